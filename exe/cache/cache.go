@@ -1,0 +1,145 @@
+// Package cache keeps what builds can reuse: Node, platform packages and
+// compressed frames. Any number of builds may share it, and it stays bounded.
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// DirEnv moves the cache.
+const DirEnv = "NODEWHEEL_CACHE_DIR"
+
+// A Kind is one shelf of the cache.
+type Kind string
+
+// The shelves. Nothing else in the cache's folder is ever removed.
+const (
+	Node     Kind = "node"
+	Packages Kind = "packages"
+	Frames   Kind = "frames"
+	Scratch  Kind = "scratch"
+)
+
+var kinds = []Kind{Node, Packages, Frames, Scratch}
+
+const lockPoll = 25 * time.Millisecond
+
+// A Cache is open until Close, and nothing is trimmed from it meanwhile.
+type Cache struct {
+	root  string // holds the shelves
+	inUse *flock.Flock
+}
+
+// Dir is the cache's folder. It need not exist.
+func Dir() (string, error) {
+	if dir := os.Getenv(DirEnv); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder for the build cache (%w); set %s", err, DirEnv)
+	}
+	return filepath.Join(dir, "nodewheel"), nil
+}
+
+// shelves is a folder of our own below dir, which may be one that holds users' files.
+func shelves(dir string) string { return filepath.Join(dir, "build-v1") }
+
+func useLock(dir string) *flock.Flock { return flock.New(filepath.Join(shelves(dir), "lock")) }
+
+// Open opens the cache in dir, creating it if need be.
+func Open(ctx context.Context, dir string) (*Cache, error) {
+	c := &Cache{shelves(dir), useLock(dir)}
+	var err error
+	for _, kind := range kinds {
+		err = errors.Join(err, os.MkdirAll(c.path(kind, ""), 0o755))
+		if err != nil {
+			return nil, fmt.Errorf("cannot write the build cache (%w); set %s to a writable folder", err, DirEnv)
+		}
+	}
+	// The cache may lie inside a repository, as on GitLab, and must not dirty it.
+	if err := os.WriteFile(filepath.Join(c.root, ".gitignore"), []byte("*\n"), 0o644); err != nil {
+		return nil, fmt.Errorf("cannot write the build cache (%w); set %s to a writable folder", err, DirEnv)
+	}
+	if _, err := c.inUse.TryRLockContext(ctx, lockPoll); err != nil {
+		return nil, fmt.Errorf("lock the build cache: %w", err)
+	}
+	return c, nil
+}
+
+// Close releases the cache, and trims it if no other build has it open.
+func (c *Cache) Close() error {
+	if err := c.inUse.Unlock(); err != nil {
+		return err
+	}
+	if alone, err := c.inUse.TryLock(); !alone {
+		return err
+	}
+	return errors.Join(trim(c.root, maxBytes, time.Now().Add(-maxAge)), c.inUse.Unlock())
+}
+
+func (c *Cache) path(kind Kind, key string) string { return filepath.Join(c.root, string(kind), key) }
+
+// TempDir makes a scratch folder for the caller to remove. Those of killed builds are trimmed.
+func (c *Cache) TempDir() (string, error) { return os.MkdirTemp(c.path(Scratch, ""), "") }
+
+// Folder returns the folder kept under key, which must be a file name. When it is absent, or
+// verify finds it damaged, fill makes it anew in an empty folder that then takes its place.
+func (c *Cache) Folder(ctx context.Context, kind Kind, key string, verify, fill func(dir string) error) (string, error) {
+	lock := flock.New(c.path(Scratch, string(kind)+"-"+key+".lock"))
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	dir := c.path(kind, key)
+	if _, err := os.Stat(dir); err == nil && verify(dir) == nil {
+		touch(dir)
+		return dir, nil
+	}
+	fresh, err := c.TempDir()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(fresh)
+	if err := fill(fresh); err != nil {
+		return "", err
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(fresh, dir)
+}
+
+// Get returns the bytes kept under key, or nil. The caller checks them.
+func (c *Cache) Get(kind Kind, key string) []byte {
+	data, err := os.ReadFile(c.path(kind, key))
+	if err != nil {
+		return nil
+	}
+	touch(c.path(kind, key))
+	return data
+}
+
+// Put keeps bytes under key. It does not wait for the disk, since readers check what they get.
+func (c *Cache) Put(kind Kind, key string, data []byte) error {
+	file, err := renameio.NewPendingFile(c.path(kind, key), renameio.WithTempDir(c.path(Scratch, "")), renameio.WithPermissions(0o644))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), c.path(kind, key))
+}
+
+// touch records a use. If it fails, the entry is only trimmed early.
+func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }

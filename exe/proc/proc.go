@@ -1,0 +1,91 @@
+// Package proc runs other programs, so that a cancelled run leaves no child
+// behind and a failure quotes the program's own words.
+package proc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"nodewheel/exe/progress"
+)
+
+// A Command is a program to run, without a shell.
+type Command struct {
+	Args []string // the program, then its arguments
+	Dir  string
+	Env  []string // NAME=value pairs that override this process's environment
+	// Interactive keeps the program on the terminal, where it can ask for a passphrase.
+	Interactive bool
+}
+
+// An Error is a program's failure.
+type Error struct {
+	Args           []string
+	Stdout, Stderr string
+	Err            error
+}
+
+// quotedLines bounds how much of a failed program's output an error repeats.
+const quotedLines = 40
+
+func (e *Error) Error() string {
+	message := fmt.Sprintf("`%s` failed: %v", spell(e.Args), e.Err)
+	output := strings.TrimSpace(strings.TrimSpace(e.Stdout) + "\n" + e.Stderr)
+	if output == "" {
+		return message
+	}
+	lines := strings.Split(output, "\n")
+	return message + "\n  " + strings.Join(lines[max(0, len(lines)-quotedLines):], "\n  ")
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Output runs the command and returns what it wrote to stdout. A failure is an *Error.
+func (c Command) Output(ctx context.Context) (string, error) {
+	progress.Detailf(ctx, "run %s", spell(c.Args))
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), c.Env...)
+	// A daemon that the program started may hold its pipes open for ever.
+	cmd.WaitDelay = 2 * time.Second
+	if c.Interactive {
+		cmd.Stdin = os.Stdin
+	} else {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	}
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return stdout.String(), &Error{c.Args, stdout.String(), stderr.String(), err}
+	}
+	return stdout.String(), nil
+}
+
+// Require reports a tool that is not on PATH. purpose completes "it is needed to ...".
+func Require(tool, purpose string) error {
+	if _, err := exec.LookPath(tool); err != nil {
+		return fmt.Errorf("%s is not on PATH, and it is needed to %s; install it and run this again", tool, purpose)
+	}
+	return nil
+}
+
+// PathWith is a PATH setting for Command.Env that searches dir first.
+func PathWith(dir string) string {
+	return "PATH=" + dir + string(filepath.ListSeparator) + os.Getenv("PATH")
+}
+
+func spell(args []string) string {
+	return strings.Join(append([]string{filepath.Base(args[0])}, args[1:]...), " ")
+}

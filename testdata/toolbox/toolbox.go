@@ -1,0 +1,147 @@
+// Package toolbox installs the pinned tools that tests and linters run, once, into .tools/.
+package toolbox
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+
+	"nodewheel/exe/proc"
+)
+
+//go:embed requirements.txt package.json package-lock.json
+var pins embed.FS
+
+// Root is the repository's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+}
+
+// PythonBin holds python, pip, uv, twine, pytest, pypi-server, hatchling, auditwheel, ruff and mypy.
+var PythonBin = sync.OnceValues(func() (string, error) {
+	dir, err := install("python", []string{"requirements.txt"},
+		[]string{"python3", "-m", "venv", "."},
+		[]string{"bin/python", "-m", "pip", "install", "--quiet", "--no-compile", "--requirement", "requirements.txt"})
+	return filepath.Join(dir, "bin"), err
+})
+
+// NodeModules holds pnpm, Yarn 1 (yarn), Yarn 4 (@yarnpkg/cli-dist), TypeScript and Node's types.
+var NodeModules = sync.OnceValues(func() (string, error) {
+	dir, err := install("node", []string{"package.json", "package-lock.json"}, []string{"npm", "ci", "--ignore-scripts"})
+	return filepath.Join(dir, "node_modules"), err
+})
+
+// GoTool builds a Go program, given as path@version, and returns its file.
+func GoTool(name, module string) (string, error) {
+	dir, err := install(name, nil, []string{"go", "install", module})
+	return filepath.Join(dir, name), err
+}
+
+// Python returns the path of a tool in PythonBin.
+func Python(t testing.TB, tool string) string {
+	t.Helper()
+	dir, err := PythonBin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(dir, tool)
+}
+
+// Node returns the path of a file in NodeModules, such as .bin/pnpm.
+func Node(t testing.TB, file string) string {
+	t.Helper()
+	dir, err := NodeModules()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(dir, file)
+}
+
+// Unavailable skips a test that this machine cannot run. In CI it fails: nothing is skipped there.
+func Unavailable(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
+// System returns the path of a program that only the system's package manager can install.
+func System(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		Unavailable(t, program+" is not installed; .ci/run names its package")
+	}
+	return path
+}
+
+// install runs commands in a folder that holds the pin files, unless it has done so already.
+func install(name string, files []string, commands ...[]string) (string, error) {
+	dir := filepath.Join(Root(), ".tools", name)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(dir + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+
+	contents := map[string][]byte{}
+	recipe := fmt.Appendln(nil, dir, commands)
+	for _, file := range files {
+		data, err := pins.ReadFile(file)
+		if err != nil {
+			return "", err
+		}
+		contents[file], recipe = data, append(recipe, data...)
+	}
+	receipt := filepath.Join(dir, "installed")
+	if installed, _ := os.ReadFile(receipt); bytes.Equal(installed, recipe) {
+		return dir, nil
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return "", err
+	}
+	if err := WriteFiles(dir, contents); err != nil {
+		return "", err
+	}
+	for _, args := range commands {
+		if _, err := (proc.Command{Args: args, Dir: dir, Env: []string{"GOBIN=" + dir}}).Output(context.Background()); err != nil {
+			return "", fmt.Errorf("install the %s tools: %w", name, err)
+		}
+	}
+	return dir, os.WriteFile(receipt, recipe, 0o644)
+}
+
+// WriteFiles writes files below dir. One that starts with #! is made executable.
+func WriteFiles[Text string | []byte](dir string, files map[string]Text) error {
+	for name, text := range files {
+		path, mode := filepath.Join(dir, name), os.FileMode(0o644)
+		if strings.HasPrefix(string(text), "#!") {
+			mode = 0o755
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}

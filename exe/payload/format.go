@@ -1,0 +1,123 @@
+// Package payload is the format of the files inside an executable: its writer and its reader.
+//
+// A payload is a header, zstd frames, an index and a launch record, in that order. The frames
+// are independent cuts of one stream that holds each distinct file once. The index lists the
+// frames, and gives each file's place in the stream. The launch record says what to run; it and
+// the header are all that a later run reads. A CRC-32 covers each part.
+package payload
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Limits of a payload. The Go linker cannot embed much more than MaxPacked.
+const (
+	MaxEntries = 1_000_000
+	MaxBytes   = 8_000_000_000 // all files, unpacked
+	MaxPacked  = 1_900_000_000
+)
+
+const (
+	formatVersion = 1
+	maxFrame      = 16 << 20
+	maxIndex      = 256 << 20
+	maxPath       = 4096
+)
+
+// Where a payload keeps its parts.
+const (
+	NodePath    = "node/bin/node"
+	AppDir      = "app"
+	LicensesDir = "licenses"
+)
+
+var (
+	// ErrNotFound says that a file is not one of our executables.
+	ErrNotFound = errors.New("not an executable built by nodewheel")
+	// ErrDamaged says that a payload's bytes are not those that were written.
+	ErrDamaged = errors.New("the executable is damaged")
+)
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+// magic starts a payload. It is kept backwards, so that no program holds it by importing this package.
+func magic() []byte {
+	mark := []byte("\x1a\n\rleehwedon\x00WN\x89")
+	slices.Reverse(mark)
+	return mark
+}
+
+// header is written in little-endian order, without padding.
+type header struct {
+	Magic      [16]byte
+	Version    uint32
+	ID         [16]byte // of the content, so it names the unpacked folder
+	FramesSize uint64
+	IndexSize  uint32
+	IndexRaw   uint32
+	IndexCRC   uint32
+	LaunchSize uint32
+	LaunchCRC  uint32
+	CRC        uint32 // of the fields above
+}
+
+const headerSize = 68
+
+// A Kind is the type of an entry.
+type Kind uint8
+
+// The kinds. Modes are not kept: a file is executable or not.
+const (
+	File Kind = iota
+	Executable
+	Link
+	Dir
+)
+
+// An Entry is a file, link or folder.
+type Entry struct {
+	Path   string // relative, with slashes
+	Kind   Kind
+	Size   int64
+	Offset int64  // of a file's bytes in the stream; files that are alike share one
+	Link   string // a link's relative target, inside the payload
+}
+
+// IsFile reports whether the entry has content.
+func (e Entry) IsFile() bool { return e.Kind == File || e.Kind == Executable }
+
+// A Frame is one independently compressed cut of the stream.
+type Frame struct {
+	Offset, Size       int64 // in the stream
+	packedAt, packedTo int64 // in the payload
+	crc                uint32
+}
+
+// PackedSize is the frame's compressed size.
+func (f Frame) PackedSize() int64 { return f.packedTo - f.packedAt }
+
+// Launch says what an executable runs.
+type Launch struct {
+	Name      string
+	NodeFlags []string
+	Commands  []Command // the first is the default
+}
+
+// A Command is one of the programs that an executable can be.
+type Command struct {
+	Name      string
+	Path      string   // of its entry in the payload
+	Direct    bool     // run the file itself, not Node on it
+	NodeFlags []string // from its #! line
+}
+
+// IsSafeName reports whether name can stand in a file name and as a console command.
+func IsSafeName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+	return name != "" && len(name) <= 100 && name[0] != '.' && name[0] != '-' && strings.Trim(name, allowed) == ""
+}

@@ -1,0 +1,214 @@
+package payload
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A Lane keeps files that change together in the same frames, so the others' frames are reused.
+type Lane uint8
+
+// The lanes, in the stream's order.
+const (
+	Shared    Lane = iota // the same on every target
+	PerTarget             // native binaries and platform packages
+	Runtime               // Node: compressed hardest, since that is done once per version
+	Record                // what differs in every build
+)
+
+// An Input is an entry to pack. Folders that hold something need not be given.
+type Input struct {
+	Path   string
+	Kind   Kind
+	Link   string
+	Size   int64
+	Source string // the file to read, or "" for Data
+	Data   []byte
+	Lane   Lane
+}
+
+type digest = [sha256.Size]byte
+
+// A piece is a file, or one frame's worth of a large one.
+type piece struct {
+	input    *Input
+	at, size int64
+	sum      digest
+}
+
+// A cut is the pieces of one frame.
+type cut struct {
+	lane   Lane
+	pieces []piece
+	size   int64
+}
+
+const (
+	pieceSize = 8 << 20
+	// A frame ends at a point that its content picks, on average meanExtra bytes past minCut.
+	// A change to one file then moves few ends, and the other frames are found in the cache.
+	minCut    = 4 << 20
+	meanExtra = 2 << 20
+)
+
+// listEntries sorts the inputs and adds their folders.
+func listEntries(inputs []Input) ([]Entry, error) {
+	entries := make([]Entry, 0, len(inputs)+len(inputs)/4)
+	dirs := map[string]bool{".": true, "/": true}
+	for _, in := range inputs {
+		dir := in.Path
+		if in.Kind != Dir {
+			entries = append(entries, Entry{Path: in.Path, Kind: in.Kind, Size: in.Size, Link: in.Link})
+			dir = path.Dir(dir)
+		}
+		for ; !dirs[dir]; dir = path.Dir(dir) {
+			dirs[dir] = true
+			entries = append(entries, Entry{Path: dir, Kind: Dir})
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	return entries, checkEntries(entries)
+}
+
+// layOut gives each file its place in the stream, and cuts the stream into frames.
+func (p *Packer) layOut(ctx context.Context, inputs []Input, entries []Entry) ([]cut, error) {
+	var files []*Input
+	for i, in := range inputs {
+		if in.Size > 0 {
+			files = append(files, &inputs[i])
+		}
+	}
+	slices.SortFunc(files, func(a, b *Input) int {
+		if a.Lane != b.Lane {
+			return int(a.Lane) - int(b.Lane)
+		}
+		return strings.Compare(a.Path, b.Path)
+	})
+	sums, err := p.hashAll(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+
+	var cuts []cut
+	var stream int64
+	open := false
+	placed := make(map[string]int64, len(files))
+	for i, in := range files {
+		offset, seen := placed[sums[i]]
+		if !seen {
+			offset, placed[sums[i]] = stream, stream
+			stream += in.Size
+			for at, rest := int64(0), sums[i]; at < in.Size; at, rest = at+pieceSize, rest[sha256.Size:] {
+				next := piece{in, at, min(pieceSize, in.Size-at), digest([]byte(rest[:sha256.Size]))}
+				if !open || cuts[len(cuts)-1].lane != in.Lane || cuts[len(cuts)-1].size+next.size > pieceSize {
+					cuts = append(cuts, cut{lane: in.Lane})
+				}
+				last := &cuts[len(cuts)-1]
+				last.pieces, last.size = append(last.pieces, next), last.size+next.size
+				open = last.size < minCut || int64(binary.LittleEndian.Uint32(next.sum[:])%meanExtra) >= next.size
+			}
+		}
+		n, _ := slices.BinarySearchFunc(entries, in.Path, byPath)
+		entries[n].Offset = offset
+	}
+	return cuts, nil
+}
+
+// hashAll returns, for each file, its pieces' hashes joined.
+func (p *Packer) hashAll(ctx context.Context, files []*Input) ([]string, error) {
+	// Targets take turns, so that the later ones find the hashes of the files that they share.
+	p.hashing.Lock()
+	defer p.hashing.Unlock()
+	sums := make([]string, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range workers() {
+		group.Go(func() (err error) {
+			buffer := make([]byte, 256<<10)
+			for i := taken.Add(1) - 1; i < int64(len(files)) && err == nil; i = taken.Add(1) - 1 {
+				if err = context.Cause(ctx); err == nil && files[i].Source != "" {
+					sums[i] = p.hashed[files[i].Source]
+				}
+				if err == nil && sums[i] == "" {
+					sums[i], err = hashPieces(files[i], buffer)
+				}
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, in := range files {
+		if int64(len(sums[i])) != (in.Size+pieceSize-1)/pieceSize*sha256.Size {
+			return nil, changed(in)
+		}
+		p.hashed[in.Source] = sums[i]
+	}
+	return sums, nil
+}
+
+func hashPieces(in *Input, buffer []byte) (string, error) {
+	var sums []byte
+	err := in.read(func(content io.ReaderAt) error {
+		for at := int64(0); at < in.Size; at += pieceSize {
+			hash, size := sha256.New(), min(pieceSize, in.Size-at)
+			// Asking for one byte past the end shows a file that has grown.
+			ask := size
+			if at+size == in.Size {
+				ask++
+			}
+			if n, err := io.CopyBuffer(hash, io.NewSectionReader(content, at, ask), buffer); err != nil {
+				return err
+			} else if n != size {
+				return changed(in)
+			}
+			sums = hash.Sum(sums)
+		}
+		return nil
+	})
+	return string(sums), err
+}
+
+func (in *Input) read(use func(io.ReaderAt) error) error {
+	if in.Source == "" {
+		return use(bytes.NewReader(in.Data))
+	}
+	// O_NONBLOCK means nothing for a file, but spares os.OpenFile four system calls.
+	file, err := os.OpenFile(in.Source, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return use(file)
+}
+
+// readInto fills data, and makes sure that it is what was hashed: the cache keeps it under that hash.
+func (p piece) readInto(data []byte) error {
+	return p.input.read(func(content io.ReaderAt) error {
+		if n, err := content.ReadAt(data, p.at); n < len(data) && err != io.EOF {
+			return err
+		}
+		if sha256.Sum256(data) != p.sum {
+			return changed(p.input)
+		}
+		return nil
+	})
+}
+
+func changed(in *Input) error {
+	return fmt.Errorf("%s changed while it was being packed; stop what writes to it and build again", in.Source)
+}

@@ -1,0 +1,235 @@
+package payload
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"runtime"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// A Reader reads a payload. It is safe for concurrent use.
+type Reader struct {
+	ID     string // of the content, in hex
+	Launch Launch
+
+	source io.ReaderAt
+	header header
+	index  func() (Index, error)
+	recent recentFrames
+}
+
+// searchedBytes bounds where a payload may start: only the launcher's code comes before it.
+const searchedBytes = 8 << 20
+
+// Find opens the payload of an executable. It returns ErrNotFound for any other file.
+func Find(file io.ReaderAt, size int64) (*Reader, error) {
+	const step = 256 << 10
+	mark := magic()
+	window := make([]byte, step+len(mark))
+	for at := int64(0); at < min(size, searchedBytes); at += step {
+		n, err := file.ReadAt(window[:min(int64(len(window)), size-at)], at)
+		if err != nil && err != io.EOF {
+			return nil, err
+		}
+		if i := bytes.Index(window[:n], mark); i >= 0 {
+			start := at + int64(i)
+			return NewReader(io.NewSectionReader(file, start, size-start), size-start)
+		}
+	}
+	return nil, ErrNotFound
+}
+
+// NewReader opens the payload that source starts with. It reads the header and the launch record only.
+func NewReader(source io.ReaderAt, size int64) (*Reader, error) {
+	r := &Reader{source: source}
+	h := &r.header
+	raw := make([]byte, headerSize)
+	if n, _ := source.ReadAt(raw, 0); n < headerSize {
+		return nil, damaged("it is cut short")
+	}
+	if _, err := binary.Decode(raw, binary.LittleEndian, h); err != nil || crc32.ChecksumIEEE(raw[:headerSize-4]) != h.CRC {
+		return nil, damaged("its header fails its checksum")
+	}
+	if h.Version != formatVersion {
+		return nil, fmt.Errorf("the executable has payload format %d, and this nodewheel reads format %d; upgrade nodewheel", h.Version, formatVersion)
+	}
+	if h.FramesSize > MaxPacked || h.IndexRaw > maxIndex || h.IndexSize > maxIndex || h.LaunchSize > maxFrame {
+		return nil, damaged("its header is not valid")
+	}
+	launchAt := headerSize + int64(h.FramesSize) + int64(h.IndexSize)
+	if launchAt+int64(h.LaunchSize) > size {
+		return nil, damaged("it is cut short")
+	}
+	record, err := r.readPart(nil, launchAt, int64(h.LaunchSize), h.LaunchCRC)
+	if err != nil {
+		return nil, err
+	}
+	if r.Launch, err = decodeLaunch(record); err != nil {
+		return nil, err
+	}
+	r.ID = hex.EncodeToString(h.ID[:])
+	r.index = sync.OnceValues(r.readIndex)
+	return r, nil
+}
+
+// Index returns the table of contents, which the caller must not change.
+func (r *Reader) Index() (Index, error) { return r.index() }
+
+// Entries lists the files, links and folders, sorted by path. The caller must not change the list.
+func (r *Reader) Entries() ([]Entry, error) {
+	index, err := r.index()
+	return index.Entries, err
+}
+
+// Lookup finds the entry with the given path.
+func (index Index) Lookup(path string) (Entry, bool) {
+	i, found := slices.BinarySearchFunc(index.Entries, path, byPath)
+	if !found {
+		return Entry{}, false
+	}
+	return index.Entries[i], true
+}
+
+// FrameAt is the number of the frame that holds a place in the stream.
+func (index Index) FrameAt(offset int64) int {
+	return sort.Search(len(index.Frames), func(i int) bool { return offset < index.Frames[i].Offset+index.Frames[i].Size })
+}
+
+// Verify checks every stored byte against its checksum.
+func (r *Reader) Verify() error {
+	index, err := r.index()
+	var packed []byte
+	for i := 0; err == nil && i < len(index.Frames); i++ {
+		f := index.Frames[i]
+		packed, err = r.readPart(packed, f.packedAt, f.PackedSize(), f.crc)
+	}
+	return err
+}
+
+// A Part is the bytes of a file that one frame holds. An empty file has one empty part.
+type Part struct {
+	Entry
+	At   int64 // in the file
+	Data []byte
+}
+
+// maxWorkers bounds the frames in memory at once.
+const maxWorkers = 6
+
+func workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
+
+// Extract decodes, in parallel, the frames that files lie in, and calls use with each part.
+// use is called from several goroutines, and must not keep Data.
+func (r *Reader) Extract(files []Entry, use func(Part) error) error {
+	index, err := r.index()
+	if err != nil {
+		return err
+	}
+	inFrame := make([][]*Entry, len(index.Frames))
+	for i, e := range files {
+		if e.Size == 0 {
+			if err := use(Part{Entry: e}); err != nil {
+				return err
+			}
+			continue
+		}
+		for n := index.FrameAt(e.Offset); n <= index.FrameAt(e.Offset+e.Size-1); n++ {
+			inFrame[n] = append(inFrame[n], &files[i])
+		}
+	}
+	// Frames of many small files take longest, so they start first.
+	var queue []int
+	for n := range inFrame {
+		if len(inFrame[n]) > 0 {
+			queue = append(queue, n)
+		}
+	}
+	slices.SortStableFunc(queue, func(a, b int) int { return len(inFrame[b]) - len(inFrame[a]) })
+
+	var (
+		group   sync.WaitGroup
+		taken   atomic.Int64
+		failure atomic.Pointer[error]
+	)
+	for range workers() {
+		group.Go(func() {
+			var buffers frameBuffers
+			for i := taken.Add(1) - 1; i < int64(len(queue)) && failure.Load() == nil; i = taken.Add(1) - 1 {
+				if err := r.extractFrame(index.Frames[queue[i]], inFrame[queue[i]], &buffers, use); err != nil {
+					failure.CompareAndSwap(nil, &err)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (r *Reader) extractFrame(f Frame, files []*Entry, buffers *frameBuffers, use func(Part) error) error {
+	data, err := r.decode(f, buffers)
+	for i := 0; err == nil && i < len(files); i++ {
+		e := files[i]
+		from, to := max(e.Offset, f.Offset), min(e.Offset+e.Size, f.Offset+f.Size)
+		err = use(Part{*e, from - e.Offset, data[from-f.Offset : to-f.Offset]})
+	}
+	return err
+}
+
+func (r *Reader) readIndex() (Index, error) {
+	h := r.header
+	at := headerSize + int64(h.FramesSize)
+	raw, err := r.decode(Frame{0, int64(h.IndexRaw), at, at + int64(h.IndexSize), h.IndexCRC}, &frameBuffers{})
+	if err != nil {
+		return Index{}, err
+	}
+	return decodeIndex(raw, int64(h.FramesSize))
+}
+
+func (r *Reader) readPart(buffer []byte, at, size int64, crc uint32) ([]byte, error) {
+	buffer = slices.Grow(buffer[:0], int(size))[:size]
+	if n, err := r.source.ReadAt(buffer, at); n < len(buffer) {
+		return nil, damaged("it cannot be read (%v)", err)
+	}
+	if crc32.ChecksumIEEE(buffer) != crc {
+		return nil, damaged("%d bytes at %d in its payload fail their checksum", size, at)
+	}
+	return buffer, nil
+}
+
+type frameBuffers struct{ packed, raw []byte }
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(workers()), zstd.WithDecodeAllCapLimit(true))
+})
+
+func (r *Reader) decode(f Frame, buffers *frameBuffers) (data []byte, err error) {
+	if buffers.packed, err = r.readPart(buffers.packed, f.packedAt, f.PackedSize(), f.crc); err != nil {
+		return nil, err
+	}
+	decompressor, err := zstdDecoder()
+	if err != nil {
+		return nil, err
+	}
+	// Spare room lets the decoder use its fast, over-copying path to the end.
+	const slack = 256 << 10
+	buffers.raw, err = decompressor.DecodeAll(buffers.packed, slices.Grow(buffers.raw[:0], int(f.Size)+slack))
+	if err != nil || int64(len(buffers.raw)) != f.Size {
+		return nil, damaged("a frame at %d in its payload does not decode", f.packedAt)
+	}
+	return buffers.raw, nil
+}
+
+func byPath(e Entry, path string) int { return strings.Compare(e.Path, path) }

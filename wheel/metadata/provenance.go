@@ -1,0 +1,53 @@
+package metadata
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// ProvenanceFile is the name of the provenance record in .dist-info.
+const ProvenanceFile = "nodewheel.json"
+
+const provenanceFormat = 1
+
+// Provenance records where a wheel came from, and its part in a release.
+type Provenance struct {
+	Commit string `json:"commit"` // empty outside a git repository
+	Clean  bool   `json:"clean"`  // whether the tree was exactly that commit
+
+	// Runtime is set in a runtime wheel only.
+	Runtime *RuntimeRecord `json:"runtime,omitempty"`
+	// Pins is set in an SDK wheel only: the release's projects that it requires, the runtime first.
+	Pins []string `json:"pins,omitempty"`
+}
+
+// A RuntimeRecord names the programs in a runtime wheel.
+type RuntimeRecord struct {
+	Platform   string   `json:"platform"`           // such as linux-x64
+	Executable string   `json:"executable"`         // its path in the wheel
+	Sidecars   []string `json:"sidecars,omitempty"` // sorted suffixes; each one's path is Executable + suffix
+}
+
+type storedProvenance struct {
+	Format int `json:"format"`
+	Provenance
+}
+
+// Bytes is the provenance file.
+func (p Provenance) Bytes() []byte {
+	data, _ := json.MarshalIndent(storedProvenance{provenanceFormat, p}, "", "  ") // plain fields cannot fail
+	return append(data, '\n')
+}
+
+// ParseProvenance reads a provenance file.
+func ParseProvenance(data []byte) (Provenance, error) {
+	var stored storedProvenance
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return Provenance{}, fmt.Errorf("%s cannot be read: %w", ProvenanceFile, err)
+	}
+	if stored.Format != provenanceFormat {
+		return Provenance{}, fmt.Errorf("%s has format %d, and this nodewheel reads format %d; use the version that built the wheel",
+			ProvenanceFile, stored.Format, provenanceFormat)
+	}
+	return stored.Provenance, nil
+}

@@ -1,0 +1,252 @@
+package native
+
+import (
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"math/bits"
+	"path"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/target"
+)
+
+// An elfFile is read as the loader reads it: through its segments, never its sections.
+type elfFile struct {
+	*source
+	order    binary.ByteOrder
+	wordSize int
+	segments []segment
+	dynamic  map[elf.DynTag]uint64
+	names    string
+	image    Image
+}
+
+type segment struct {
+	kind                         elf.ProgType
+	writable                     bool
+	offset, address, size, align uint64
+}
+
+// word returns the i'th address-sized field of a record.
+func (f *elfFile) word(record []byte, i int) uint64 {
+	if f.wordSize == 8 {
+		return f.order.Uint64(record[8*i:])
+	}
+	return uint64(f.order.Uint32(record[4*i:]))
+}
+
+func readELF(s *source) *Binary {
+	ident := s.read(0, elf.EI_NIDENT)
+	f := &elfFile{source: s, wordSize: 4 * int(ident[elf.EI_CLASS]), dynamic: map[elf.DynTag]uint64{}}
+	f.order = map[elf.Data]binary.ByteOrder{elf.ELFDATA2LSB: binary.LittleEndian, elf.ELFDATA2MSB: binary.BigEndian}[elf.Data(ident[elf.EI_DATA])]
+	if f.order == nil || f.wordSize != 4 && f.wordSize != 8 {
+		s.fail("its ELF class or byte order is unknown")
+		return nil
+	}
+	header := s.read(0, 40+3*f.wordSize)
+	fileType, machine := elf.Type(f.order.Uint16(header[16:])), elf.Machine(f.order.Uint16(header[18:]))
+	if slices.Contains([]elf.Machine{elf.EM_NONE, elf.EM_BPF, elf.EM_CUDA, elf.EM_AMDGPU}, machine) {
+		return nil
+	}
+	f.image = Image{Arch: f.arch(machine), OS: elfABIs[elf.OSABI(ident[elf.EI_OSABI])]}
+
+	b := &Binary{Kind: Object}
+	if fileType == elf.ET_EXEC || fileType == elf.ET_DYN {
+		f.readSegments(f.word(header[24:], 1), header[30+3*f.wordSize:])
+		f.readDynamic()
+		b.Kind = f.kind(fileType)
+		addon := f.readSymbols()
+		if b.Kind == Library && f.wordSize == 8 {
+			b.NodeABI = addon.abi(f.staticModuleABI)
+		}
+	}
+	f.identifySystem()
+	b.Images = []Image{f.image}
+	return b
+}
+
+var elfABIs = map[elf.OSABI]string{
+	elf.ELFOSABI_FREEBSD: "freebsd", elf.ELFOSABI_NETBSD: "netbsd", elf.ELFOSABI_OPENBSD: "openbsd", elf.ELFOSABI_SOLARIS: "solaris",
+}
+
+var elfNoteOwners = map[string]string{
+	"Android": Android, "FreeBSD": "freebsd", "NetBSD": "netbsd", "OpenBSD": "openbsd", "DragonFly": "dragonfly", "OHOS": "openharmony",
+}
+
+func (f *elfFile) arch(machine elf.Machine) string {
+	wide, little := f.wordSize == 8, f.order == binary.LittleEndian
+	switch {
+	case machine == elf.EM_X86_64 && wide && little:
+		return target.X64
+	case machine == elf.EM_AARCH64 && wide && little:
+		return target.ARM64
+	case machine == elf.EM_386:
+		return "x86"
+	case machine == elf.EM_PPC64 && little:
+		return "ppc64le"
+	case machine == elf.EM_S390 && wide:
+		return "s390x"
+	case machine == elf.EM_RISCV && wide:
+		return "riscv64"
+	case machine == elf.EM_LOONGARCH && wide:
+		return "loongarch64"
+	case machine == elf.EM_X86_64:
+		return "x32"
+	}
+	return strings.ToLower(strings.TrimPrefix(machine.String(), "EM_"))
+}
+
+// readSegments takes the program headers' offset, and the header's fields from e_phentsize on.
+func (f *elfFile) readSegments(offset uint64, counts []byte) {
+	size, count := int(f.order.Uint16(counts)), uint64(f.order.Uint16(counts[2:]))
+	if count > 0 && size != 8+6*f.wordSize || count > 256 {
+		f.fail("its program headers are invalid")
+		return
+	}
+	for _, h := range records(f.table(offset, count*uint64(size)), 8+6*f.wordSize) {
+		flags, align := f.order.Uint32(h[4:]), f.word(h, 6)
+		if f.wordSize == 4 {
+			flags, align = f.order.Uint32(h[24:]), f.word(h, 7)
+		}
+		seg := segment{elf.ProgType(f.order.Uint32(h)), elf.ProgFlag(flags)&elf.PF_W != 0, f.word(h, 1), f.word(h, 2), f.word(h, 4), align}
+		if seg.size == 0 {
+			continue
+		}
+		f.segments = append(f.segments, seg)
+		switch seg.kind {
+		case elf.PT_LOAD:
+			f.require(seg.offset, seg.size)
+		case elf.PT_INTERP:
+			f.image.Loader = cString(string(f.table(seg.offset, min(seg.size, maxName))), 0, maxName)
+		case elf.PT_NOTE:
+			f.readNotes(f.table(seg.offset, seg.size), seg.align)
+		}
+	}
+}
+
+func roundUp(n, unit uint64) uint64 { return (n + unit - 1) / unit * unit }
+
+func (f *elfFile) readNotes(notes []byte, align uint64) {
+	const propertyNote = 5
+	if align != 8 {
+		align = 4
+	}
+	for len(notes) >= 12 {
+		nameSize, size := uint64(f.order.Uint32(notes)), uint64(f.order.Uint32(notes[4:]))
+		start := roundUp(12+nameSize, align)
+		if start+size > uint64(len(notes)) {
+			return
+		}
+		owner := strings.TrimRight(string(notes[12:12+nameSize]), "\x00")
+		f.image.OS = cmp.Or(f.image.OS, elfNoteOwners[owner])
+		if owner == "GNU" && f.order.Uint32(notes[8:]) == propertyNote && f.image.Arch == target.X64 {
+			f.readProperties(notes[start : start+size])
+		}
+		notes = notes[min(roundUp(start+size, align), uint64(len(notes))):]
+	}
+}
+
+func (f *elfFile) readProperties(properties []byte) {
+	const isaNeeded = 0xc0008002 // bit N-1 stands for x86-64-vN
+	for len(properties) >= 12 {
+		if level := bits.Len32(f.order.Uint32(properties[8:])); f.order.Uint32(properties) == isaNeeded && level > 1 {
+			f.image.ISALevel = level
+		}
+		next := 8 + roundUp(uint64(f.order.Uint32(properties[4:])), 8)
+		properties = properties[min(next, uint64(len(properties))):]
+	}
+}
+
+// offsetOf finds a virtual address in the file.
+func (f *elfFile) offsetOf(address uint64) uint64 {
+	for _, seg := range f.segments {
+		if seg.kind == elf.PT_LOAD && address >= seg.address && address-seg.address < seg.size {
+			return seg.offset + address - seg.address
+		}
+	}
+	f.fail("its dynamic section points outside its segments")
+	return 0
+}
+
+// dynamicTable reads the table that a dynamic entry points to, if there is one.
+func (f *elfFile) dynamicTable(tag elf.DynTag, size uint64) []byte {
+	address, ok := f.dynamic[tag]
+	if !ok || size == 0 {
+		return nil
+	}
+	return f.table(f.offsetOf(address), size)
+}
+
+func (f *elfFile) readDynamic() {
+	i := slices.IndexFunc(f.segments, func(seg segment) bool { return seg.kind == elf.PT_DYNAMIC })
+	if i < 0 {
+		return
+	}
+	var needed []uint64
+	for _, entry := range records(f.table(f.segments[i].offset, min(f.segments[i].size, 1<<20)), 2*f.wordSize) {
+		tag := elf.DynTag(f.word(entry, 0))
+		if tag == elf.DT_NULL {
+			break
+		}
+		if f.dynamic[tag] = f.word(entry, 1); tag == elf.DT_NEEDED {
+			add(f.source, &needed, f.dynamic[tag])
+		}
+	}
+	f.names = string(f.dynamicTable(elf.DT_STRTAB, f.dynamic[elf.DT_STRSZ]))
+	for _, name := range needed {
+		f.image.Libraries = append(f.image.Libraries, f.name(name))
+	}
+	if name, ok := f.dynamic[elf.DT_SONAME]; ok {
+		f.image.Name = f.name(name)
+	}
+	paths, ok := f.dynamic[elf.DT_RUNPATH]
+	if f.image.RunPath = ok; !ok {
+		paths, ok = f.dynamic[elf.DT_RPATH]
+	}
+	if ok {
+		f.image.SearchPaths = strings.FieldsFunc(f.name(paths), func(r rune) bool { return r == ':' })
+	}
+}
+
+// name copies a string, so that the result does not keep the whole table alive.
+func (f *elfFile) name(offset uint64) string { return strings.Clone(cString(f.names, offset, maxName)) }
+
+func (f *elfFile) kind(fileType elf.Type) Kind {
+	_, debuggable := f.dynamic[elf.DT_DEBUG] // linkers give this entry to programs only
+	pie := elf.DynFlag1(f.dynamic[elf.DT_FLAGS_1])&elf.DF_1_PIE != 0
+	switch {
+	case fileType == elf.ET_EXEC, pie, debuggable, f.image.Loader != "" && f.image.Name == "":
+		return Program
+	case len(f.dynamic) == 0:
+		return Object
+	}
+	return Library
+}
+
+// identifySystem settles the OS and libc. Most ELF files do not name theirs, so their loader and libraries tell.
+func (f *elfFile) identifySystem() {
+	image := &f.image
+	loader := path.Base(image.Loader)
+	links := func(prefix string) bool {
+		return slices.ContainsFunc(image.Libraries, func(name string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	needsGlibc := slices.ContainsFunc(image.Versions, func(v VersionNeed) bool {
+		// Alpine's libgcc_s defines a GLIBC_2.0 of its own.
+		return strings.HasPrefix(v.Version, "GLIBC_") && !strings.HasPrefix(v.Library, "libgcc_s")
+	})
+	switch {
+	case image.OS != "":
+	case strings.HasPrefix(image.Loader, "/system/bin/linker"), slices.Contains(image.Libraries, "liblog.so") && !needsGlibc:
+		image.OS = Android
+	case strings.HasPrefix(loader, "ld-musl"), links("libc.musl"), links("ld-musl"), slices.Contains(image.Libraries, "libc.so"):
+		image.OS, image.Libc = target.Linux, Musl
+	case needsGlibc, strings.HasPrefix(loader, "ld-linux"), links("libc.so.6"):
+		image.OS, image.Libc = target.Linux, Glibc
+	case links("libc.so."):
+		image.OS = "unix" // a BSD or Solaris, each of which numbers its libc in its own way
+	default:
+		image.OS = target.Linux
+	}
+}

@@ -1,0 +1,112 @@
+package native
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Limits on what one file can make us hold. The largest real libraries use about a tenth.
+const (
+	maxRead  = 128 << 20 // bytes of headers and tables
+	maxItems = 4096      // libraries, search paths or symbol versions
+	maxName  = 4096      // bytes in the name of a library, or in a search path
+	// Longer symbols are C++ names, which are only ever shown.
+	maxSymbol  = 256
+	maxImports = 1 << 18
+)
+
+// A source is a file, or one slice of a universal file. It keeps the first error, so that
+// parsers need check only where they loop.
+type source struct {
+	r          io.ReaderAt
+	base, size uint64
+	*progress
+}
+
+type progress struct {
+	spent uint64
+	err   error
+}
+
+func newSource(r io.ReaderAt, size int64) *source {
+	return &source{r: r, size: uint64(size), progress: &progress{}}
+}
+
+func (s *source) failed() bool { return s.err != nil }
+
+func (s *source) fail(format string, args ...any) {
+	if s.err == nil {
+		s.err = fmt.Errorf("%w: %s", ErrMalformed, fmt.Sprintf(format, args...))
+	}
+}
+
+func (s *source) holds(offset, n uint64) bool { return offset <= s.size && n <= s.size-offset }
+
+func (s *source) require(offset, n uint64) bool {
+	if !s.holds(offset, n) {
+		s.fail("it refers to bytes past its end")
+	}
+	return !s.failed()
+}
+
+func (s *source) slice(offset, n uint64) *source {
+	s.require(offset, n)
+	return &source{s.r, s.base + offset, n, s.progress}
+}
+
+// table returns n bytes, or nil after a failure.
+func (s *source) table(offset, n uint64) []byte {
+	if n == 0 || !s.require(offset, n) {
+		return nil
+	}
+	// Each read is charged a minimum, which bounds their number too.
+	if s.spent += max(n, 1024); s.spent > maxRead {
+		s.fail("its tables exceed %d MiB", maxRead>>20)
+		return nil
+	}
+	data := make([]byte, n)
+	if got, err := s.r.ReadAt(data, int64(s.base+offset)); got < len(data) {
+		s.err = err
+		return nil
+	}
+	return data
+}
+
+// read returns a small record of n bytes, all zero after a failure.
+func (s *source) read(offset uint64, n int) []byte {
+	if data := s.table(offset, uint64(n)); data != nil {
+		return data
+	}
+	return make([]byte, n)
+}
+
+// add appends to one of an image's lists.
+func add[T any](s *source, list *[]T, item T) {
+	if len(*list) >= maxItems {
+		s.fail("it lists more than %d libraries, paths or versions", maxItems)
+		return
+	}
+	*list = append(*list, item)
+}
+
+// cString returns the NUL-terminated string at offset, cut to limit bytes.
+func cString(table string, offset uint64, limit int) string {
+	if offset >= uint64(len(table)) {
+		return ""
+	}
+	rest := table[offset:]
+	name, _, _ := strings.Cut(rest[:min(len(rest), limit)], "\x00")
+	return name
+}
+
+// records iterates over a table's whole records.
+func records(table []byte, size int) func(func(int, []byte) bool) {
+	return func(yield func(int, []byte) bool) {
+		for i := range len(table) / size {
+			if !yield(i, table[i*size:(i+1)*size]) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package tagging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"nodewheel/exe/proc"
+)
+
+// A repository is the git checkout around a project.
+type repository struct {
+	dir   string
+	rules Rules
+	head  string // "" outside a repository, and before its first commit
+}
+
+// A release is a well-formed tag.
+type release struct {
+	tag, commit string
+	version     *semver.Version
+}
+
+func open(ctx context.Context, dir string, rules Rules) (repository, error) {
+	repo := repository{dir: dir, rules: rules}
+	if err := proc.Require("git", "read the version from this repository's tags"); err != nil {
+		if hasGitFolder(dir) {
+			return repo, err
+		}
+		return repo, nil
+	}
+	head, err := repo.git(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+	// With --quiet, git says nothing when there is no commit yet.
+	if failure, ok := errors.AsType[*proc.Error](err); ok && failure.Stdout == "" && exited(failure) &&
+		(failure.Stderr == "" || strings.Contains(failure.Stderr, "not a git repository (or any")) {
+		return repo, nil
+	}
+	repo.head = head
+	return repo, err
+}
+
+func exited(failure *proc.Error) bool {
+	var exit interface{ ExitCode() int }
+	return errors.As(failure, &exit) && exit.ExitCode() > 0
+}
+
+func hasGitFolder(dir string) bool {
+	for dir, _ = filepath.Abs(dir); ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return true
+		}
+		if dir == filepath.Dir(dir) {
+			return false
+		}
+	}
+}
+
+// git asks a question, in a language that we can read and without taking the index's lock.
+func (r repository) git(ctx context.Context, args ...string) (string, error) {
+	command := proc.Command{Args: append([]string{"git"}, args...), Dir: r.dir, Env: []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"}}
+	out, err := command.Output(ctx)
+	return strings.TrimRight(out, "\n"), err
+}
+
+// gitOnTerminal runs a command that may ask for a password or a passphrase.
+func (r repository) gitOnTerminal(ctx context.Context, args ...string) (string, error) {
+	return proc.Command{Args: append([]string{"git"}, args...), Dir: r.dir, Interactive: true}.Output(ctx)
+}
+
+// changes lists what differs from HEAD, whatever the user's status settings hide.
+func (r repository) changes(ctx context.Context) ([]string, error) {
+	status, err := r.git(ctx, "-c", "core.quotePath=false", "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+	if err != nil {
+		return nil, err
+	}
+	if status != "" {
+		return strings.Split(status, "\n"), nil
+	}
+	// Git reports no change in an ignored folder, yet the commit says nothing of it.
+	committed, err := r.git(ctx, "ls-tree", "--name-only", "HEAD")
+	if err != nil || committed != "" {
+		return nil, err
+	}
+	if within, err := r.git(ctx, "rev-parse", "--show-prefix"); err != nil || within != "" {
+		return []string{"!! " + within}, err
+	}
+	return nil, nil
+}
+
+// releases lists the release tags here, highest first.
+func (r repository) releases(ctx context.Context) ([]release, error) {
+	if r.head == "" {
+		return nil, nil
+	}
+	// HEAD is asked for because git fails when it has nothing to show.
+	refs, err := r.git(ctx, "show-ref", "--head", "--tags", "--dereference")
+	return r.parseRefs(refs), err
+}
+
+// parseRefs reads the output of show-ref or ls-remote, where NAME^{} follows an annotated tag with its commit.
+func (r repository) parseRefs(refs string) []release {
+	commits := map[string]string{}
+	for line := range strings.Lines(refs) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			if tag, isTag := strings.CutPrefix(fields[1], "refs/tags/"); isTag {
+				commits[tag] = fields[0]
+			}
+		}
+	}
+	var found []release
+	for tag, object := range commits {
+		if version, err := r.rules.parse(tag); err == nil {
+			found = append(found, release{tag, cmp.Or(commits[tag+"^{}"], object), version})
+		}
+	}
+	return highestFirst(found)
+}
+
+func highestFirst(releases []release) []release {
+	slices.SortStableFunc(releases, func(a, b release) int { return b.version.Compare(a.version) })
+	return releases
+}
+
+func named(releases []release, tag string) (release, bool) {
+	return first(releases, func(r release) bool { return r.tag == tag })
+}
+
+func first(releases []release, wanted func(release) bool) (release, bool) {
+	if i := slices.IndexFunc(releases, wanted); i >= 0 {
+		return releases[i], true
+	}
+	return release{}, false
+}
+
+// latest is the first of the releases that HEAD is known to descend from, or version 0.0.0 with no tag.
+func (r repository) latest(ctx context.Context, releases []release) (release, error) {
+	none := release{version: semver.New(0, 0, 0, "", "")}
+	if len(releases) == 0 {
+		return none, nil
+	}
+	history, err := r.git(ctx, "rev-list", r.head, "--")
+	if err != nil {
+		return none, err
+	}
+	reachable := map[string]bool{}
+	for commit := range strings.FieldsSeq(history) {
+		reachable[commit] = true
+	}
+	if found, ok := first(releases, func(r release) bool { return reachable[r.commit] }); ok {
+		return found, nil
+	}
+	return none, nil
+}
+
+// remote is where `git push` would send this branch, or "" when there is no remote.
+func (r repository) remote(ctx context.Context) (string, error) {
+	list, err := r.git(ctx, "remote")
+	remotes := strings.Fields(list)
+	if err != nil || len(remotes) == 0 {
+		return "", err
+	}
+	branch, err := r.git(ctx, "branch", "--show-current")
+	if err != nil {
+		return "", err
+	}
+	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
+		name, err := r.git(ctx, "config", "--default", "", "--get", key)
+		if err != nil || slices.Contains(remotes, name) {
+			return name, err
+		}
+	}
+	switch {
+	case slices.Contains(remotes, "origin"):
+		return "origin", nil
+	case len(remotes) == 1:
+		return remotes[0], nil
+	}
+	return "", fmt.Errorf("releases could go to any of the remotes %s; choose one with `git config remote.pushDefault NAME`", strings.Join(remotes, ", "))
+}
+
+func short(commit string) string { return commit[:min(len(commit), 8)] }

@@ -1,0 +1,149 @@
+package tagging
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// A Request says where a build's version may come from.
+type Request struct {
+	Dir   string
+	Rules Rules
+	Tag   string // the user's choice, which need not exist yet
+	CITag string // the tag that started this CI run
+}
+
+// A Version is what a build is called, and what it was made from.
+type Version struct {
+	Tag            string // "" for a development version
+	SemVer, PEP440 string
+	Commit         string // "" outside a repository, and before its first commit
+	Clean          bool   // the tree is exactly Commit
+}
+
+// Resolve takes the version from the user's tag, else from CI's, else from a tag on a
+// clean HEAD. Failing those it is a development version, which no index takes for a release.
+func Resolve(ctx context.Context, req Request) (Version, error) {
+	repo, err := open(ctx, req.Dir, req.Rules)
+	if err != nil {
+		return Version{}, err
+	}
+	releases, err := repo.releases(ctx)
+	if err != nil {
+		return Version{}, err
+	}
+	result := Version{Commit: repo.head}
+	if repo.head != "" {
+		changes, err := repo.changes(ctx)
+		if err != nil {
+			return Version{}, err
+		}
+		result.Clean = len(changes) == 0
+	}
+	if result.Tag, err = repo.choose(req, releases, result.Clean); err != nil {
+		return Version{}, err
+	}
+	var version *semver.Version
+	if result.Tag == "" {
+		version, err = repo.development(ctx, releases, result.Clean)
+	} else {
+		version, err = repo.versionOf(result.Tag, releases)
+	}
+	if err != nil {
+		return Version{}, err
+	}
+	result.SemVer, result.PEP440 = version.String(), pep440(version)
+	return result, nil
+}
+
+// choose picks the tag to build, or "" for none.
+func (r repository) choose(req Request, releases []release, clean bool) (string, error) {
+	if req.Tag != "" {
+		return req.Tag, nil
+	}
+	if r.rules.claims(req.CITag) {
+		return req.CITag, nil
+	}
+	var onHead []string
+	for _, candidate := range releases {
+		if candidate.commit == r.head {
+			onHead = append(onHead, candidate.tag)
+		}
+	}
+	switch {
+	case len(onHead) > 1:
+		return "", fmt.Errorf("HEAD has %d release tags (%s); choose one with --tag, or delete the wrong one", len(onHead), strings.Join(onHead, ", "))
+	case len(onHead) == 1 && clean:
+		return onHead[0], nil
+	}
+	return "", nil
+}
+
+// versionOf reads a tag that HEAD is to be built as.
+func (r repository) versionOf(tag string, releases []release) (*semver.Version, error) {
+	version, err := r.rules.parse(tag)
+	if err != nil {
+		return nil, err
+	}
+	if existing, found := named(releases, tag); found && existing.commit != r.head {
+		return nil, fmt.Errorf("%s is on another commit (%s) than HEAD (%s); check it out, or choose a new version",
+			tag, short(existing.commit), short(r.head))
+	}
+	return version, r.rules.checkMatch(r.dir, version)
+}
+
+// development sorts after the latest release and before the next: 1.2.4.dev3+g1a2b3c4d follows 1.2.3 by three commits.
+func (r repository) development(ctx context.Context, releases []release, clean bool) (*semver.Version, error) {
+	if r.head == "" {
+		return semver.New(0, 0, 1, "dev.0", "local"), nil
+	}
+	latest, err := r.latest(ctx, releases)
+	if err != nil {
+		return nil, err
+	}
+	since := r.head
+	if latest.commit != "" {
+		since = latest.commit + ".." + r.head
+	}
+	distance, err := r.git(ctx, "rev-list", "--count", since, "--")
+	if err != nil {
+		return nil, err
+	}
+	next, stage, local := latest.version.IncPatch(), "dev."+distance, "g"+short(r.head)
+	if parts := prerelease.FindStringSubmatch(latest.version.Prerelease()); parts != nil {
+		number, _ := strconv.Atoi(parts[2]) // the pattern allows nine digits
+		stage = fmt.Sprintf("%s.%d.%s", parts[1], number+1, stage)
+	}
+	if !clean {
+		local += ".dirty"
+	}
+	return semver.New(next.Major(), next.Minor(), next.Patch(), stage, local), nil
+}
+
+// Find returns the existing tag that releases a PEP 440 version, and that tag's commit.
+func Find(ctx context.Context, dir string, rules Rules, version string) (tag, commit string, err error) {
+	tag = rules.Prefix + fromPEP440.Replace(version)
+	if _, err := rules.parse(tag); err != nil {
+		return "", "", fmt.Errorf("version %s is not a release: %w", version, err)
+	}
+	repo, err := open(ctx, dir, rules)
+	if err != nil {
+		return "", "", err
+	}
+	if repo.head == "" {
+		return "", "", fmt.Errorf("%s is not in a git repository with commits, so the wheels cannot be held to %s; run this in a checkout that has the tag", dir, tag)
+	}
+	releases, err := repo.releases(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	found, ok := named(releases, tag)
+	if !ok {
+		return "", "", fmt.Errorf("there is no tag %s here; get it with `git fetch --tags`, or cut it with `nodewheel tag %s`", tag, strings.TrimPrefix(tag, rules.Prefix))
+	}
+	return tag, found.commit, nil
+}

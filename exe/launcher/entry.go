@@ -1,0 +1,15 @@
+//go:build ignore
+
+// The main package of every executable. Package exe compiles it once per payload.
+package main
+
+import (
+	_ "embed"
+
+	"nodewheel/exe/launcher"
+)
+
+//go:embed payload
+var payload string
+
+func main() { launcher.Main(payload) }

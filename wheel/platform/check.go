@@ -1,0 +1,165 @@
+package platform
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/target"
+)
+
+// A Problem is a way in which a wheel's binaries do not keep its tag's promise.
+type Problem struct {
+	Message string // names the file
+	Level   Level
+}
+
+// A Level says how bad a problem is.
+type Level int
+
+// The levels.
+const (
+	// Broken means that the wheel installs where it does not work.
+	Broken Level = iota
+	// Customary marks what other tools' wheels do by custom, and nodewheel's never do.
+	Customary
+	// Harmless marks what is odd, but is no fault of the tag.
+	Harmless
+)
+
+type problems []Problem
+
+func (p *problems) add(level Level, format string, args ...any) {
+	*p = append(*p, Problem{fmt.Sprintf(format, args...), level})
+}
+
+// Check returns every way in which the binaries fall short of one platform tag, which may be "any".
+func (s *Scan) Check(platformTag string) []Problem {
+	t := parseTag(platformTag)
+	var found problems
+	for _, f := range s.sorted() {
+		if f.damage != nil && f.Inside == "" {
+			found.add(Broken, "%s is a %v; build or copy it again", f, f.damage)
+		} else if f.damage != nil {
+			// Packages hold such files as test data, and they fail in the same way under Node.
+			found.add(Harmless, "%s is a %v", f, f.damage)
+		}
+	}
+	switch files := s.Files(); t.family {
+	case "":
+	case anyFamily:
+		found.checkPure(files)
+	default:
+		found.checkPlatform(t, files)
+		for _, cpu := range t.cpus() {
+			objects := t.objects(files, cpu)
+			found.checkNeeds(t, objects)
+			found.checkLibraries(t, objects, s.links)
+		}
+	}
+	return found
+}
+
+// objects lists the code that would be loaded on one of the tag's CPUs.
+func (t tag) objects(files []*File, cpu string) (objects []*object) {
+	for _, f := range files {
+		if image := t.image(f, cpu); image != nil && f.Kind != native.Object {
+			objects = append(objects, &object{Image: image, file: f, at: installedPlace(f)})
+		}
+	}
+	return objects
+}
+
+// isInert knows the foreign files that Python packages carry by custom, such as pip's Windows launchers.
+func isInert(f *File) bool {
+	return f.Kind == native.Object || f.Kind == native.Program && f.Images[0].OS == native.Windows
+}
+
+func (p *problems) checkPure(files []*File) {
+	systems := map[string]bool{}
+	for _, f := range files {
+		systems[f.Images[0].OS] = true
+	}
+	for _, f := range files {
+		level := Broken
+		// A package with binaries for several systems picks among them when it runs.
+		if isInert(f) || systems[target.Linux] && systems[target.MacOS] {
+			level = Customary
+		}
+		if f.Inside == "" {
+			p.add(level, "%s is a %s, but a wheel tagged \"any\" installs everywhere; move it to a platform's wheel", f, f.Describe())
+		}
+	}
+}
+
+func (p *problems) checkPlatform(t tag, files []*File) {
+	fits := func(f *File) bool {
+		return !slices.ContainsFunc(t.cpus(), func(cpu string) bool { return t.image(f, cpu) == nil })
+	}
+	anyFits := slices.ContainsFunc(files, fits)
+	foreign := map[string]bool{}
+	for _, f := range files {
+		// What is inside a foreign executable goes without saying.
+		if fits(f) || foreign[f.Inside] {
+			continue
+		}
+		level := Broken
+		if isInert(f) && anyFits {
+			level = Customary
+		}
+		if f.Inside == "" {
+			foreign[f.Path] = true
+		}
+		p.add(level, "%s is a %s, which is not for %s; leave it out, or use that platform's build", f, f.Describe(), t.text)
+	}
+	if len(files) == 0 {
+		p.add(Customary, "the wheel is tagged %s but holds no native binary", t.text)
+	}
+}
+
+func (p *problems) checkNeeds(t tag, objects []*object) {
+	for _, o := range objects {
+		promised := t.version
+		if t.family == macosx && o.Arch == target.ARM64 {
+			if promised.major < 11 { // a universal2 tag's version is that of its x64 half
+				promised = version{11, 0}
+			}
+			if !o.Signed {
+				p.add(Harmless, "%s has no code signature, so macOS on arm64 will not load it", o.file)
+			}
+		}
+		switch n := t.needOf(o.Image); {
+		case n.impossible():
+			p.add(Broken, "%s needs %s, which no manylinux tag promises; use a more portable build of it, or leave it out", o.file, n.what)
+		case n.compare(promised) > 0:
+			level := Broken
+			// Python's own tools round a minimum such as 13.5 down.
+			if t.family == macosx && promised.major > 10 && o.MinOS.Major() == promised.major {
+				level = Customary
+			}
+			p.add(level, "%s needs %s, which %s does not promise; the tag must be %s or higher", o.file, n.what, t.text, t.lowestFor(n).text)
+		}
+	}
+}
+
+func (p *problems) checkLibraries(t tag, objects []*object, links map[place]string) {
+	if !findMissing(t, objects, links) {
+		p.add(Broken, "the libraries and search paths are too many to follow")
+		return
+	}
+	byName := map[string]*File{}
+	for _, o := range objects {
+		byName[path.Base(o.file.Path)] = o.file
+	}
+	for _, o := range objects {
+		const shown = 10
+		for _, name := range o.missing[:min(len(o.missing), shown)] {
+			if packed := byName[path.Base(name)]; packed != nil {
+				p.add(Broken, "%s needs %s, but its search path does not lead to %s; give it an RPATH that does, or leave it out", o.file, name, packed)
+			} else {
+				p.add(Broken, "%s needs %s, which is neither packed nor allowed by %s; pack the library where its RPATH leads, or leave the file out", o.file, name, t.text)
+			}
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package platform
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/payload"
+)
+
+// A place is a path in an executable's payload, or, with no executable, below the prefix that the wheel is installed to.
+type place struct{ inside, path string }
+
+const sitePackages = "lib/python/site-packages"
+
+var pythonFolder = regexp.MustCompile(`\bpython3\.\d+t?/site-packages`)
+
+func installedPlace(f *File) place {
+	if f.Inside != "" {
+		return place{f.Inside, f.Path}
+	}
+	if top, rest, _ := strings.Cut(f.Path, "/"); strings.HasSuffix(top, ".data") {
+		key, file, _ := strings.Cut(rest, "/")
+		folders := map[string]string{"purelib": sitePackages, "platlib": sitePackages, "scripts": "bin", "headers": "include"}
+		return place{"", path.Join(folders[key], file)}
+	}
+	return place{"", path.Join(sitePackages, f.Path)}
+}
+
+// An object is one CPU's code in a file.
+type object struct {
+	*native.Image
+	file    *File
+	at      place
+	missing []string // the libraries that neither the system nor the wheel supplies
+}
+
+// A loader finds libraries as ld.so and dyld would, among the wheel's files.
+type loader struct {
+	tag     tag
+	objects map[place]*object
+	links   map[place]string
+	steps   int // left, so that a crafted graph of libraries ends
+}
+
+const maxLoaderSteps = 20_000_000
+
+// findMissing fills in each object's missing libraries. It reports false if it had to give up.
+func findMissing(t tag, objects []*object, links map[place]string) bool {
+	l := &loader{t, map[place]*object{}, links, maxLoaderSteps}
+	for _, o := range objects {
+		l.objects[o.at] = o
+	}
+	// A library may count on the search paths of whatever loads it, so one load that succeeds clears it.
+	results := map[*object][]string{}
+	for _, root := range objects {
+		for o, missing := range l.load(root) {
+			if earlier, seen := results[o]; !seen || len(missing) < len(earlier) {
+				results[o] = missing
+			}
+		}
+	}
+	for o, missing := range results {
+		o.missing = missing
+	}
+	return l.steps > 0
+}
+
+// load follows root's libraries breadth first, and returns what each file on the way could not find.
+func (l *loader) load(root *object) map[*object][]string {
+	type pending struct {
+		*object
+		inherited []string
+	}
+	program := ""
+	if root.file.Kind == native.Program {
+		program = root.at.path
+	} else if root.at.inside != "" {
+		program = payload.NodePath
+	}
+	missing, loaded := map[*object][]string{root: nil}, map[string]bool{root.Name: true}
+	for queue := []pending{{object: root}}; len(queue) > 0 && l.steps > 0; queue = queue[1:] {
+		o := queue[0]
+		var search []string
+		for _, folder := range o.SearchPaths {
+			search = append(search, expand(folder, o.at.path, program))
+		}
+		passed := o.inherited
+		if !o.RunPath {
+			search = append(search, o.inherited...)
+			passed = search
+		}
+		l.steps -= 1 + len(search) + len(o.Libraries)
+		for _, name := range o.Libraries {
+			if loaded[name] || l.tag.systemProvides(name) || isSystemRuntime(name, search) {
+				continue
+			}
+			library := l.find(o.at.inside, l.candidates(expand(name, o.at.path, program), search))
+			if library == nil {
+				missing[o.object] = append(missing[o.object], name)
+				continue
+			}
+			loaded[library.Name] = true
+			if _, seen := missing[library]; !seen {
+				missing[library] = nil
+				queue = append(queue, pending{library, passed})
+			}
+		}
+	}
+	return missing
+}
+
+// isSystemRuntime knows the libraries that Apple's tools link by @rpath although macOS has them.
+func isSystemRuntime(name string, search []string) bool {
+	return strings.HasPrefix(name, "@rpath/libswift") && slices.Contains(search, "/usr/lib/swift") ||
+		strings.HasPrefix(name, "@rpath/libc++") && slices.Contains(search, "/usr/lib")
+}
+
+// packedRoot starts a path that leads into the wheel or payload. No real path holds a NUL.
+const packedRoot = "\x00/"
+
+// expand replaces the variable at the start of a path, given the file that holds it and the running program, if known.
+func expand(name, file, program string) string {
+	variable, rest, _ := strings.Cut(name, "/")
+	switch {
+	case variable == "$ORIGIN", variable == "${ORIGIN}", variable == "@loader_path":
+		return packedRoot + path.Dir(file) + "/" + rest
+	case variable == "@executable_path" && program != "":
+		return packedRoot + path.Dir(program) + "/" + rest
+	}
+	return name
+}
+
+func (l *loader) candidates(name string, search []string) []string {
+	leaf, searched := strings.CutPrefix(name, "@rpath/")
+	if !searched && (l.tag.family == macosx || strings.Contains(name, "/")) {
+		return []string{name}
+	}
+	paths := make([]string, len(search))
+	for i, folder := range search {
+		paths[i] = folder + "/" + leaf
+	}
+	return paths
+}
+
+func (l *loader) find(inside string, candidates []string) *object {
+	for _, candidate := range candidates {
+		l.steps -= 1 + len(candidate)/16
+		if name, packed := strings.CutPrefix(candidate, packedRoot); packed && l.steps > 0 {
+			if inside == "" {
+				name = pythonFolder.ReplaceAllString(name, "python/site-packages")
+			}
+			if o := l.objects[l.realPlace(inside, name)]; o != nil {
+				return o
+			}
+		}
+	}
+	return nil
+}
+
+// realPlace follows links as the kernel does: ".." leaves the folder that a link led to.
+// It returns the zero place for a path that leads outside.
+func (l *loader) realPlace(inside, name string) place {
+	const maxLinks = 40
+	resolved, followed := ".", 0
+	for rest := name; rest != ""; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(resolved, part)
+		l.steps -= 1 + len(next)/16
+		if next == ".." || followed > maxLinks || l.steps <= 0 {
+			return place{}
+		}
+		if destination, isLink := l.links[place{inside, next}]; isLink {
+			rest, followed = destination+"/"+rest, followed+1
+		} else {
+			resolved = next
+		}
+	}
+	return place{inside, resolved}
+}

@@ -1,0 +1,90 @@
+package platform
+
+import (
+	"fmt"
+	"slices"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/target"
+)
+
+// A need is the hardest thing that a file asks of the system.
+type need struct {
+	version        // the lowest of a tag that meets it
+	what    string // such as "GLIBC_2.34 (dlopen in libc.so.6)"
+}
+
+func (n need) impossible() bool { return n.minor == never }
+
+func (t tag) needOf(image *native.Image) need {
+	switch t.family {
+	case macosx:
+		return need{roundUpMacOS(image.MinOS), "macOS " + image.MinOS.String()}
+	case manylinux:
+		return linuxNeed(image)
+	}
+	return need{}
+}
+
+func linuxNeed(image *native.Image) (hardest need) {
+	consider := func(since int, format string, args ...any) {
+		if since > hardest.minor {
+			hardest = need{version{2, since}, fmt.Sprintf(format, args...)}
+		}
+	}
+	for _, v := range image.Versions {
+		since := versionSince(image.Arch, v.Version)
+		switch {
+		case isLoader(v.Library) && since == never, !isLoader(v.Library) && systemLibraries[v.Library] == 0:
+			// Policies govern the system's libraries only, and leave the loader's private versions alone.
+		case v.Symbol == "":
+			consider(since, "%s (in %s)", v.Version, v.Library)
+		default:
+			consider(since, "%s (%s in %s)", v.Version, v.Symbol, v.Library)
+		}
+	}
+	for _, library := range image.Libraries {
+		consider(systemLibraries[library], "%s", library)
+	}
+	for _, symbol := range image.Imports {
+		barred := barredImports[symbol]
+		for _, library := range barred.libraries {
+			if slices.Contains(image.Libraries, library) {
+				consider(barred.since, "%s (in %s)", symbol, library)
+			}
+		}
+	}
+	if image.ISALevel > 1 {
+		consider(never, "an x86-64-v%d CPU", image.ISALevel)
+	}
+	if standard := standardLoaders[image.Arch]; standard != "" && image.Loader != "" && image.Loader != standard {
+		consider(never, "the loader %s", image.Loader)
+	}
+	return hardest
+}
+
+// lowestFor is the lowest tag of t's kind that meets a need.
+func (t tag) lowestFor(n need) tag {
+	if t.family == manylinux {
+		n.minor = roundUpGlibc(n.minor)
+	}
+	return t.at(n.version)
+}
+
+// Needs says what the file asks of a platform: the hardest need, and the lowest tag that meets it.
+// Each is empty if there is none.
+func (f *File) Needs(p target.Platform) (what, lowestTag string) {
+	base := baseTag(p)
+	image := base.image(f, p.Arch)
+	if image == nil || f.Kind == native.Object {
+		return "", ""
+	}
+	n := base.needOf(image)
+	switch {
+	case n.impossible():
+		return n.what, ""
+	case n.compare(base.version) > 0:
+		return n.what, base.lowestFor(n).text
+	}
+	return n.what, base.text
+}

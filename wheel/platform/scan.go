@@ -1,0 +1,203 @@
+// Package platform derives and checks a wheel's platform tag from the native binaries in it,
+// including those packed inside our executables.
+package platform
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/payload"
+)
+
+// Limits of one scan, which bound what a hostile wheel can cost.
+const (
+	maxBinaries  = 20_000
+	maxKeptBytes = 128 << 20 // of the names that binaries hold
+	maxReadBytes = 8 << 30
+	// Frames are decoded about once each, but a crafted payload could have them decoded without end.
+	spareFrameReads = 500
+)
+
+// ErrTooLarge says that a wheel's binaries are past the limits of a scan.
+var ErrTooLarge = fmt.Errorf("there are more than %d native binaries, or their tables are too large to read", maxBinaries)
+
+// A File is a native binary in a wheel.
+type File struct {
+	Path   string // in the wheel, or in the payload when Inside is set
+	Inside string // the wheel's executable that holds it, if one does
+	Size   int64
+	*native.Binary
+
+	damage error // set in place of Binary
+}
+
+func (f *File) String() string {
+	if f.Inside == "" {
+		return f.Path
+	}
+	return f.Path + " (in " + f.Inside + ")"
+}
+
+func (f *File) isNode() bool { return f.Inside != "" && f.Path == payload.NodePath }
+
+// A Scan gathers the binaries of one wheel. The zero value is ready, and Add may be called concurrently.
+type Scan struct {
+	mutex sync.Mutex
+	files []*File
+	links map[place]string // the payloads' symbolic links
+	kept  int
+	read  atomic.Int64
+}
+
+// Add looks at one of the wheel's files, and inside it if it is one of our executables.
+// It returns what the file is, or nil if it is no native binary.
+func (s *Scan) Add(ctx context.Context, name string, r io.ReaderAt, size int64) (*native.Binary, error) {
+	binary, err := s.add(ctx, &File{Path: name, Size: size}, r)
+	if err == nil && binary != nil && binary.Kind == native.Program {
+		err = s.addPayload(ctx, name, r, size)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return binary, nil
+}
+
+// Files lists the binaries: the wheel's own by path, then those inside each executable.
+func (s *Scan) Files() []*File {
+	return slices.DeleteFunc(s.sorted(), func(f *File) bool { return f.damage != nil })
+}
+
+func (s *Scan) sorted() []*File {
+	return slices.SortedFunc(slices.Values(s.files), func(a, b *File) int {
+		return cmp.Or(cmp.Compare(a.Inside, b.Inside), cmp.Compare(a.Path, b.Path))
+	})
+}
+
+// A guardedReader asks before each read.
+type guardedReader struct {
+	io.ReaderAt
+	allow func(n int) error
+}
+
+func (g guardedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if err := g.allow(len(p)); err != nil {
+		return 0, err
+	}
+	return g.ReaderAt.ReadAt(p, offset)
+}
+
+func (s *Scan) add(ctx context.Context, f *File, r io.ReaderAt) (*native.Binary, error) {
+	binary, err := native.Read(guardedReader{r, func(n int) error {
+		if s.read.Add(int64(max(n, 1024))) > maxReadBytes {
+			return ErrTooLarge
+		}
+		return context.Cause(ctx)
+	}}, f.Size)
+	kept := 0
+	switch {
+	case errors.Is(err, native.ErrMalformed):
+		f.damage = err
+	case binary == nil:
+		return nil, err
+	default:
+		f.Binary, kept = binary, trim(binary)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.kept += kept; s.kept > maxKeptBytes || len(s.files) == maxBinaries {
+		return nil, ErrTooLarge
+	}
+	s.files = append(s.files, f)
+	return binary, nil
+}
+
+// trim drops the imports that no policy mentions, and estimates the memory of what is left.
+func trim(b *native.Binary) (size int) {
+	const overhead = 64
+	for i := range b.Images {
+		image := &b.Images[i]
+		image.Imports = append([]string(nil), slices.DeleteFunc(image.Imports, func(symbol string) bool { return barredImports[symbol].since == 0 })...)
+		for _, name := range slices.Concat(image.Libraries, image.SearchPaths, image.Imports, []string{image.Name, image.Loader}) {
+			size += overhead + len(name)
+		}
+		for _, v := range image.Versions {
+			size += overhead + len(v.Library) + len(v.Version) + len(v.Symbol)
+		}
+	}
+	return size
+}
+
+func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size int64) error {
+	var readsLeft atomic.Int64
+	readsLeft.Store(spareFrameReads)
+	packed, err := payload.Find(guardedReader{r, func(int) error {
+		if readsLeft.Add(-1) < 0 {
+			return ErrTooLarge
+		}
+		return nil
+	}}, size)
+	if errors.Is(err, payload.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	index, err := packed.Index()
+	if err != nil {
+		return err
+	}
+	readsLeft.Add(3 * int64(len(index.Frames)))
+
+	// A file within one frame is read while that frame is decoded. Of a larger one, such as Node,
+	// only the frames that hold its tables are.
+	var small, large []payload.Entry
+	for _, e := range index.Entries {
+		switch {
+		case e.Kind == payload.Link:
+			s.addLink(place{name, e.Path}, e.Link)
+		case !e.IsFile() || e.Size < native.SniffLen:
+		case index.FrameAt(e.Offset) == index.FrameAt(e.Offset+e.Size-1):
+			small = append(small, e)
+		default:
+			large = append(large, e)
+		}
+	}
+	slices.SortFunc(large, func(a, b payload.Entry) int { return cmp.Compare(a.Offset, b.Offset) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		for _, e := range large {
+			if _, err := s.add(ctx, &File{Path: e.Path, Inside: name, Size: e.Size}, packed.Open(e)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		return packed.Extract(small, func(part payload.Part) error {
+			if !native.Sniff(part.Data) {
+				return context.Cause(ctx)
+			}
+			_, err := s.add(ctx, &File{Path: part.Path, Inside: name, Size: part.Size}, bytes.NewReader(part.Data))
+			return err
+		})
+	})
+	return group.Wait()
+}
+
+func (s *Scan) addLink(at place, destination string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.links == nil {
+		s.links = map[place]string{}
+	}
+	s.links[at] = destination
+}

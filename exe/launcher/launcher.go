@@ -78,6 +78,9 @@ func start(t *tree, launch payload.Launch) error {
 	command, argv0 := choose(launch.Commands)
 	node, entry := filepath.Join(t.dir, payload.NodePath), filepath.Join(t.dir, command.Path)
 	program, args := node, slices.Concat([]string{argv0}, launch.NodeFlags, command.NodeFlags, []string{entry})
+	for i, arg := range args {
+		args[i] = strings.Replace(arg, payload.RootMark, t.dir, 1)
+	}
 	if command.Direct {
 		program, args = entry, []string{entry}
 	}

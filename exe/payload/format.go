@@ -121,3 +121,6 @@ func IsSafeName(name string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 	return name != "" && len(name) <= 100 && name[0] != '.' && name[0] != '-' && strings.Trim(name, allowed) == ""
 }
+
+// RootMark stands, in a Node flag, for the folder that the payload is unpacked to.
+const RootMark = "\x00"

@@ -42,33 +42,34 @@ func NewPacker(c *cache.Cache) *Packer {
 	return p
 }
 
-// Write packs inputs. The bytes depend on launch and the inputs' paths, kinds, lanes and contents only.
-func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inputs []Input, step progress.Step) error {
+// Write packs inputs and returns the payload's ID. The bytes depend on launch and on the
+// inputs' paths, kinds, lanes and contents only.
+func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inputs []Input, step progress.Step) (string, error) {
 	record := encodeLaunch(launch)
 	if _, err := decodeLaunch(record); err != nil {
-		return errors.New("a command's name, path or flags cannot be stored; use short names of letters, digits, '.', '_' and '-'")
+		return "", errors.New("a command's name, path or flags cannot be stored; use short names of letters, digits, '.', '_' and '-'")
 	}
 	entries, err := listEntries(inputs)
 	if err != nil {
-		return err
+		return "", err
 	}
 	cuts, err := p.layOut(ctx, inputs, entries)
 	if err != nil {
-		return err
+		return "", err
 	}
 	frames, err := p.writeFrames(ctx, out, cuts, step)
 	if err != nil {
-		return err
+		return "", err
 	}
 	index := encodeIndex(Index{frames, entries})
 	if len(index) > maxIndex {
-		return errors.New("the app's paths are too many and too long to list; add `exclude` patterns under [app]")
+		return "", errors.New("the app's paths are too many and too long to list; add `exclude` patterns under [app]")
 	}
 	c := <-p.compressors
 	packedIndex, err := c.compress(index, zstd.SpeedBetterCompression)
 	p.compressors <- c
 	if err != nil {
-		return err
+		return "", err
 	}
 
 	id := sha256.New()
@@ -86,14 +87,14 @@ func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inpu
 		h.FramesSize += uint64(f.PackedSize())
 	}
 	if _, err := out.WriteAt(append(packedIndex, record...), headerSize+int64(h.FramesSize)); err != nil {
-		return err
+		return "", err
 	}
 	raw, err := binary.Append(nil, binary.LittleEndian, h)
 	if err != nil {
-		return err
+		return "", err
 	}
 	_, err = out.WriteAt(withCRC(raw[:headerSize-4]), 0)
-	return err
+	return hex.EncodeToString(h.ID[:]), err
 }
 
 // writeFrames compresses in parallel and writes in order, with few frames in memory.

@@ -1,0 +1,100 @@
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/csv"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"nodewheel/wheel/metadata"
+)
+
+// A Stamp says what made a wheel, and when.
+type Stamp struct {
+	Generator string
+	Time      time.Time // the zero time stands for the earliest that ZIP has, 1980
+}
+
+// A Written is a finished wheel.
+type Written struct {
+	Path   string
+	Size   int64
+	SHA256 string
+}
+
+// Write puts a wheel into dir, whole or not at all, in memory that does not grow with its files.
+func Write(ctx context.Context, dir string, name metadata.Filename, c Contents, stamp Stamp) (Written, error) {
+	description := metadata.WheelFile{
+		WheelVersion: "1.0", Generator: stamp.Generator, Tags: name.Tags(),
+		RootIsPurelib: strconv.FormatBool(name.Platform == metadata.AnyPlatform),
+	}
+	c.Info = append(slices.Clone(c.Info), File{Name: "WHEEL", Data: description.Bytes()})
+	members, record := c.Members(name), File{Name: name.DistInfo() + "/RECORD"}
+	if err := checkNames(append(slices.Clone(members), record), name); err != nil {
+		return Written{}, fmt.Errorf("%s: %w", c.Core.Name, err)
+	}
+
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return Written{}, err
+	}
+	out, err := os.CreateTemp(dir, ".partial-*")
+	if err != nil {
+		return Written{}, err
+	}
+	defer os.Remove(out.Name())
+	defer out.Close()
+	sum := sha256.New()
+	buffered := bufio.NewWriterSize(io.MultiWriter(out, sum), copyBytes)
+	if err := writeMembers(ctx, buffered, dir, members, record, stamp.Time); err != nil {
+		return Written{}, fmt.Errorf("write %s: %w", name, err)
+	}
+	if err := buffered.Flush(); err != nil {
+		return Written{}, err
+	}
+	written := Written{Path: filepath.Join(dir, name.String()), SHA256: hex.EncodeToString(sum.Sum(nil))}
+	if written.Size, err = out.Seek(0, io.SeekCurrent); err != nil {
+		return Written{}, err
+	}
+	if err := out.Chmod(0o644); err != nil {
+		return Written{}, err
+	}
+	if err := out.Close(); err != nil {
+		return Written{}, err
+	}
+	return written, os.Rename(out.Name(), written.Path)
+}
+
+func writeMembers(ctx context.Context, out io.Writer, scratchDir string, members []File, record File, when time.Time) error {
+	z, err := newZipWriter(out, scratchDir, when)
+	if err != nil {
+		return err
+	}
+	defer z.spool.Close()
+	var rows [][]string
+	for _, f := range members {
+		sum, size, err := z.add(ctx, f)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, []string{f.Name, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(size, 10)})
+	}
+	var text bytes.Buffer
+	if err := csv.NewWriter(&text).WriteAll(append(rows, []string{record.Name, "", ""})); err != nil {
+		return err
+	}
+	record.Data = text.Bytes()
+	if _, _, err := z.add(ctx, record); err != nil {
+		return err
+	}
+	return z.archive.Close()
+}

@@ -1,0 +1,179 @@
+package wheel
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"nodewheel/exe/payload"
+	"nodewheel/wheel/locator"
+)
+
+// carrierFolder, in runtime/, holds the app as plain files for a system Node.
+const carrierFolder = "node"
+
+// refreshCarrier makes dir hold exactly the app's files in an executable. It compares bytes, so it
+// touches only what differs, and keeps no record that could go stale.
+func refreshCarrier(ctx context.Context, e Executable, dir string) error {
+	executable, err := e.open()
+	if err != nil {
+		return err
+	}
+	defer executable.Close()
+	r := executable.payload
+	if r == nil {
+		return fmt.Errorf("%s: %w", e.Path, payload.ErrNotFound)
+	}
+	record := filepath.Join(dir, locator.CarrierRecord)
+	if held, _ := os.ReadDir(dir); len(held) > 0 && !exists(record) {
+		return fmt.Errorf("%s is where the node carrier goes, and it holds files that nodewheel did not put there; move or delete it", dir)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(record, []byte("{}"), 0o644); err != nil {
+		return err
+	}
+
+	entries, err := r.Entries()
+	if err != nil {
+		return err
+	}
+	var app []payload.Entry
+	for _, entry := range entries {
+		if inApp, ok := strings.CutPrefix(entry.Path, payload.AppDir+"/"); ok {
+			entry.Path = filepath.Join(dir, inApp)
+			app = append(app, entry)
+		}
+	}
+	kept, err := pruneCarrier(ctx, dir, app)
+	if err != nil {
+		return err
+	}
+	if err := fillCarrier(ctx, r, app, kept); err != nil {
+		return err
+	}
+	launch, err := json.Marshal(carrierLaunch(r.Launch))
+	if err != nil {
+		return err
+	}
+	return writeIfChanged(record, launch)
+}
+
+func carrierLaunch(launch payload.Launch) locator.CarrierLaunch {
+	command := launch.Commands[0]
+	flags := slices.Concat(launch.NodeFlags, command.NodeFlags)
+	for i, flag := range flags {
+		flags[i] = strings.Replace(flag, payload.RootMark+"/"+payload.AppDir, payload.RootMark, 1)
+	}
+	return locator.CarrierLaunch{Entry: strings.TrimPrefix(command.Path, payload.AppDir+"/"), Direct: command.Direct, NodeFlags: flags}
+}
+
+// pruneCarrier removes what is not wanted, or has the wrong kind, size or link. It returns the paths that remain.
+func pruneCarrier(ctx context.Context, dir string, app []payload.Entry) (kept map[string]bool, err error) {
+	wanted := payload.Index{Entries: app}
+	kept = map[string]bool{}
+	// The final slash follows a carrier that is itself a link.
+	return kept, filepath.WalkDir(dir+"/", func(path string, held fs.DirEntry, err error) error {
+		if err != nil || path == dir+"/" || path == filepath.Join(dir, locator.CarrierRecord) {
+			return err
+		}
+		if entry, found := wanted.Lookup(path); found && looksLike(entry, held) {
+			kept[path] = true
+			return context.Cause(ctx)
+		}
+		if err := os.RemoveAll(path); err != nil || !held.IsDir() {
+			return err
+		}
+		return fs.SkipDir
+	})
+}
+
+func looksLike(entry payload.Entry, held fs.DirEntry) bool {
+	switch entry.Kind {
+	case payload.Dir:
+		return held.IsDir()
+	case payload.Link:
+		link, err := os.Readlink(entry.Path)
+		return err == nil && link == entry.Link
+	}
+	info, err := held.Info()
+	return err == nil && info.Mode().IsRegular() && info.Size() == entry.Size && (info.Mode()&0o100 != 0) == (entry.Kind == payload.Executable)
+}
+
+func fillCarrier(ctx context.Context, r *payload.Reader, app []payload.Entry, kept map[string]bool) error {
+	var held, absent []payload.Entry
+	for _, entry := range app {
+		var err error
+		switch {
+		case entry.IsFile() && kept[entry.Path]:
+			held = append(held, entry)
+		case entry.IsFile():
+			absent = append(absent, entry)
+		case kept[entry.Path]:
+		case entry.Kind == payload.Dir:
+			err = os.Mkdir(entry.Path, 0o755)
+		default:
+			err = os.Symlink(entry.Link, entry.Path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A changed file is removed first: a running Node may have it mapped.
+	var mutex sync.Mutex
+	err := r.Extract(held, func(part payload.Part) error {
+		if holdsPart(part) {
+			return context.Cause(ctx)
+		}
+		err := os.Remove(part.Path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // another of its parts differed too
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		absent = append(absent, part.Entry)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return r.Extract(absent, func(part payload.Part) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return writePart(part)
+	})
+}
+
+func holdsPart(part payload.Part) bool {
+	file, err := os.Open(part.Path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	data := make([]byte, len(part.Data))
+	n, _ := file.ReadAt(data, part.At)
+	return bytes.Equal(data[:n], part.Data)
+}
+
+func writePart(part payload.Part) error {
+	mode := os.FileMode(0o644)
+	if part.Kind == payload.Executable {
+		mode = 0o755
+	}
+	file, err := os.OpenFile(part.Path, os.O_WRONLY|os.O_CREATE, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(part.Data, part.At)
+	return errors.Join(err, file.Close())
+}

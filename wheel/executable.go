@@ -1,0 +1,119 @@
+package wheel
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/contents"
+	"nodewheel/exe/native"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+)
+
+// An Executable is one platform's program: one of ours, or any native executable.
+type Executable struct {
+	Platform target.Platform
+	Path     string
+	Sidecars map[string]string // paths by suffix; nil takes them from beside the executable
+	Tag      string            // the platform tag that the config states, or ""
+}
+
+// An openExecutable has a payload and an account only if it is one of ours.
+type openExecutable struct {
+	*os.File
+	payload *payload.Reader
+	account *contents.Contents
+}
+
+func (e Executable) open() (*openExecutable, error) {
+	info, err := os.Stat(e.Path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("there is no %s executable at %s; build it with `nodewheel exe --targets=all`, or name one with --runtime-exe", e.Platform, e.Path)
+	}
+	file, err := os.Open(e.Path)
+	if err != nil {
+		return nil, err
+	}
+	opened := &openExecutable{File: file}
+	if err := opened.identify(e.Platform, info.Size()); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", e.Path, err), file.Close())
+	}
+	return opened, nil
+}
+
+func (e *openExecutable) identify(p target.Platform, size int64) error {
+	binary, err := native.Read(e, size)
+	switch {
+	case err != nil:
+		return err
+	case binary == nil:
+		return errors.New("it is not a native executable (ELF or Mach-O)")
+	case binary.Kind != native.Program || !binary.RunsOn(p):
+		return fmt.Errorf("it is a %s, and this wheel needs a %s program", binary.Describe(), p)
+	}
+	switch e.payload, err = payload.Find(e, size); {
+	case errors.Is(err, payload.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	}
+	if err := e.payload.Verify(); err != nil {
+		return err
+	}
+	e.account, err = contents.Read(e.payload)
+	return err
+}
+
+// checkCommands refuses a console command that would run another: an executable takes an unknown name for its default.
+func (e *openExecutable) checkCommands(commands []string) error {
+	for _, command := range commands[1:] {
+		if e.payload != nil && !slices.ContainsFunc(e.payload.Launch.Commands, func(c payload.Command) bool { return c.Name == command }) {
+			return fmt.Errorf("%s has no command %q; build it again with `nodewheel exe`", e.Name(), command)
+		}
+	}
+	return nil
+}
+
+// programs gives the paths of an executable and of exactly its configured sidecars, by their names in runtime/.
+func (r *runtimePackage) programs(e Executable) (map[string]string, error) {
+	name, wanted, given := r.settings.Executable(e.Platform), r.settings.Sidecars[e.Platform], e.Sidecars
+	if given == nil {
+		given = sidecarsBeside(e.Path, wanted, filepath.Base(e.Path) == name)
+	}
+	programs := map[string]string{name: e.Path}
+	for _, suffix := range wanted {
+		if !exists(given[suffix]) {
+			return nil, fmt.Errorf("the sidecar %s is missing; keep it beside the executable, or build both with `nodewheel exe`", e.Path+suffix)
+		}
+		programs[name+suffix] = given[suffix]
+	}
+	for _, suffix := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(wanted, suffix) {
+			return nil, fmt.Errorf("%s is an extra sidecar: no [[exe.sidecar]] has the suffix %q on %s; remove the file, or add the sidecar", given[suffix], suffix, e.Platform)
+		}
+	}
+	return programs, nil
+}
+
+// sidecarsBeside finds the wanted sidecars, and with all, any other file whose name is the executable's and a dash.
+func sidecarsBeside(executable string, wanted []string, all bool) map[string]string {
+	found := map[string]string{}
+	entries, _ := os.ReadDir(filepath.Dir(executable)) // if it cannot be read, the sidecars are missing
+	for _, entry := range entries {
+		suffix, named := strings.CutPrefix(entry.Name(), filepath.Base(executable))
+		if named && (slices.Contains(wanted, suffix) || all && strings.HasPrefix(suffix, "-")) {
+			found[suffix] = executable + suffix
+		}
+	}
+	return found
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,192 @@
+package pyproject
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/textfile"
+	"nodewheel/wheel/metadata"
+)
+
+// hatchTable is [tool.hatch], or all of hatch.toml.
+type hatchTable struct {
+	Build *struct {
+		hatchSettings
+		Targets struct {
+			Wheel struct {
+				hatchSettings
+				wheelSettings
+			} `toml:"wheel"`
+		} `toml:"targets"`
+	} `toml:"build"`
+	Metadata *struct {
+		Hooks map[string]any `toml:"hooks"`
+	} `toml:"metadata"`
+}
+
+// hatchSettings may be given for all targets, and again for the wheel. A nil value was not given.
+type hatchSettings struct {
+	Include          *[]string          `toml:"include"`
+	Exclude          *[]string          `toml:"exclude"`
+	Artifacts        *[]string          `toml:"artifacts"`
+	Packages         *[]string          `toml:"packages"`
+	OnlyInclude      *[]string          `toml:"only-include"`
+	ForceInclude     *map[string]string `toml:"force-include"`
+	Sources          any                `toml:"sources"`
+	OnlyPackages     *bool              `toml:"only-packages"`
+	SkipExcludedDirs *bool              `toml:"skip-excluded-dirs"`
+	IgnoreVCS        *bool              `toml:"ignore-vcs"`
+	Hooks            map[string]any     `toml:"hooks"`
+}
+
+type wheelSettings struct {
+	SharedData      map[string]string `toml:"shared-data"`
+	SharedScripts   map[string]string `toml:"shared-scripts"`
+	ExtraMetadata   map[string]string `toml:"extra-metadata"`
+	SBOMFiles       []string          `toml:"sbom-files"`
+	BypassSelection bool              `toml:"bypass-selection"`
+}
+
+// A selection says which files a wheel holds, in hatchling's terms.
+type selection struct {
+	include, exclude, artifacts, packages, onlyInclude []string
+	forceInclude                                       map[string]string
+	sources                                            map[string]string // folder prefixes, each with what replaces it
+	onlyPackages, skipExcludedDirs, ignoreVCS          bool
+	wheelSettings
+
+	nothing  bool // only artifacts and forced files
+	codeOnly bool // setuptools ships no data files unless it is told to
+}
+
+func first[T any](settings ...*T) (value T) {
+	if given := cmp.Or(settings...); given != nil {
+		value = *given
+	}
+	return value
+}
+
+// readHatch reads hatchling's settings, and returns the hooks that it would run.
+func (p *Project) readHatch(hatch hatchTable) (hooks []string, err error) {
+	var own hatchTable
+	if err := textfile.TOML(p.path("hatch.toml"), &own); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	build := first(own.Build, hatch.Build)
+	all, wheel := build.hatchSettings, build.Targets.Wheel
+	p.selection = selection{
+		include:          first(wheel.Include, all.Include),
+		exclude:          first(wheel.Exclude, all.Exclude),
+		artifacts:        first(wheel.Artifacts, all.Artifacts),
+		packages:         first(wheel.Packages, all.Packages),
+		onlyInclude:      first(wheel.OnlyInclude, all.OnlyInclude),
+		forceInclude:     first(wheel.ForceInclude, all.ForceInclude),
+		onlyPackages:     first(wheel.OnlyPackages, all.OnlyPackages),
+		skipExcludedDirs: first(wheel.SkipExcludedDirs, all.SkipExcludedDirs),
+		ignoreVCS:        first(wheel.IgnoreVCS, all.IgnoreVCS),
+		wheelSettings:    wheel.wheelSettings,
+	}
+	s := &p.selection
+	if len(s.include)+len(s.packages)+len(s.onlyInclude) == 0 && !p.guessPackage() {
+		if s.nothing = s.BypassSelection || len(s.forceInclude) > 0; !s.nothing {
+			return nil, fmt.Errorf("%s: no package is named like the project (%s/ or src/%[2]s/, with an __init__.py); "+
+				`name it under [tool.hatch.build.targets.wheel], as in packages = ["src/NAME"]`, p.File, metadata.EscapeName(p.Core.Name))
+		}
+	}
+	sources := wheel.Sources
+	if sources == nil {
+		sources = all.Sources
+	}
+	if err := s.setSources(sources); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.File, err)
+	}
+
+	enabled := func(prefix string, hooksByName, overrides table) {
+		for _, name := range hooksByName.keys() {
+			if overrides[name] == nil && hooksByName.at(name)["enable-by-default"] != false {
+				hooks = append(hooks, "["+prefix+".hooks."+name+"]")
+			}
+		}
+	}
+	enabled("tool.hatch.build.targets.wheel", wheel.Hooks, nil)
+	enabled("tool.hatch.build", all.Hooks, wheel.Hooks)
+	enabled("tool.hatch.metadata", first(own.Metadata, hatch.Metadata).Hooks, nil)
+	return hooks, nil
+}
+
+var notInModuleName = regexp.MustCompile(`[^\w.]+`)
+
+// guessPackage selects the package or module that is named like the project, and reports whether there is one.
+func (p *Project) guessPackage() bool {
+	s := &p.selection
+	folders, _ := os.ReadDir(p.root) // an unreadable folder holds no package
+	for _, name := range []string{notInModuleName.ReplaceAllString(p.Core.Name, "_"), metadata.EscapeName(p.Core.Name)} {
+		var namespaces []string
+		for _, folder := range folders {
+			if !strings.HasPrefix(folder.Name(), ".") && p.holds(folder.Name(), name) && p.has(path.Join(folder.Name(), name, "__init__.py")) {
+				namespaces = append(namespaces, folder.Name())
+			}
+		}
+		switch {
+		case p.holds(".", name) && p.has(name+"/__init__.py"):
+			s.packages = []string{name}
+		case slices.Contains(namespaces, "src"):
+			s.packages = []string{"src/" + name}
+		case p.holds(".", name+".py"):
+			s.onlyInclude = []string{name + ".py"}
+		case len(namespaces) == 1:
+			s.packages = namespaces
+		default:
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+// holds reports whether a folder lists a name in exactly that case, so that macOS builds what Linux does.
+func (p *Project) holds(folder, name string) bool {
+	entries, _ := os.ReadDir(p.path(folder))
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+}
+
+// setSources reads `sources`, a list of prefixes to drop or a table of prefixes to replace. A package's parent is dropped too.
+func (s *selection) setSources(setting any) error {
+	s.sources = map[string]string{}
+	switch setting := setting.(type) {
+	case nil:
+	case []any:
+		for _, source := range setting {
+			s.sources[asPrefix(fmt.Sprint(source))] = ""
+		}
+	case map[string]any:
+		for source, replacement := range setting {
+			s.sources[asPrefix(source)] = asPrefix(fmt.Sprint(replacement))
+		}
+	default:
+		return errors.New("hatch's sources must be a list or a table")
+	}
+	for _, pkg := range s.packages {
+		_, mapped := s.sources[asPrefix(pkg)]
+		if parent := asPrefix(path.Dir(relative(pkg))); parent != "" && !mapped {
+			s.sources[parent] = ""
+		}
+	}
+	return nil
+}
+
+func relative(name string) string { return strings.Trim(path.Clean(name), "/") }
+
+func asPrefix(folder string) string {
+	if folder = relative(folder); folder == "." || folder == "" {
+		return ""
+	}
+	return folder + "/"
+}

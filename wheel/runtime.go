@@ -1,0 +1,176 @@
+package wheel
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"nodewheel/exe/target"
+	"nodewheel/exe/textfile"
+	"nodewheel/wheel/locator"
+	"nodewheel/wheel/metadata"
+)
+
+// A Runtime describes the package that carries the executable. Only ExeName is required.
+type Runtime struct {
+	ExeName  string
+	Name     string   // default: Project's name, or else ExeName, plus -runtime-bin when there is an SDK
+	Module   string   // default: Project's package, or else Name as acme_runtime
+	Commands []string // console commands; the first runs the executable's default. Default: ExeName
+	ModeEnv  string   // default: Module as ACME_RUNTIME_MODE
+
+	// These describe a generated package. A value that PyPI would refuse is mended or left out.
+	Summary, License, Homepage string
+	Readme                     string // a Markdown file
+
+	DefaultConfig string
+	Sidecars      map[target.Platform][]string // the suffixes that each platform must have
+	LicenseFiles  []string
+	Project       string // a folder whose pyproject.toml and module replace the generated ones
+	SkipHooks     bool
+}
+
+type runtimePackage struct {
+	description
+	settings      locator.Settings
+	defaultConfig string
+	own           *ownProject // nil for a generated package
+	needsConsole  bool        // some command is ours
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	notInName    = regexp.MustCompile(`\W+`)
+)
+
+func loadRuntime(r Runtime, hasSDK bool) (loaded *runtimePackage, err error) {
+	loaded = &runtimePackage{defaultConfig: r.DefaultConfig}
+	if r.Project != "" {
+		if loaded.own, err = loadOwnProject(r); err != nil {
+			return nil, err
+		}
+		project := loaded.own.project
+		loaded.description = description{origin: project.File, core: project.Core, entryPoints: project.EntryPoints}
+		r.Module = loaded.own.module
+	} else {
+		if r.Name == "" {
+			if r.Name = r.ExeName; hasSDK {
+				r.Name += "-runtime-bin"
+			}
+		}
+		if err := metadata.CheckName(r.Name); err != nil {
+			return nil, fmt.Errorf("runtime.name: %w", err)
+		}
+		r.Module = cmp.Or(r.Module, defaultModule(r.Name))
+		loaded.origin = "[runtime]"
+		if loaded.core, err = generatedCore(r); err != nil {
+			return nil, err
+		}
+	}
+	loaded.licenses = r.LicenseFiles
+	loaded.settings = locator.Settings{
+		Project: loaded.core.Name, Module: r.Module, ExeName: r.ExeName, Commands: r.Commands, Sidecars: r.Sidecars,
+		ModeEnv: cmp.Or(r.ModeEnv, strings.ToUpper(notInName.ReplaceAllString(r.Module, "_"))+"_MODE"),
+	}
+	if len(r.Commands) == 0 {
+		loaded.settings.Commands = []string{r.ExeName}
+	}
+	if r.DefaultConfig != "" {
+		loaded.settings.DefaultConfig = filepath.Base(r.DefaultConfig)
+	}
+	loaded.addCommands()
+	return loaded, loaded.check()
+}
+
+// defaultModule ends in _runtime, so that a tool named like a module of Python's own, such as json, can be imported.
+func defaultModule(name string) string {
+	module := strings.TrimSuffix(strings.TrimSuffix(metadata.EscapeName(name), "_bin"), "_runtime") + "_runtime"
+	if metadata.CheckModule(module) != nil {
+		return "_" + module // it starts with a digit
+	}
+	return module
+}
+
+func generatedCore(r Runtime) (metadata.Core, error) {
+	summary := []rune(strings.Join(strings.FieldsFunc(r.Summary, isBlank), " "))
+	core := metadata.Core{
+		Name: r.Name, RequiresPython: locator.RequiresPython,
+		Summary:                cmp.Or(string(summary[:min(len(summary), metadata.MaxSummary)]), "The "+r.ExeName+" executable"),
+		Classifiers:            []string{"Programming Language :: JavaScript", "Programming Language :: Python :: 3", "Typing :: Typed"},
+		DescriptionContentType: "text/markdown",
+	}
+	var err error
+	if core.LicenseExpression, err = metadata.NormalizeLicense(r.License); err != nil {
+		core.License = strings.Join(strings.FieldsFunc(r.License, isBlank), " ")
+	}
+	if metadata.CheckURL(r.Homepage) == nil && !strings.ContainsFunc(r.Homepage, isBlank) {
+		core.ProjectURLs = []string{"Homepage, " + r.Homepage}
+	}
+	if r.Readme != "" {
+		text, err := textfile.Read(r.Readme)
+		if err != nil {
+			return core, err
+		}
+		core.Description = strings.ReplaceAll(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n", "\n")
+	}
+	if strings.TrimSpace(core.Description) == "" {
+		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, and needs nothing else to run it.\n", r.Name, core.Summary, r.ExeName)
+	}
+	return core, nil
+}
+
+func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+
+// addCommands declares each console command that the team's own project does not.
+func (r *runtimePackage) addCommands() {
+	commands := r.settings.EntryPoints()
+	for _, own := range commandsOf(r.entryPoints) {
+		delete(commands, own)
+	}
+	r.needsConsole = len(commands) > 0
+	maps.Copy(commands, r.entryPoints[metadata.ConsoleScripts])
+	points := metadata.EntryPoints{}
+	maps.Copy(points, r.entryPoints)
+	points[metadata.ConsoleScripts] = commands
+	r.entryPoints = points
+}
+
+func (r *runtimePackage) check() error {
+	s := r.settings
+	if err := metadata.CheckModule(s.Module); err != nil {
+		return fmt.Errorf("runtime.module: %w", err)
+	}
+	if !variableName.MatchString(s.ModeEnv) {
+		return fmt.Errorf("runtime.mode-env: %q is not a variable's name: use letters, digits and '_'", s.ModeEnv)
+	}
+	for _, command := range s.Commands {
+		if err := metadata.CheckCommand(command); err != nil {
+			return fmt.Errorf("%w; set runtime.command", err)
+		}
+	}
+	if r.defaultConfig != "" {
+		if err := checkFiles("runtime.default-config", r.defaultConfig); err != nil {
+			return err
+		}
+		if slices.Contains([]string{carrierFolder, ignoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
+			return fmt.Errorf("runtime.default-config: the runtime package has its own %q; rename the file", s.DefaultConfig)
+		}
+	}
+	return checkFiles("runtime.license-files", r.licenses...)
+}
+
+// programNames are the names in runtime/ of every platform's executable and sidecars.
+func (r *runtimePackage) programNames() map[string]bool {
+	names := map[string]bool{}
+	for _, p := range target.Platforms() {
+		for _, suffix := range append([]string{""}, r.settings.Sidecars[p]...) {
+			names[r.settings.Executable(p)+suffix] = true
+		}
+	}
+	return names
+}

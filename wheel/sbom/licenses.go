@@ -1,0 +1,142 @@
+package sbom
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/contents"
+	"nodewheel/exe/payload"
+	"nodewheel/wheel/archive"
+)
+
+// maxLicenseBytes is far above the longest licence file, and keeps a data file with such a name out.
+const maxLicenseBytes = 4 << 20
+
+var (
+	licenseName   = regexp.MustCompile(`(?i)^([\w.]+[-_])?((un)?licen[cs]es?|copying|copyright|notices?|third[-_]?party[-_]?(notices?|licen[cs]es?)(text)?)([-_.].*)?$`)
+	licenseFolder = regexp.MustCompile(`(?i)^licen[cs]es?$`)
+	codeName      = regexp.MustCompile(`(?i)\.([cm]?[jt]sx?|map|json|node|wasm|py|sh|svg|png|css|ya?ml)$`)
+)
+
+// Licenses returns three texts: Node's licence, the launcher's, and those of the npm packages.
+// One file for each package would add half a megabyte of ZIP headers and repeated text to a large app's wheel.
+func Licenses(ctx context.Context, r *payload.Reader, c *contents.Contents) ([]archive.File, error) {
+	index, err := r.Index()
+	if err != nil {
+		return nil, err
+	}
+	byPackage := findLicenses(index.Entries, c.Packages)
+	paths := []string{contents.NodeLicense}
+	for _, m := range c.Launcher {
+		paths = append(paths, m.LicenseFile)
+	}
+	for _, p := range c.Packages {
+		paths = append(paths, byPackage[p.Path]...)
+	}
+	texts, err := readTexts(ctx, r, index, paths)
+	if err != nil {
+		return nil, err
+	}
+
+	var launcher, packages notices
+	for _, m := range c.Launcher {
+		launcher.add(title(m.Name, m.Version, m.License), texts[m.LicenseFile])
+	}
+	for _, p := range c.Packages {
+		name := title(cmp.Or(p.Name, p.Path), p.Version, p.License)
+		for _, file := range byPackage[p.Path] {
+			packages.add(name+": "+strings.TrimPrefix(file, p.Path+"/"), texts[file])
+		}
+		if len(byPackage[p.Path]) == 0 {
+			packages.add(name, "No licence file is packed with these. Each is listed with the licence that its package.json declares.")
+		}
+	}
+	return []archive.File{
+		{Name: "bundled/node/LICENSE", Data: []byte(texts[contents.NodeLicense])},
+		{Name: "bundled/launcher/LICENSE", Data: launcher.bytes()},
+		{Name: "bundled/npm-packages/LICENSES", Data: packages.bytes()},
+	}, nil
+}
+
+// findLicenses gives each licence file to the innermost package that holds it, since packages vendor code with its licence.
+func findLicenses(entries []payload.Entry, packages []contents.Package) map[string][]string {
+	found := map[string][]string{}
+	for _, p := range packages {
+		found[p.Path] = nil
+	}
+	for _, e := range entries {
+		dir, name := path.Dir(e.Path), path.Base(e.Path)
+		if !e.IsFile() || e.Size > maxLicenseBytes || !mentionsLicense(e.Path) || codeName.MatchString(name) ||
+			!licenseName.MatchString(name) && !licenseFolder.MatchString(path.Base(dir)) {
+			continue
+		}
+		for ; dir != "."; dir = path.Dir(dir) {
+			if files, isPackage := found[dir]; isPackage {
+				found[dir] = append(files, e.Path)
+				break
+			}
+		}
+	}
+	return found
+}
+
+// mentionsLicense spares nearly every file the regular expressions.
+func mentionsLicense(file string) bool {
+	file = strings.ToLower(file)
+	return strings.Contains(file, "licen") || strings.Contains(file, "copy") || strings.Contains(file, "notice")
+}
+
+func readTexts(ctx context.Context, r *payload.Reader, index payload.Index, paths []string) (map[string]string, error) {
+	var entries []payload.Entry
+	buffers := map[string][]byte{}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		e, found := index.Lookup(file)
+		if !found || !e.IsFile() || e.Size > maxLicenseBytes {
+			return nil, fmt.Errorf("%w: it lacks the licence %s", payload.ErrDamaged, file)
+		}
+		entries, buffers[file] = append(entries, e), make([]byte, e.Size)
+	}
+	err := r.Extract(entries, func(part payload.Part) error {
+		copy(buffers[part.Path][part.At:], part.Data)
+		return context.Cause(ctx)
+	})
+	texts := map[string]string{}
+	for file, data := range buffers {
+		texts[file] = strings.ToValidUTF8(string(data), "\uFFFD")
+	}
+	return texts, err
+}
+
+func title(name, version, license string) string {
+	return fmt.Sprintf("%s (%s)", strings.TrimSpace(name+" "+version), cmp.Or(license, "no licence declared"))
+}
+
+// notices gives each distinct text once, below the titles of all that it covers.
+type notices struct {
+	texts  []string
+	titles map[string][]string
+}
+
+func (n *notices) add(title, text string) {
+	if n.titles == nil {
+		n.titles = map[string][]string{}
+	}
+	if n.titles[text] == nil {
+		n.texts = append(n.texts, text)
+	}
+	n.titles[text] = append(n.titles[text], title)
+}
+
+func (n *notices) bytes() (out []byte) {
+	rule := strings.Repeat("=", 80)
+	for _, text := range n.texts {
+		titles := slices.Compact(slices.Sorted(slices.Values(n.titles[text])))
+		out = fmt.Appendf(out, "%s\n%s\n%[1]s\n\n%[3]s\n\n", rule, strings.Join(titles, "\n"), strings.TrimRight(text, "\r\n"))
+	}
+	return out
+}

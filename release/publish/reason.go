@@ -1,0 +1,83 @@
+package publish
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+)
+
+const (
+	maxReply  = 1 << 20 // bytes read of a reply that is not a listing or a file
+	maxQuoted = 600     // characters repeated of it
+)
+
+// refusal quotes a server's reason for an unwanted reply.
+func (c *client) refusal(reply *http.Response) error {
+	host := reply.Request.URL.Host
+	if to, err := reply.Location(); err == nil && reply.StatusCode/100 == 3 {
+		return fmt.Errorf("%s redirects to %s, which is not followed; if that is the right address, name it",
+			host, c.quote(to.Scheme+"://"+to.Host+to.EscapedPath()))
+	}
+	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxReply)) // the status alone is still a reason
+	said := reply.Status
+	if detail := explanation(reply.Header.Get("Content-Type"), body); strings.Contains(detail, said) {
+		said = detail
+	} else if !strings.Contains(said, detail) {
+		said += ": " + detail
+	}
+	return fmt.Errorf("%s answered %s", host, c.quote(said))
+}
+
+// explanation is the text of an error's body.
+func explanation(contentType string, body []byte) string {
+	var reply struct {
+		Code, Message string
+		Errors        []struct{ Code, Description string }
+	}
+	if json.Unmarshal(body, &reply) == nil && reply.Code+reply.Message != "" {
+		text := cmp.Or(reply.Code, reply.Message)
+		if reply.Code != "" && !strings.Contains(reply.Code, reply.Message) {
+			text += ": " + reply.Message
+		}
+		for _, each := range reply.Errors {
+			text += fmt.Sprintf(" (%s: %s)", each.Code, each.Description)
+		}
+		return text
+	}
+	if strings.Contains(contentType, "html") {
+		if page, err := html.Parse(bytes.NewReader(body)); err == nil {
+			return textOf(page)
+		}
+	}
+	return strings.TrimSpace(string(body))
+}
+
+// textOf is what a reader sees of an HTML element.
+func textOf(element *html.Node) string {
+	var text []string
+	for node := range element.Descendants() {
+		if in := node.Parent.Data; node.Type == html.TextNode && in != "style" && in != "script" && in != "title" {
+			text = append(text, node.Data)
+		}
+	}
+	return strings.TrimSpace(strings.Join(text, " "))
+}
+
+// quote makes a server's words fit for a log: one short line, with no secret and no control character.
+func (c *client) quote(text string) string {
+	for _, secret := range c.secrets {
+		text = strings.ReplaceAll(text, secret, "***")
+	}
+	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
+	if len(line) > maxQuoted {
+		return string(line[:maxQuoted]) + "..."
+	}
+	return string(line)
+}

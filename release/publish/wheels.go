@@ -1,0 +1,72 @@
+package publish
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/wheel/metadata"
+)
+
+// A Wheel is an audited file of the release.
+type Wheel struct {
+	Path       string
+	Size       int64
+	SHA256     string
+	Metadata   metadata.Core
+	Provenance *metadata.Provenance // nil in a wheel that nodewheel did not build
+}
+
+func (w Wheel) name() string { return filepath.Base(w.Path) }
+
+// checkOrigin holds every wheel to the tagged commit.
+func checkOrigin(wheels []Wheel, tag, commit string) error {
+	var faults []string
+	for _, wheel := range wheels {
+		switch origin := wheel.Provenance; {
+		case origin == nil:
+			faults = append(faults, wheel.name()+" was not built by nodewheel")
+		case origin.Commit == "":
+			faults = append(faults, wheel.name()+" was built outside a git repository")
+		case origin.Commit != commit:
+			faults = append(faults, fmt.Sprintf("%s was built from commit %.8s", wheel.name(), origin.Commit))
+		case !origin.Clean:
+			faults = append(faults, wheel.name()+" was built with uncommitted changes")
+		}
+	}
+	if len(faults) > 0 {
+		return fmt.Errorf("every wheel must be built from %s (commit %.8s) with a clean tree; check out the tag and build again:\n  %s",
+			tag, commit, strings.Join(faults, "\n  "))
+	}
+	return nil
+}
+
+// byProject groups the wheels so that each project follows those that it pins: the runtime first, the SDKs last.
+func byProject(wheels []Wheel) ([][]Wheel, error) {
+	waiting := map[string][]Wheel{}
+	for _, wheel := range slices.SortedFunc(slices.Values(wheels), func(a, b Wheel) int { return strings.Compare(a.name(), b.name()) }) {
+		project := metadata.NormalizeName(wheel.Metadata.Name)
+		waiting[project] = append(waiting[project], wheel)
+	}
+	if len(waiting) == 0 {
+		return nil, errors.New("there are no wheels to publish")
+	}
+	var ordered [][]Wheel
+	for len(waiting) > 0 {
+		projects := slices.Sorted(maps.Keys(waiting))
+		next := slices.IndexFunc(projects, func(project string) bool {
+			return !slices.ContainsFunc(waiting[project][0].Provenance.Pins, func(pin string) bool {
+				pin = metadata.NormalizeName(pin)
+				return pin != project && waiting[pin] != nil
+			})
+		})
+		// SDKs that pin each other have no right order. The runtime pins nothing, so it has gone by then.
+		project := projects[max(next, 0)]
+		ordered = append(ordered, waiting[project])
+		delete(waiting, project)
+	}
+	return ordered, nil
+}

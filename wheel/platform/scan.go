@@ -22,14 +22,16 @@ import (
 // Limits of one scan, which bound what a hostile wheel can cost.
 const (
 	maxBinaries  = 20_000
-	maxKeptBytes = 128 << 20 // of the names that binaries hold
-	maxReadBytes = 8 << 30
+	maxPayloads  = 8
+	maxKeptBytes = 128 << 20 // of the names that binaries and links hold
+	maxReadBytes = payload.MaxBytes + 4<<30
 	// Frames are decoded about once each, but a crafted payload could have them decoded without end.
 	spareFrameReads = 500
+	overhead        = 64 // roughly what keeping a name costs beyond its bytes
 )
 
 // ErrTooLarge says that a wheel's binaries are past the limits of a scan.
-var ErrTooLarge = fmt.Errorf("there are more than %d native binaries, or their tables are too large to read", maxBinaries)
+var ErrTooLarge = fmt.Errorf("the wheel is past the limit of %d native binaries and %d packed executables, or their tables are too large", maxBinaries, maxPayloads)
 
 // A File is a native binary in a wheel.
 type File struct {
@@ -52,11 +54,11 @@ func (f *File) isNode() bool { return f.Inside != "" && f.Path == payload.NodePa
 
 // A Scan gathers the binaries of one wheel. The zero value is ready, and Add may be called concurrently.
 type Scan struct {
-	mutex sync.Mutex
-	files []*File
-	links map[place]string // the payloads' symbolic links
-	kept  int
-	read  atomic.Int64
+	mutex          sync.Mutex
+	files          []*File
+	links          map[place]string // the payloads' symbolic links
+	kept           int
+	read, payloads atomic.Int64
 }
 
 // Add looks at one of the wheel's files, and inside it if it is one of our executables.
@@ -123,7 +125,6 @@ func (s *Scan) add(ctx context.Context, f *File, r io.ReaderAt) (*native.Binary,
 
 // trim drops the imports that no policy mentions, and estimates the memory of what is left.
 func trim(b *native.Binary) (size int) {
-	const overhead = 64
 	for i := range b.Images {
 		image := &b.Images[i]
 		image.Imports = append([]string(nil), slices.DeleteFunc(image.Imports, func(symbol string) bool { return barredImports[symbol].since == 0 })...)
@@ -151,11 +152,19 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 	} else if err != nil {
 		return err
 	}
+	if s.payloads.Add(1) > maxPayloads {
+		return ErrTooLarge
+	}
 	index, err := packed.Index()
 	if err != nil {
 		return err
 	}
 	readsLeft.Add(3 * int64(len(index.Frames)))
+	for _, frame := range index.Frames {
+		if s.read.Add(frame.Size) > maxReadBytes {
+			return ErrTooLarge
+		}
+	}
 
 	// A file within one frame is read while that frame is decoded. Of a larger one, such as Node,
 	// only the frames that hold its tables are.
@@ -199,5 +208,8 @@ func (s *Scan) addLink(at place, destination string) {
 	if s.links == nil {
 		s.links = map[place]string{}
 	}
-	s.links[at] = destination
+	// Past the limit, the next binary ends the scan.
+	if s.kept += overhead + len(at.path) + len(destination); s.kept <= maxKeptBytes {
+		s.links[at] = destination
+	}
 }

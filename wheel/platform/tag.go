@@ -167,3 +167,15 @@ func roundUpMacOS(minimum native.OSVersion) version {
 	}
 	return v
 }
+
+// Distinct drops each tag that only respells an earlier one, as manylinux2014 does manylinux_2_17.
+func Distinct(platformTags []string) (distinct []string) {
+	seen := map[tag]bool{}
+	for _, text := range platformTags {
+		t := parseTag(text)
+		if t.text = ""; !seen[t] {
+			seen[t], distinct = true, append(distinct, text)
+		}
+	}
+	return distinct
+}

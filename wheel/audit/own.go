@@ -1,0 +1,125 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+	"nodewheel/wheel/metadata"
+	"nodewheel/wheel/platform"
+)
+
+// verifyExecutable checks a program's macOS signatures and, if it is one of ours, its payload and its Node's signature.
+func verifyExecutable(name string, file *io.SectionReader, binary *native.Binary) (faults []error) {
+	note := func(what string, err error) {
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", what, err))
+		}
+	}
+	packed, err := payload.Find(file, file.Size())
+	ours := !errors.Is(err, payload.ErrNotFound)
+	if ours && err == nil {
+		err = packed.Verify()
+	}
+	if ours && err != nil {
+		note(name, err)
+		return faults
+	}
+	for _, image := range binary.Images {
+		if image.OS != target.MacOS {
+			continue
+		}
+		note(name, verifySignature(file, image.Arch))
+		if ours {
+			index, _ := packed.Index() // Verify has read it
+			if node, found := index.Lookup(payload.NodePath); found {
+				note("the Node in "+name, verifySignature(packed.Open(node), image.Arch))
+			}
+			break
+		}
+	}
+	return faults
+}
+
+func verifySignature(file *io.SectionReader, arch string) error {
+	err := native.VerifySignature(file, file.Size(), arch)
+	if errors.Is(err, native.ErrUnsigned) && arch != target.ARM64 {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("macOS would kill it: %w", err)
+	}
+	return nil
+}
+
+// checkOwn holds a wheel that nodewheel built to its own record.
+func (a *auditor) checkOwn() {
+	if runtime := a.Provenance.Runtime; runtime != nil {
+		a.checkRuntime(runtime)
+	} else if a.Filename.Platform != metadata.AnyPlatform {
+		a.errorf("an SDK wheel must be tagged %s", metadata.AnyPlatform)
+	}
+	if version, err := metadata.ParseVersion(a.Metadata.Version); err == nil {
+		checkPins(&a.collector, "it", a.Metadata, a.Provenance.Pins, a.Provenance.Pins, version)
+	}
+}
+
+func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
+	if p, ok := platform.Of(a.Filename.Platform); a.Filename.Name != "" && (!ok || p.String() != runtime.Platform) {
+		a.errorf("it was built for %s, but is tagged %s", runtime.Platform, a.Filename.Platform)
+	}
+	if m := a.byName[runtime.Executable]; m == nil {
+		a.errorf("the executable %s is missing", runtime.Executable)
+	} else if m.intact && !m.program {
+		a.errorf("the executable %s is not a native program", runtime.Executable)
+	}
+	sidecars := sortedSet(runtime.Sidecars)
+	for _, suffix := range sidecars {
+		if a.byName[runtime.Executable+suffix] == nil {
+			a.errorf("the sidecar %s is missing", runtime.Executable+suffix)
+		}
+	}
+	folder := path.Dir(runtime.Executable)
+	stem := strings.TrimSuffix(runtime.Executable, runtime.Platform)
+	for _, m := range a.members {
+		suffix, beside := strings.CutPrefix(m.name, runtime.Executable)
+		_, recorded := slices.BinarySearch(sidecars, suffix)
+		switch {
+		case beside && suffix != "" && !recorded:
+			a.errorf("%s is an extra sidecar, which the wheel was not built with", m.name)
+		case !beside && slices.ContainsFunc(target.Platforms(), func(p target.Platform) bool { return strings.HasPrefix(m.name, stem+p.String()) }):
+			a.errorf("%s is another platform's executable or sidecar", m.name)
+		case strings.HasPrefix(m.name, folder+"/node/"):
+			a.errorf("%s is part of the node carrier, which is for local development only", m.name)
+		}
+	}
+}
+
+// checkPins requires each project in required, and an exact pin on every requirement that names one in pinned.
+func checkPins(c *collector, who string, core metadata.Core, required, pinned []string, version metadata.Version) {
+	isPinned, seen := map[string]bool{}, map[string]bool{}
+	for _, name := range pinned {
+		isPinned[metadata.NormalizeName(name)] = true
+	}
+	for _, text := range core.RequiresDist {
+		r, err := metadata.ParseRequirement(text)
+		name := metadata.NormalizeName(r.Name)
+		// A project may name itself to gather its extras.
+		if err != nil || !isPinned[name] || name == metadata.NormalizeName(core.Name) {
+			continue
+		}
+		if seen[name] = true; !r.Pins(version) {
+			c.errorf("%s requires %s, and must require %s==%s", who, text, r.Name, version)
+		}
+	}
+	for _, name := range required {
+		if !seen[metadata.NormalizeName(name)] {
+			c.errorf("%s does not require %s==%s", who, name, version)
+		}
+	}
+}

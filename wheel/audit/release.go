@@ -1,0 +1,171 @@
+package audit
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/target"
+	"nodewheel/wheel/metadata"
+	"nodewheel/wheel/platform"
+)
+
+func (r *Report) project() string { return metadata.NormalizeName(r.Filename.Name) }
+
+func (r *Report) runtimeRecord() *metadata.RuntimeRecord {
+	if r.Provenance == nil {
+		return nil
+	}
+	return r.Provenance.Runtime
+}
+
+func checkRelease(c *collector, wheels []*Report, want *Expectation) {
+	if len(wheels) == 0 {
+		c.errorf("there are no wheels; `nodewheel build` makes them")
+		return
+	}
+	// A file name that cannot be read is that wheel's own finding.
+	wheels = slices.DeleteFunc(slices.Clone(wheels), func(r *Report) bool { return r.Filename.Name == "" })
+	projects := map[string][]*Report{}
+	for _, r := range wheels {
+		projects[r.project()] = append(projects[r.project()], r)
+	}
+	if want == nil && !slices.ContainsFunc(wheels, func(r *Report) bool { return r.Provenance != nil }) {
+		// Nothing says that these projects are released together.
+		for _, name := range slices.Sorted(maps.Keys(projects)) {
+			checkOneVersion(c, projects[name], "")
+		}
+		return
+	}
+	if want == nil {
+		want = recordedExpectation(wheels)
+	}
+	checkOneVersion(c, wheels, want.Version)
+	checkOneCommit(c, wheels)
+
+	runtime := metadata.NormalizeName(want.Runtime)
+	checkRuntimes(c, projects[runtime], want)
+	delete(projects, runtime)
+	for _, name := range want.SDKs {
+		checkSDK(c, name, projects[metadata.NormalizeName(name)], want)
+		delete(projects, metadata.NormalizeName(name))
+	}
+	for _, r := range wheels {
+		if projects[r.project()] != nil {
+			c.errorf("%s is a stray: %s is not one of the release's projects; remove it", r.name(), r.project())
+		}
+	}
+}
+
+// recordedExpectation takes the wheels' word for what the release holds. It cannot know of a missing platform.
+func recordedExpectation(wheels []*Report) *Expectation {
+	want := &Expectation{Sidecars: map[target.Platform][]string{}}
+	sidecarsByOS := map[string][]string{}
+	var pins []string
+	for _, r := range wheels {
+		if record := r.runtimeRecord(); record != nil {
+			want.Runtime = cmp.Or(want.Runtime, r.project())
+			if p, ok := platform.Of(r.Filename.Platform); ok && !slices.Contains(want.Platforms, p) {
+				want.Platforms = append(want.Platforms, p)
+				sidecarsByOS[p.OS] = append(sidecarsByOS[p.OS], record.Sidecars...)
+			}
+		} else if r.Provenance != nil {
+			want.SDKs, pins = append(want.SDKs, r.project()), append(pins, r.Provenance.Pins...)
+		}
+	}
+	for _, p := range want.Platforms {
+		want.Sidecars[p] = sidecarsByOS[p.OS]
+	}
+	for _, pin := range pins {
+		pin = metadata.NormalizeName(pin)
+		if want.Runtime = cmp.Or(want.Runtime, pin); pin != want.Runtime {
+			want.SDKs = append(want.SDKs, pin)
+		}
+	}
+	want.SDKs = sortedSet(want.SDKs)
+	return want
+}
+
+func checkOneVersion(c *collector, wheels []*Report, wanted string) {
+	for _, r := range wheels {
+		if version := r.Filename.Version; wanted != "" && !sameVersion(version, wanted) {
+			c.errorf("%s has the version %s, and the release is %s", r.name(), version, wanted)
+		} else if wanted == "" && !sameVersion(version, wheels[0].Filename.Version) {
+			c.errorf("%s and %s have different versions; a release has one", wheels[0].name(), r.name())
+		}
+	}
+}
+
+func checkOneCommit(c *collector, wheels []*Report) {
+	var first *Report
+	for _, r := range wheels {
+		if r.Provenance == nil {
+			continue
+		}
+		if first = cmp.Or(first, r); r.Provenance.Commit != first.Provenance.Commit {
+			c.errorf("%s and %s were built from different commits (%.8s and %.8s)", first.name(), r.name(), first.Provenance.Commit, r.Provenance.Commit)
+		}
+	}
+}
+
+func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
+	byPlatform := map[target.Platform][]string{}
+	for _, r := range wheels {
+		p, ok := platform.Of(r.Filename.Platforms()[0])
+		if !ok || !slices.Contains(want.Platforms, p) {
+			c.errorf("%s is a stray: it is for none of the release's platforms (%s); remove it", r.name(), strings.Join(target.Names(want.Platforms), ", "))
+			continue
+		}
+		byPlatform[p] = append(byPlatform[p], r.name())
+		if stated := want.Tags[p]; stated != "" && stated != r.Filename.Platform {
+			c.errorf("%s does not have the tag that the config states, %s", r.name(), stated)
+		}
+		if record := r.runtimeRecord(); record != nil {
+			checkSidecars(c, r.name(), sortedSet(record.Sidecars), sortedSet(want.Sidecars[p]))
+		}
+		// PyPI takes a release's metadata from its first file, and uv reads one wheel's for all.
+		if first := wheels[0].Metadata; first.Name != "" && r.Metadata.Name != "" &&
+			(first.RequiresPython != r.Metadata.RequiresPython || !slices.Equal(first.RequiresDist, r.Metadata.RequiresDist)) {
+			c.errorf("%s and %s have different requirements", wheels[0].name(), r.name())
+		}
+	}
+	if len(want.Platforms) == 0 && want.Runtime != "" {
+		c.errorf("there is no wheel of the runtime, %s", want.Runtime)
+	}
+	for _, p := range want.Platforms {
+		if names := byPlatform[p]; len(names) == 0 {
+			c.errorf("there is no wheel of %s for %s; `nodewheel build --targets=all` makes every platform's", want.Runtime, p)
+		} else if len(names) > 1 {
+			c.errorf("there are %d runtime wheels for %s; keep one of %s", len(names), p, strings.Join(names, ", "))
+		}
+	}
+}
+
+// checkSidecars compares two sorted lists.
+func checkSidecars(c *collector, wheel string, have, want []string) {
+	for _, suffix := range want {
+		if _, found := slices.BinarySearch(have, suffix); !found {
+			c.errorf("%s lacks the sidecar %s", wheel, suffix)
+		}
+	}
+	for _, suffix := range have {
+		if _, found := slices.BinarySearch(want, suffix); !found {
+			c.errorf("%s has the extra sidecar %s", wheel, suffix)
+		}
+	}
+}
+
+func checkSDK(c *collector, name string, wheels []*Report, want *Expectation) {
+	if len(wheels) != 1 {
+		c.errorf("there are %d wheels of the SDK %s, and there must be one", len(wheels), name)
+	}
+	for _, r := range wheels {
+		if r.Filename.Platform != metadata.AnyPlatform {
+			c.errorf("%s is an SDK, and must be tagged %s", r.name(), metadata.AnyPlatform)
+		}
+		if version, err := metadata.ParseVersion(r.Metadata.Version); err == nil && want.Runtime != "" {
+			checkPins(c, r.name(), r.Metadata, []string{want.Runtime}, append([]string{want.Runtime}, want.SDKs...), version)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package ci
+
+import (
+	"fmt"
+	"strings"
+
+	"nodewheel/exe/target"
+)
+
+// A Matrix lists the runs of one job, in the form that a workflow's fromJSON takes.
+type Matrix struct {
+	Include []map[string]string `json:"include"`
+}
+
+// BuildMatrix gives each target a runner of its own platform.
+func BuildMatrix(targets []target.Target) Matrix {
+	var m Matrix
+	for _, t := range targets {
+		m.Include = append(m.Include, map[string]string{"target": t.String(), "runner": runner(t.Platform)})
+	}
+	return m
+}
+
+// A Runtime is a wheel to try.
+type Runtime struct {
+	Platform target.Platform
+	Tag      string // its platform tag
+}
+
+// SmokeMatrix tries each wheel on its platform with the oldest and the newest Python that every
+// Requires-Python allows, and on Linux also in its manylinux container.
+func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
+	oldest, newest, err := pythons(requiresPython)
+	if err != nil {
+		return Matrix{}, err
+	}
+	var m Matrix
+	for _, wheel := range wheels {
+		add := func(python, container, where string) {
+			m.Include = append(m.Include, map[string]string{
+				"name": fmt.Sprintf("%s, Python %s", where, python), "platform": wheel.Platform.String(), "runner": runner(wheel.Platform),
+				"python": python, "interpreter": "python" + strings.TrimSuffix(python, ".x"), "container": container,
+			})
+		}
+		add(oldest, "", wheel.Platform.String())
+		if newest != oldest {
+			add(newest, "", wheel.Platform.String())
+		}
+		if image := manylinuxImage(wheel); image != "" {
+			add(oldest, "quay.io/pypa/"+image, image)
+		}
+	}
+	return m, nil
+}
+
+// manylinuxImage is the oldest image that a wheel installs in. Not every tag has one, and GitHub's
+// actions run in none older than 2.28. Past the last, the runner itself is the nearest system.
+func manylinuxImage(wheel Runtime) string {
+	var glibc int
+	if _, err := fmt.Sscanf(strings.ReplaceAll(wheel.Tag, "_", " "), "manylinux 2 %d", &glibc); err != nil {
+		return ""
+	}
+	for _, image := range []int{28, 34} {
+		if glibc <= image {
+			return fmt.Sprintf("manylinux_2_%d_%s", image, wheel.Platform.WheelArch())
+		}
+	}
+	return ""
+}

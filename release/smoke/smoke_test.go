@@ -1,0 +1,94 @@
+package smoke
+
+import (
+	"archive/zip"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"nodewheel/testdata/toolbox"
+)
+
+func newWheel(t *testing.T, files map[string]string) string {
+	path := filepath.Join(t.TempDir(), "acme-1.0-py3-none-any.whl")
+	files["acme-1.0.dist-info/METADATA"] = "Metadata-Version: 2.1\nName: acme\nVersion: 1.0\n"
+	files["acme-1.0.dist-info/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"
+	files["acme-1.0.dist-info/RECORD"] = ""
+	file, err := os.Create(path)
+	archive := zip.NewWriter(file)
+	for name, text := range files {
+		member, _ := archive.Create(name)
+		_, _ = io.WriteString(member, text)
+	}
+	if err := errors.Join(err, archive.Close(), file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestModulesOf(t *testing.T) {
+	got, err := modulesOf(newWheel(t, map[string]string{
+		"acme/__init__.py": "", "acme/sub/__init__.py": "", "acme/cli.py": "", "single.py": "", "space/inner/__init__.py": "", "space/inner/x.py": "",
+		"space/__main__.py": "", "acme-1.0.data/scripts/tool.py": "", "notes/readme.txt": "", "not-a-name/x.py": "",
+	}))
+	if want := []string{"acme", "single", "space.inner"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestBrokenImportFailsWhateverTheDeveloperHas(t *testing.T) {
+	t.Setenv("PYTHONPATH", toolbox.Tree(t, map[string]string{"undeclared.py": ""}))
+	_, err := Run(t.Context(), Request{Python: "python3", Wheels: []string{newWheel(t, map[string]string{"acme/__init__.py": "import undeclared"})}})
+	if err == nil || !strings.Contains(err.Error(), "No module named 'undeclared'") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMachineHasNoNodeAndKeepsItsNeighbours(t *testing.T) {
+	bin := toolbox.Tree(t, map[string]string{"node": "#!/bin/sh", "npx": "#!/bin/sh", "neighbour": "#!/bin/sh\necho here"})
+	t.Setenv("PATH", bin+":.:"+os.Getenv("PATH"))
+	t.Setenv("NODE_OPTIONS", "--require=x")
+	t.Setenv("ACME_MODE", "node")
+	m, err := newMachine(t.TempDir(), []string{"ACME_MODE"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := m.run(t.Context(), bin, "sh", "-c", `command -v node; command -v npx; neighbour; echo "${NODE_OPTIONS-none} ${ACME_MODE-none}"; test ! -e "$NODEWHEEL_UNPACK_DIR"`)
+	if err != nil || got != "here\nnone none\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestStart(t *testing.T) {
+	node := toolbox.System(t, "node")
+	m, err := newMachine(t.TempDir(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for script, starts := range map[string]bool{
+		`console.log("1.0")`:                          true,
+		`console.error("usage"); process.exit(2)`:     true,
+		`require("node:util").parseArgs({})`:          true,
+		`setInterval(() => {}, 1000)`:                 true,
+		`require("left-out")`:                         false,
+		`process.kill(process.pid, "SIGKILL")`:        false,
+		`console.error("no room"); process.exit(126)`: false,
+	} {
+		limit := time.Minute
+		if strings.HasPrefix(script, "setInterval") {
+			limit = 50 * time.Millisecond
+		}
+		app := filepath.Join(toolbox.Tree(t, map[string]string{"app": "#!" + node + "\n" + script}), "app")
+		if err := m.start(t.Context(), app, limit); (err == nil) != starts {
+			t.Errorf("%s: %v", script, err)
+		}
+	}
+	if m.start(t.Context(), filepath.Join(m.empty, "absent"), time.Minute) == nil {
+		t.Error("a missing executable started")
+	}
+}

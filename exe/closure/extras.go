@@ -1,0 +1,202 @@
+package closure
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// toolState names the dot folders in node_modules that managers and development tools keep for themselves.
+var toolState = []string{
+	".bin", ".pnpm*", ".store", ".ignored*", ".staging", ".*-????????", ".*cache*", ".tmp", ".temp", ".yarn*", ".deno", ".bun", ".old*",
+	".vite*", ".astro", ".nx", ".nitro", ".mf", ".svelte*", ".turbo", ".wrangler", ".git", ".hooks",
+}
+
+// addGenerated adds what scripts wrote beside the packages, such as node_modules/.prisma.
+func (t *Tree) addGenerated(ctx context.Context) error {
+	seen := map[string]bool{}
+	for _, p := range t.order {
+		for modules := range t.searchPath(p.dir) {
+			if seen[modules] {
+				break
+			}
+			seen[modules] = true
+			entries, _ := os.ReadDir(modules) // Most packages have none.
+			for _, entry := range entries {
+				dir := filepath.Join(modules, entry.Name())
+				if entry.Name()[0] != '.' || !entry.IsDir() || matchAny(toolState, entry.Name()) || t.rules.omit[dir] || t.rules.excludes(nil, dir) {
+					continue
+				}
+				items, err := t.listInstalled(ctx, nil, dir, dir)
+				if err != nil {
+					return err
+				}
+				t.extras = append(t.extras, items...)
+			}
+		}
+	}
+	return nil
+}
+
+// addIncluded adds what `include` matches, wherever it is.
+func (t *Tree) addIncluded(ctx context.Context) error {
+	c := &chooser{Tree: t}
+	for _, pattern := range t.rules.include {
+		matches, err := t.glob(pattern)
+		if err != nil {
+			return err
+		}
+		if len(matches) == 0 {
+			t.notes = append(t.notes, fmt.Sprintf("app.include: %q matches nothing", pattern))
+		}
+		for _, it := range matches {
+			items := []item{it}
+			if it.dir {
+				items, err = t.walk(ctx, nil, it.path, it.source, func(it item, _ []fs.DirEntry) (bool, error) { return t.mayInclude(pattern, it), nil })
+			} else {
+				err = t.inspect(nil, &items[0])
+			}
+			if err != nil {
+				return err
+			}
+			for _, it := range items {
+				if secret, err := c.withholds(it); err != nil {
+					return err
+				} else if !secret && !it.ours && (!it.link || it.target != "") {
+					t.extras = append(t.extras, it)
+				}
+			}
+		}
+	}
+	t.notes = append(t.notes, c.notes...)
+	return nil
+}
+
+// glob returns the topmost files and folders that an include pattern matches.
+func (t *Tree) glob(pattern string) (matches []item, err error) {
+	base, rest := doublestar.SplitPattern(pattern)
+	if rest == "**" && base != "." {
+		base, rest = filepath.Dir(base), globSyntax.Replace(filepath.Base(base))
+	}
+	root, err := t.realPath(filepath.Join(t.rules.appDir, base))
+	if err != nil {
+		return nil, nil //nolint:nilerr // A folder that is not there holds no match.
+	}
+	deep := strings.Contains(rest, "/") || strings.Contains(rest, "**")
+	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		file := filepath.Join(root, name)
+		it := item{path: file, source: file, dir: entry.IsDir(), link: entry.Type()&fs.ModeSymlink != 0}
+		allowed := (it.dir || it.link || entry.Type().IsRegular()) && !t.rules.excludes(nil, file) && t.mayInclude(pattern, it)
+		matched := allowed && doublestar.MatchUnvalidated(rest, name)
+		if matched {
+			matches = append(matches, it)
+		}
+		if it.dir && (matched || !allowed || !deep) {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return matches, err
+}
+
+// mayInclude keeps a broad pattern such as "**/*.json" out of dependencies, .git and our outputs.
+func (t *Tree) mayInclude(pattern string, it item) bool {
+	name := filepath.Base(it.path)
+	if name == "node_modules" {
+		return strings.Contains(pattern, name)
+	}
+	return t.rules.names(it.path) || !t.rules.omit[it.path] && !matchAny(neverShipped, name) && (!it.dir || !isToolFolder(it.source))
+}
+
+// followLinks makes sure that each link ends in the payload. What a link of the
+// user's leads to in the project ships too. What lies outside ships as a copy, if asked for.
+func (t *Tree) followLinks(ctx context.Context) error {
+	var present map[string]bool
+	note := func(items []item) {
+		for _, it := range items {
+			for file := it.path; !present[file]; file = filepath.Dir(file) {
+				present[file] = true
+			}
+		}
+	}
+	copied := map[string]bool{}
+	for _, p := range append(slices.Clone(t.order), nil) {
+		items, owner := &t.extras, t.order[0]
+		if p != nil {
+			items, owner = &p.items, p
+		}
+		for i := 0; i < len(*items); i++ {
+			it := (*items)[i]
+			if !it.link {
+				continue
+			}
+			if present == nil {
+				present = map[string]bool{}
+				note(t.extras)
+				for _, p := range t.order {
+					note(p.items)
+				}
+			}
+			near := within(t.project.Root, it.target) || slices.ContainsFunc(t.order, func(p *pkg) bool { return within(p.dir, it.target) })
+			at, name := it.target, t.rules.name(p, it.path)
+			switch {
+			case near && (present[at] || !owner.own):
+				continue
+			case !near && (!t.rules.includes(it.path) || copied[at] && within(at, it.source)):
+				return fmt.Errorf("%s is a link to %s, outside the project. Decide under [app] in nodewheel.toml:\n  to ship a copy: %s\n  to leave out:   %s",
+					name, at, setting("include", relative(t.rules.appDir, it.path)), setting("exclude", name))
+			case !near:
+				at, copied[it.target] = it.path, true
+				*items = slices.Delete(*items, i, i+1)
+				i--
+			}
+			more, err := t.listTarget(ctx, owner, at, it.target)
+			if err != nil {
+				return err
+			}
+			present[at] = true
+			note(more)
+			*items = append(*items, more...)
+		}
+	}
+	return nil
+}
+
+// listTarget lists the file or folder at source, which ships as at.
+func (t *Tree) listTarget(ctx context.Context, p *pkg, at, source string) ([]item, error) {
+	info, err := os.Stat(source)
+	if err != nil {
+		return nil, err
+	}
+	for above := at; len(above) > len(t.project.Root); above = filepath.Dir(above) {
+		if t.rules.excludes(p, above) || t.rules.omit[above] || matchAny(neverShipped, filepath.Base(above)) {
+			return nil, nil
+		}
+	}
+	if info.IsDir() {
+		items, notes, err := t.listOwn(ctx, p, at, source)
+		t.notes = append(t.notes, notes...)
+		return items, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	it, c := item{path: at, source: source}, &chooser{Tree: t, pkg: p}
+	if err := t.inspect(p, &it); err != nil {
+		return nil, err
+	}
+	secret, err := c.withholds(it)
+	if t.notes = append(t.notes, c.notes...); secret || it.ours {
+		return nil, err
+	}
+	return []item{it}, err
+}

@@ -1,0 +1,75 @@
+package closure
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/target"
+)
+
+// hints is what the words of a name say about its platform. Bytes decide what ships:
+// names only spare downloads, and tell which binaries are builds of the same thing.
+type hints struct{ os, cpu, libc string }
+
+const other = "other"
+
+var platformWords = func() map[string]hints {
+	words := map[string]hints{}
+	for list, meaning := range map[string]hints{
+		"linux":                      {os: target.Linux},
+		"linuxmusl alpine":           {os: target.Linux, libc: native.Musl},
+		"darwin mac macos osx apple": {os: target.MacOS},
+		"win win32 win64 windows":    {os: native.Windows},
+		"android ios freebsd openbsd netbsd sunos solaris aix openharmony wasi wasm32": {os: other},
+		"x64 amd64":     {cpu: target.X64},
+		"arm64 aarch64": {cpu: target.ARM64},
+		"ia32 x86 i386 i686 arm armv6 armv7 armv7l armhf ppc64 ppc64le s390x riscv64 loong64 mips64el": {cpu: other},
+		"musl musleabihf": {libc: native.Musl},
+		"gnu glibc gnueabihf msvc unknown pc universal universal2 static node napi electron uv1 armv8": {},
+	} {
+		for word := range strings.FieldsSeq(list) {
+			words[word] = meaning
+		}
+	}
+	return words
+}()
+
+func wordsOf(name string) []string {
+	name = strings.NewReplacer("x86_64", "x64", "x86-64", "x64").Replace(strings.ToLower(name))
+	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/-_.+@ ", r) })
+}
+
+// hintsIn reads a name. Later words win, since a platform comes after a product's name.
+func hintsIn(name string) (h hints) {
+	for _, word := range wordsOf(name) {
+		meaning := platformWords[word]
+		if meaning.os != "" && (h.os != other || meaning.os != target.Linux) {
+			h.os = meaning.os
+		}
+		if meaning.cpu != "" {
+			h.cpu = meaning.cpu
+		}
+		if meaning.libc != "" {
+			h.libc = meaning.libc
+		}
+	}
+	return h
+}
+
+// rulesOut ignores musl: a static musl program runs on any Linux.
+func (h hints) rulesOut(p target.Platform) bool {
+	return h.os != "" && (h.os != p.OS || h.cpu != "" && h.cpu != p.Arch)
+}
+
+var buildWord = regexp.MustCompile(`^((abi|v|napi|node)?\d+|exe|dll|so|dylib)$`)
+
+// stem is a binary's name without the words that differ between its builds.
+func stem(file string) string {
+	return strings.Join(slices.DeleteFunc(wordsOf(path.Base(file)), func(word string) bool {
+		_, known := platformWords[word]
+		return known || buildWord.MatchString(word)
+	}), "-")
+}

@@ -1,0 +1,185 @@
+package closure
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/target"
+)
+
+// A layout is the payload's tree, by absolute path.
+type layout struct {
+	base    string
+	files   map[string]*File
+	folders map[string]bool
+}
+
+func (l layout) holds(path string) bool { return l.files[path] != nil || l.folders[path] }
+
+// add puts a file at path, unless something is there or a file is in the way.
+func (l layout) add(path string, f File) {
+	if l.holds(path) {
+		return
+	}
+	known := filepath.Dir(path)
+	for ; !l.folders[known]; known = filepath.Dir(known) {
+		if above := l.files[known]; above != nil && !above.Dir {
+			return
+		}
+	}
+	for dir := filepath.Dir(path); dir != known; dir = filepath.Dir(dir) {
+		l.folders[dir] = true
+		delete(l.files, dir)
+	}
+	f.Path = relative(l.base, path)
+	l.files[path] = &f
+}
+
+// link adds a link, if what it leads to ships.
+func (l layout) link(path, to string) {
+	if l.holds(to) && within(l.base, path) {
+		l.add(path, File{Link: relative(filepath.Dir(path), to)})
+	}
+}
+
+func (s *selection) layOut() (*Closure, error) {
+	l := layout{s.base, make(map[string]*File, s.files.Load()), map[string]bool{s.base: true}}
+	for _, m := range s.list {
+		for _, it := range m.shipped {
+			if it.dir {
+				l.add(it.path, File{Dir: true})
+			} else if !it.link {
+				// Some tarballs lose a program's mode, and managers differ over a library's.
+				executable := it.executable || it.binary != nil && it.binary.Kind != native.Object
+				l.add(it.path, File{Source: it.source, Size: it.size, Executable: executable, PerTarget: it.binary != nil || m.Platforms.Limited()})
+			}
+		}
+	}
+	for _, m := range s.list {
+		for _, it := range m.shipped {
+			if it.link {
+				l.link(it.path, it.target)
+			}
+		}
+	}
+	s.linkPackages(l)
+	for i, entry := range s.entries {
+		if !l.holds(entry) {
+			return nil, fmt.Errorf("the entry %s would not ship for %s: it is excluded, is another platform's program, or belongs to no production dependency; check app.entry, `exclude` and package.json's \"dependencies\"", s.app.Entries[i], s.platform)
+		}
+	}
+
+	c := s.result
+	c.AppDir = relative(s.base, s.project.AppDir)
+	c.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.notes, c.Notes))))
+	c.Packages = s.describe()
+	var bytes int64
+	sorted := slices.SortedFunc(maps.Values(l.files), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+	c.Files = make([]File, len(sorted))
+	for i, f := range sorted {
+		c.Files[i], bytes = *f, bytes+f.Size
+	}
+	if err := checkLimits(int64(len(l.files)+len(l.folders)), bytes); err != nil {
+		return nil, err
+	}
+	if s.platform.OS == target.MacOS {
+		if err := s.checkCase(l); err != nil {
+			return nil, err
+		}
+	}
+	return &c, nil
+}
+
+// linkPackages makes the links by which packages find each other and their commands.
+// Those in .bin are made afresh, since managers write this machine's paths into theirs.
+func (s *selection) linkPackages(l layout) {
+	root := filepath.Join(s.project.Root, "node_modules")
+	hoist := filepath.Join(root, pnpmStore, "node_modules")
+	for _, m := range s.list {
+		for _, e := range m.edges {
+			if e.kind == weak && s.members[e.to] != nil {
+				m.uses = append(m.uses, e)
+			}
+		}
+		for _, e := range m.uses {
+			l.link(e.at, e.to.dir)
+			for _, command := range slices.Sorted(maps.Keys(e.to.Bin)) {
+				bin := filepath.Join(modulesOf(e.at), ".bin")
+				if within(filepath.Dir(hoist), m.dir) {
+					bin = filepath.Join(m.dir, "node_modules", ".bin")
+				}
+				l.link(filepath.Join(bin, command), filepath.Join(e.to.dir, e.to.Bin[command]))
+			}
+		}
+		for _, file := range m.Bin {
+			if f := l.files[filepath.Join(m.dir, file)]; f != nil && f.Source != "" {
+				f.Executable = true
+			}
+		}
+	}
+	for _, e := range s.hoisted {
+		if s.members[e.to] != nil {
+			l.link(e.at, e.to.dir)
+		}
+	}
+	for _, m := range s.list {
+		if m.fetched() && within(filepath.Dir(hoist), m.dir) && m.parent != s.list[0] && exists(hoist) {
+			l.link(filepath.Join(hoist, m.alias), m.dir)
+		}
+	}
+	// Plugin loaders import the app's dependencies by name from their own folders.
+	for _, e := range s.list[0].uses {
+		l.link(filepath.Join(s.base, "node_modules", e.name), e.to.dir)
+	}
+	// An entry may be named through a link that nothing else needs.
+	for i, entry := range s.app.Entries {
+		if named := filepath.Join(s.project.AppDir, entry); named != s.entries[i] {
+			l.link(named, s.entries[i])
+		}
+	}
+}
+
+func (s *selection) describe() []Package {
+	packages := make([]Package, len(s.list))
+	for i, m := range s.list {
+		p := Package{Name: m.Name, Version: m.Version, License: m.License, Path: relative(s.base, m.dir), Integrity: m.integrity, Own: m.own}
+		for _, e := range m.uses {
+			p.Dependencies = append(p.Dependencies, relative(s.base, e.to.dir))
+		}
+		slices.Sort(p.Dependencies)
+		p.Dependencies = slices.Compact(p.Dependencies)
+		packages[i] = p
+	}
+	slices.SortFunc(packages, func(a, b Package) int { return cmp.Compare(a.Path, b.Path) })
+	return packages
+}
+
+// checkCase refuses names that macOS takes for one: it ignores case and Unicode normalisation.
+func (s *selection) checkCase(l layout) error {
+	fold := cases.Fold()
+	seen := make(map[string]string, len(l.files))
+	var clashes [][2]string
+	for _, paths := range [][]string{slices.Collect(maps.Keys(l.folders)), slices.Collect(maps.Keys(l.files))} {
+		slices.Sort(paths)
+		for _, path := range paths {
+			key := fold.String(norm.NFD.String(relative(l.base, path)))
+			if first, taken := seen[key]; taken {
+				clashes = append(clashes, [2]string{relative(s.project.AppDir, first), relative(s.project.AppDir, path)})
+			}
+			seen[key] = path
+		}
+	}
+	if len(clashes) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s and %s differ only in case or accents' encoding, so one would overwrite the other on macOS; rename one, add %s under [app], or leave %s out of the targets",
+		clashes[0][0], clashes[0][1], setting("exclude", clashes[0][1]), s.platform)
+}

@@ -1,0 +1,80 @@
+package closure
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"nodewheel/exe/npm"
+)
+
+// neverShipped names what is no part of an app, whether or not git ignores it.
+var neverShipped = []string{
+	".git", ".hg", ".svn", ".jj", ".ssh", ".gnupg", ".aws", ".DS_Store", "._*", ".*.sw[op]", "__pycache__", ".yarn", ".pnpm-store",
+	"dist-exe", "dist-python", npm.InstallMarker,
+}
+
+// isToolFolder recognises a virtual environment, a cache or a set of wheels by what it holds.
+func isToolFolder(dir string) bool {
+	return exists(dir+"/pyvenv.cfg") || exists(dir+"/CACHEDIR.TAG") || exists(dir+"/conda-meta") ||
+		exists(dir+"/release.json") && exists(dir+"/SHA256SUMS")
+}
+
+// buildLitter is left out even from an ignored folder that holds entry points.
+var buildLitter = []string{"*.log", "*.tsbuildinfo", "*.whl", ".gitignore"}
+
+// These are left out without asking when git ignores them.
+var (
+	litterFiles = append([]string{
+		"*.log.*", "*.{pid,tmp,bak,orig,rej,pyc,lcov,iml,tgz,cpuprofile,heapsnapshot}", "*~", "Thumbs.db", "nohup.out", "junit.xml",
+		".coverage", ".coverage.*", "coverage.xml", ".*cache", ".node_repl_history", ".python-version", "*.code-workspace",
+		"package-lock.json", "yarn.lock", "pnpm-lock.yaml", "uv.lock", "poetry.lock",
+	}, buildLitter...)
+	litterFolders = []string{
+		"log", "logs", "coverage", "htmlcov", ".nyc_output", "test-results", "playwright-report", "tmp", "temp", ".tmp", ".temp",
+		"venv", ".venv", ".tox", ".nox", "*.egg-info", ".hypothesis", ".*cache", ".turbo", ".nx", ".wireit", ".npm", ".direnv",
+		".idea", ".vscode", ".zed", ".history", ".claude", ".cursor",
+	}
+)
+
+func isLitter(it item) bool {
+	if it.dir {
+		return matchAny(litterFolders, filepath.Base(it.path)) || strings.HasSuffix(it.path, "/.husky/_")
+	}
+	return matchAny(litterFiles, filepath.Base(it.path))
+}
+
+// managerSettings can hold registry tokens, and no app misses them.
+var managerSettings = []string{".npmrc", ".yarnrc", ".yarnrc.yml", ".pypirc"}
+
+var (
+	secretNames = append([]string{
+		".env", ".env[.-]*", "*.env", ".envrc", ".dev.vars", ".netrc", ".git-credentials",
+		"id_{rsa,dsa,ecdsa,ed25519}", "*.{p12,pfx,jks,keystore,ppk}",
+	}, managerSettings...)
+	// Templates hold no values, and code that mentions a key is still code.
+	templateNames = []string{"*.{example,sample,template,dist}", "{example,sample,template}.env"}
+	codeNames     = []string{"*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,map,md,html,css,wasm}"}
+
+	// The line breaks may be escaped, as in a service account's JSON.
+	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+[A-Za-z0-9+/]`)
+)
+
+const maxKeyFile = 256 << 10
+
+func isSecret(it item) (bool, error) {
+	name := strings.ToLower(filepath.Base(it.path))
+	if matchAny(codeNames, name) || matchAny(templateNames, name) {
+		return false, nil
+	}
+	if matchAny(secretNames, name) {
+		return true, nil
+	}
+	if it.link || it.binary != nil || it.size > maxKeyFile {
+		return false, nil
+	}
+	data, err := os.ReadFile(it.source)
+	der := matchAny([]string{"*.{key,p8,pk8}"}, name) && len(data) > 0 && data[0] == 0x30
+	return der || privateKey.Match(data), err
+}

@@ -1,0 +1,188 @@
+package closure
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A chooser picks the files of one of the user's own folders.
+type chooser struct {
+	*Tree
+	pkg     *pkg
+	dir     string
+	files   []string // package.json's "files"; nil leaves the choice to git
+	entries []string
+	ignores *ignores
+	outputs []string // the ignored folders that hold entry points
+	notes   []string
+}
+
+// listOwn lists the user's folder at source, which ships as dir: a package, or what a link in it leads to.
+func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item, []string, error) {
+	c := &chooser{Tree: t, pkg: p, dir: dir, entries: t.entryPoints(p), ignores: &ignores{cache: t.cache}}
+	if dir == p.dir {
+		c.files = p.Files
+	}
+	if c.files == nil && dir == source {
+		if err := c.ignores.start(ctx, t.project.Root, dir); err != nil {
+			return nil, nil, err
+		}
+	}
+	found, err := t.walk(ctx, p, dir, source, func(it item, siblings []fs.DirEntry) (bool, error) { return c.keep(ctx, it, siblings) })
+	if err != nil {
+		return nil, nil, err
+	}
+	var items []item
+	undecided := map[string]bool{}
+	for _, it := range found {
+		secret, err := c.withholds(it)
+		if err != nil {
+			return nil, nil, err
+		}
+		switch top := c.ignores.top(it.path); {
+		case it.ours || secret || it.dir && c.files != nil && !c.listed(it.path):
+		case top == "" || c.wanted(it.path):
+			items = append(items, it)
+		case top != it.path:
+			undecided[t.rules.name(p, top)+"/"] = true
+		case !it.dir:
+			undecided[t.rules.name(p, top)] = true
+		}
+	}
+	if len(undecided) > 0 {
+		names := slices.Sorted(maps.Keys(undecided))
+		return nil, nil, fmt.Errorf("git ignores %s, which may be generated code that %s needs, or private. Decide under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s",
+			strings.Join(names, ", "), p, setting("include", names...), setting("exclude", names...))
+	}
+	return items, c.notes, nil
+}
+
+// entryPoints lists the files by which a package is run or imported. One from "exports" may hold a *.
+func (t *Tree) entryPoints(p *pkg) []string {
+	entries := slices.Clone(t.entries)
+	main := p.Main
+	if main == "" {
+		main = "index"
+	}
+	for _, file := range slices.Concat([]string{main, main + ".js", main + "/index.js"}, p.Exports, slices.Collect(maps.Values(p.Bin))) {
+		entries = append(entries, filepath.Join(p.dir, file))
+	}
+	return entries
+}
+
+func (c *chooser) keep(ctx context.Context, it item, siblings []fs.DirEntry) (bool, error) {
+	name := filepath.Base(it.path)
+	if c.rules.names(it.path) && name != "node_modules" {
+		return true, nil
+	}
+	switch {
+	case c.rules.omit[it.path] && !c.holdsEntry(it.path), matchAny(neverShipped, name), it.dir && isToolFolder(it.source):
+		return false, nil
+	case name == "node_modules" && c.isInstall(it, siblings):
+		return false, nil
+	case it.dir && c.packages[it.path] != nil && !c.holdsEntry(it.path):
+		return false, nil // It ships by its own rules.
+	case c.files != nil:
+		return c.listed(it.path) || c.rules.includes(it.path) || it.dir && c.mayHoldListed(it.path), nil
+	}
+	if it.dir && it.path == it.source {
+		if err := c.ignores.enter(ctx, it.path); err != nil {
+			return false, err
+		}
+	}
+	top := c.ignores.top(it.path)
+	switch {
+	case top == "" || c.rules.includes(it.path) || slices.Contains(c.entries, it.path):
+		return true, nil
+	case top == it.path && it.dir && c.holdsEntry(top):
+		c.outputs = append(c.outputs, top)
+		return true, nil
+	case slices.Contains(c.outputs, top):
+		return !matchAny(buildLitter, name), nil
+	}
+	return !isLitter(it), nil
+}
+
+// wanted reports whether an ignored file ships.
+func (c *chooser) wanted(file string) bool {
+	return c.rules.includes(file) || slices.Contains(c.entries, file) || slices.Contains(c.outputs, c.ignores.top(file))
+}
+
+func (c *chooser) holdsEntry(dir string) bool {
+	return slices.ContainsFunc(c.entries, func(entry string) bool { return within(dir, entry) })
+}
+
+// isInstall tells a manager's node_modules from one that a build wrote, or that is checked in.
+func (c *chooser) isInstall(it item, siblings []fs.DirEntry) bool {
+	if filepath.Dir(it.path) == c.dir {
+		return true
+	}
+	top := c.ignores.top(it.path)
+	return !slices.Contains(c.outputs, top) && (top != "" || c.files == nil && has(siblings, "package.json"))
+}
+
+// listed applies "files" as npm does: the last pattern that matches the file or a folder above it decides.
+func (c *chooser) listed(file string) (listed bool) {
+	rel := relative(c.dir, file)
+	if matchAny(alwaysPacked, strings.ToLower(rel)) {
+		return true
+	}
+	if slices.Contains(c.entries, file) {
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			return true
+		}
+	}
+	for _, pattern := range c.files {
+		pattern, negated := filesPattern(pattern)
+		if doublestar.MatchUnvalidated(pattern+"/**", rel) || doublestar.MatchUnvalidated(pattern, rel) {
+			listed = !negated
+		}
+	}
+	return listed
+}
+
+var alwaysPacked = []string{"package.json", "{readme,copying,license,licence}{,.*}"}
+
+// filesPattern turns an item of "files" into a glob. Only a refusal without a slash applies at any depth.
+func filesPattern(text string) (pattern string, negated bool) {
+	text, negated = strings.CutPrefix(text, "!")
+	pattern = path.Clean("/" + text)[1:]
+	if pattern == "" {
+		return "**", negated
+	}
+	if negated && !strings.Contains(strings.TrimSuffix(text, "/"), "/") {
+		return "**/" + pattern, true
+	}
+	return pattern, negated
+}
+
+func (c *chooser) mayHoldListed(dir string) bool {
+	return c.holdsEntry(dir) || slices.ContainsFunc(c.files, func(text string) bool {
+		pattern, negated := filesPattern(text)
+		base, rest := doublestar.SplitPattern(pattern)
+		base = filepath.Join(c.dir, base)
+		return !negated && (within(dir, base) || within(base, dir) && (strings.Contains(rest, "/") || strings.Contains(rest, "**")))
+	})
+}
+
+// withholds reports whether a file is a secret that `include` does not name.
+func (c *chooser) withholds(it item) (bool, error) {
+	if it.dir || c.rules.names(it.path) {
+		return false, nil
+	}
+	secret, err := isSecret(it)
+	if secret && !matchAny(managerSettings, filepath.Base(it.path)) {
+		name := c.rules.name(c.pkg, it.path)
+		c.notes = append(c.notes, fmt.Sprintf("left out %s, which looks private; %s ships it", name, setting("include", relative(c.rules.appDir, it.path))))
+	}
+	return secret, err
+}

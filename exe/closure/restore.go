@@ -1,0 +1,67 @@
+package closure
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"nodewheel/exe/native"
+	"nodewheel/exe/npm"
+)
+
+// undoInstallScript deals with a program that an install script put in for this machine.
+// If the tarball has a Node script there, that ships, on every target, so the result does not depend on
+// the machine. If it has a placeholder, the program comes from the target's platform package.
+func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (item, error) {
+	rel := relative(m.dir, it.path)
+	command, providers := s.isCommand(m, it), m.providers()
+	switch {
+	case m.own || m.fetched() || m.inBundle || !m.HasInstallScript() || it.binary.Kind != native.Program,
+		s.fits(it) && (!command || len(providers) == 0),
+		!command && (hintsIn(rel).os != "" || strings.HasPrefix(rel, "build/") || strings.HasSuffix(rel, ".exe")):
+		return it, nil
+	}
+	release := npm.Release{Name: m.Name, Version: m.Version}
+	if m.locked != nil {
+		release = m.locked.Release()
+	}
+	fetched, err := npm.Fetch(ctx, s.cache, s.project.Root, []npm.Release{release})
+	if err != nil {
+		return it, fmt.Errorf("the install script of %s left a %s at %s, and its tarball is needed to see what was there: %w", m, it.binary.Describe(), rel, err)
+	}
+	original := item{path: it.path, source: filepath.Join(fetched[0].Dir, rel)}
+	if isNodeScript(original.source) {
+		err := sniff(&original)
+		return original, err
+	}
+	var programs []item
+	for _, provider := range providers {
+		for _, candidate := range provider.items {
+			if !s.fits(candidate) || candidate.binary.Kind != native.Program {
+				continue
+			}
+			alike := stem(candidate.path) == stem(it.path)
+			if candidate.path = it.path; alike {
+				return candidate, nil
+			}
+			programs = append(programs, candidate)
+		}
+	}
+	if len(programs) == 1 && command && !s.fits(it) {
+		return programs[0], nil
+	}
+	return it, nil
+}
+
+func isNodeScript(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	line, _, _ := bufio.NewReader(file).ReadLine()
+	return strings.HasPrefix(string(line), "#!") && strings.Contains(string(line), "node") || matchAny([]string{"*.{js,mjs,cjs}"}, filepath.Base(name))
+}

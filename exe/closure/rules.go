@@ -1,0 +1,116 @@
+package closure
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// rules holds the user's include and exclude patterns, and what we omit ourselves.
+type rules struct {
+	appDir           string
+	include, exclude []string
+	omit             map[string]bool
+}
+
+func newRules(appDir string, app App) (rules, error) {
+	r := rules{appDir: appDir, omit: map[string]bool{}}
+	var err error
+	if r.include, err = cleanPatterns("include", app.Include); err != nil {
+		return r, err
+	}
+	if r.exclude, err = cleanPatterns("exclude", app.Exclude); err != nil {
+		return r, err
+	}
+	for _, file := range app.Omit {
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			r.omit[resolved] = true
+		}
+	}
+	return r, nil
+}
+
+func cleanPatterns(key string, patterns []string) (clean []string, err error) {
+	for _, pattern := range patterns {
+		if pattern == "" || pattern[0] == '/' || pattern[0] == '!' || !doublestar.ValidatePattern(pattern) {
+			return nil, fmt.Errorf("app.%s: %q is not a glob relative to the app's folder, such as \"assets/**\"", key, pattern)
+		}
+		clean = append(clean, path.Clean(pattern))
+	}
+	return clean, nil
+}
+
+// name is how a user's pattern would spell a file. A dependency's files go by
+// node_modules/NAME/..., wherever its manager really put them.
+func (r rules) name(p *pkg, file string) string {
+	if p != nil && isInstalled(p.dir) && p.alias != "" && within(p.dir, file) {
+		return "node_modules/" + p.alias + file[len(p.dir):]
+	}
+	return relative(r.appDir, file)
+}
+
+// excludes judges one file or folder; a walk does not enter an excluded folder.
+func (r rules) excludes(p *pkg, file string) bool {
+	if len(r.exclude) == 0 {
+		return false
+	}
+	onDisk, named := relative(r.appDir, file), r.name(p, file)
+	return matchAny(r.exclude, onDisk) || named != onDisk && matchAny(r.exclude, named)
+}
+
+// excludesPackage needs a pattern that spells out node_modules: "**/test" is not about a package.
+func (r rules) excludesPackage(name string) bool {
+	return slices.ContainsFunc(r.exclude, func(pattern string) bool {
+		return strings.Contains(pattern, "node_modules/") && doublestar.MatchUnvalidated(pattern, "node_modules/"+name)
+	})
+}
+
+// includes reports whether a pattern matches the file or a folder above it.
+func (r rules) includes(file string) bool {
+	for rel := relative(r.appDir, file); len(r.include) > 0 && rel != "." && path.Base(rel) != ".."; rel = path.Dir(rel) {
+		if matchAny(r.include, rel) {
+			return true
+		}
+	}
+	return false
+}
+
+// names reports whether a pattern singles the file out. "config/**" does not name config/.env.
+func (r rules) names(file string) bool {
+	rel := relative(r.appDir, file)
+	return slices.ContainsFunc(r.include, func(pattern string) bool {
+		pattern = strings.TrimSuffix(pattern, "/**")
+		return strings.Trim(path.Base(pattern), "*?.") != "" && doublestar.MatchUnvalidated(pattern, rel)
+	})
+}
+
+func matchAny(patterns []string, name string) bool {
+	for _, pattern := range patterns {
+		// Most patterns end in plain text, which rules most names out cheaply.
+		tail := pattern[strings.LastIndexAny(pattern, `*?]}\/`)+1:]
+		if strings.HasSuffix(name, tail) && doublestar.MatchUnvalidated(pattern, name) {
+			return true
+		}
+	}
+	return false
+}
+
+var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+// setting spells a line of nodewheel.toml whose patterns match exactly these names.
+func setting(key string, names ...string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		if dir, ok := strings.CutSuffix(name, "/"); ok {
+			quoted[i] = strconv.Quote(globSyntax.Replace(dir) + "/**")
+		} else {
+			quoted[i] = strconv.Quote(globSyntax.Replace(name))
+		}
+	}
+	return key + " = [" + strings.Join(quoted, ", ") + "]"
+}

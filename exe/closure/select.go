@@ -1,0 +1,149 @@
+package closure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/target"
+)
+
+// A selection is the work of choosing one platform's closure. It never changes its Tree.
+type selection struct {
+	*Tree
+	platform target.Platform
+	members  map[*pkg]*member
+	list     []*member       // in the order in which they were reached
+	placed   map[string]*pkg // fetched packages, by folder
+	wanted   []wish
+	result   Closure
+}
+
+// A member is a package that ships.
+type member struct {
+	*pkg
+	parent   *member
+	uses     []edge // those of its edges that lead to members
+	unusable []*pkg // platform packages that claim the platform, but whose binaries are for another
+	needed   bool   // the app cannot do without it
+	shipped  []item
+}
+
+// For returns what the app ships for a platform. It is safe to call concurrently.
+func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
+	s := &selection{Tree: t, platform: p, members: map[*pkg]*member{}, placed: map[string]*pkg{}}
+	if app := t.order[0]; !app.Platforms.Allow(p) {
+		return nil, fmt.Errorf("%s is only for %s, by its package.json; leave %s out of the targets", app, app.Platforms, p)
+	}
+	s.add(t.order[0], nil)
+	for next := 0; next < len(s.list); {
+		for ; next < len(s.list); next++ {
+			for _, e := range s.list[next].edges {
+				if err := s.follow(s.list[next], e); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if err := s.fetchWanted(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.markNeeded(s.list[0])
+	for _, m := range s.list {
+		if err := s.fitNatives(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	return s.layOut()
+}
+
+func (s *selection) add(p *pkg, parent *member) {
+	if s.members[p] == nil {
+		s.members[p] = &member{pkg: p, parent: parent}
+		s.list = append(s.list, s.members[p])
+	}
+}
+
+func (s *selection) follow(from *member, e edge) error {
+	switch {
+	case e.kind == weak:
+		return nil
+	case e.to == nil:
+		return s.followAbsent(from, e)
+	case e.kind != required && !e.to.Platforms.Allow(s.platform):
+		return nil
+	case e.conflict != "":
+		remedy := "`" + s.project.InstallHint() + "`"
+		if strings.Contains(e.conflict, "package.json") || e.locked == nil && from.own {
+			remedy = "`" + s.project.Manager.Tool() + " install`, and commit the lock file"
+		}
+		return fmt.Errorf("node_modules disagrees with the lock file %s: %s (%s); run %s", s.project.LockFile, e.conflict, from.chain(e.name), remedy)
+	}
+	if e.kind == optional && isPlatformPackage(e.to) && !s.isUsable(e.to) {
+		from.unusable = append(from.unusable, e.to)
+		for _, it := range e.to.items {
+			if it.binary != nil {
+				s.drop(it)
+			}
+		}
+		return nil
+	}
+	from.uses = append(from.uses, e)
+	s.add(e.to, from)
+	return nil
+}
+
+func (s *selection) followAbsent(from *member, e edge) error {
+	if e.kind == required && slices.Contains(from.Bundled, e.name) && from.fetched() {
+		return nil
+	}
+	// A lock made for every platform holds the dependencies of packages that this machine skipped.
+	if e.kind == optional || e.kind == required && from.fetched() {
+		return s.wish(from, e)
+	}
+	if e.kind == peer && (e.locked == nil || from.OptionalPeers[e.name] || from.fetched() || e.spec == "") {
+		return nil
+	}
+	return fmt.Errorf("the dependency %s is not installed: %s; run `%s` in %s, or if the app never loads it, add %s under [app]",
+		e.name, from.chain(e.name), s.installHint(e), s.project.Root, setting("exclude", "node_modules/"+e.name))
+}
+
+func (s *selection) installHint(e edge) string {
+	if e.locked == nil {
+		return s.project.Manager.Tool() + " install"
+	}
+	return s.project.InstallHint()
+}
+
+// markNeeded follows all but optional dependencies. A platform package is optional in name only.
+func (s *selection) markNeeded(m *member) {
+	if m.needed {
+		return
+	}
+	m.needed = true
+	for _, e := range m.uses {
+		if e.kind == required || e.kind == peer && !m.OptionalPeers[e.name] || isPlatformPackage(e.to) {
+			s.markNeeded(s.members[e.to])
+		}
+	}
+}
+
+// chain spells the way from the app to the member, and on to any further names.
+func (m *member) chain(further ...string) string {
+	var names []string
+	for ; m != nil; m = m.parent {
+		names = append(names, m.String())
+	}
+	slices.Reverse(names)
+	return strings.Join(append(names, further...), " > ")
+}
+
+func (s *selection) drop(it item) {
+	s.result.Dropped++
+	s.result.DroppedBytes += it.size
+}
+
+func (s *selection) notef(format string, args ...any) {
+	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,162 @@
+// Package lockfile reads the lock files of npm, pnpm and Yarn as one kind of dependency graph.
+package lockfile
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/npm"
+	"nodewheel/exe/textfile"
+)
+
+// An Entry is a locked package, or one of the project's own folders.
+type Entry struct {
+	Name, Version, Integrity string
+
+	Tarball   string // a URL or an absolute path, when it is not from the registry
+	Platforms npm.Platforms
+	Location  string // where npm installs it, from the project's root; "" for other managers
+	Local     bool   // a folder of the user's, whose version the lock does not fix
+	Dev       bool   // npm leaves it out of a production install
+	Patched   bool
+	Stale     bool // the manager's record of its last install shows other content
+
+	key   string
+	specs map[string]string // the ranges that it asked for, where the format keeps them
+	deps  map[string]*Entry // pnpm only
+}
+
+// Release is what to download for the entry.
+func (e *Entry) Release() npm.Release {
+	return npm.Release{Name: e.Name, Version: e.Version, Integrity: e.Integrity, Tarball: e.Tarball}
+}
+
+// A Lock is a project's lock file.
+type Lock struct {
+	// KnowsPlatforms is false for Yarn 1 and npm 6, which record no "os" or "cpu".
+	KnowsPlatforms bool
+
+	root       string
+	entries    map[string]*Entry // by the format's own key
+	folders    map[string]*Entry // by path from the root
+	releases   map[string]*Entry // by name@version
+	overrides  []string
+	dependency func(from *Entry, name, spec string) *Entry
+}
+
+// Read reads the project's lock file, which must exist.
+func Read(p *npm.Project) (*Lock, error) {
+	parse, record := parseYarn, ""
+	switch p.Manager {
+	case npm.NPM:
+		parse, record = parseNPM, "node_modules/.package-lock.json"
+	case npm.PNPM:
+		parse, record = parsePNPM, "node_modules/.pnpm/lock.yaml"
+	case npm.Berry:
+		parse = parseBerry
+	}
+	text, err := textfile.Read(p.LockFile)
+	if err != nil {
+		return nil, err
+	}
+	l := newLock(p.Root)
+	if err := parse(l, text); err != nil {
+		return nil, fmt.Errorf("%s: %w; restore it from git, or write it again with `%s install`", p.LockFile, err, p.Manager.Tool())
+	}
+	l.overrides = slices.AppendSeq(l.overrides, maps.Keys(p.RootManifest.Resolutions))
+	for _, key := range slices.Sorted(maps.Keys(l.entries)) {
+		e := l.entries[key]
+		if id := e.Name + "@" + e.Version; l.releases[id] == nil {
+			l.releases[id] = e
+		}
+	}
+	// The record is only more evidence: an install is valid without it.
+	if recorded, err := textfile.Read(filepath.Join(p.Root, record)); err == nil && !bytes.Equal(recorded, text) {
+		if installed := newLock(p.Root); parse(installed, recorded) == nil {
+			l.markStale(installed)
+		}
+	}
+	return l, nil
+}
+
+func newLock(root string) *Lock {
+	return &Lock{KnowsPlatforms: true, root: root, entries: map[string]*Entry{}, folders: map[string]*Entry{}, releases: map[string]*Entry{}}
+}
+
+// markStale finds what versions cannot show: another commit, tarball or patch of the same version.
+func (l *Lock) markStale(installed *Lock) {
+	content := func(e *Entry) string { return e.Location + " " + e.Name + "@" + e.Version }
+	last := map[string]*Entry{}
+	for _, e := range installed.entries {
+		last[content(e)] = e
+	}
+	for key, e := range l.entries {
+		was := installed.entries[key]
+		if was == nil {
+			was = last[content(e)]
+		}
+		if was == nil || e.Local {
+			continue
+		}
+		algorithm, _, _ := strings.Cut(e.Integrity, "-")
+		comparable := algorithm != "" && strings.HasPrefix(was.Integrity, algorithm) && !strings.Contains(e.Integrity+was.Integrity, " ")
+		e.Stale = comparable && was.Integrity != e.Integrity || patchHash(was.key) != patchHash(key) || revision(was.Tarball) != revision(e.Tarball)
+	}
+}
+
+func revision(url string) string {
+	_, commit, _ := strings.Cut(url, "#")
+	return commit
+}
+
+// Folder returns the entry of the project's root (".") or of a workspace folder. It is never nil.
+func (l *Lock) Folder(rel string) *Entry {
+	if e := l.folders[rel]; e != nil {
+		return e
+	}
+	return &Entry{Local: true, key: rel}
+}
+
+// Dependency returns what from's dependency on name@spec is locked to, or nil.
+func (l *Lock) Dependency(from *Entry, name, spec string) *Entry {
+	if from == nil {
+		return nil
+	}
+	return l.dependency(from, name, spec)
+}
+
+// Find returns an entry for that version of a package, or nil.
+func (l *Lock) Find(name, version string) *Entry { return l.releases[name+"@"+version] }
+
+// Covers reports whether the lock was written for from's dependency on name@spec, or overrides it.
+func (l *Lock) Covers(from *Entry, name, spec string) bool {
+	if from != nil && from.specs[name] == spec {
+		return true
+	}
+	return slices.ContainsFunc(l.overrides, func(selector string) bool { return strings.Contains(selector, name) })
+}
+
+// tarball says where a release comes from, given its recorded source. The registry's own
+// URLs give "", so that the user's registry and credentials apply.
+func (l *Lock) tarball(source, name, version string) string {
+	file, _, _ := strings.Cut(source, "#")
+	if local, ok := strings.CutPrefix(file, "file:"); ok {
+		if filepath.IsAbs(local) {
+			return local
+		}
+		return filepath.Join(l.root, local)
+	}
+	if strings.Contains(file, "/-/") && strings.HasSuffix(file, "/"+path.Base(name)+"-"+version+".tgz") {
+		return ""
+	}
+	return source
+}
+
+func isTarball(source string) bool {
+	return strings.HasSuffix(source, ".tgz") || strings.HasSuffix(source, ".tar.gz") || strings.HasSuffix(source, ".tar")
+}

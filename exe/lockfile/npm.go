@@ -1,0 +1,96 @@
+package lockfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	"nodewheel/exe/npm"
+)
+
+// words is a list, which old packages write as one string.
+type words []string
+
+func (w *words) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) == nil {
+		*w = words{one}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]string)(w))
+}
+
+type npmPackage struct {
+	Name, Version, Resolved, Integrity string
+	Link, Dev                          bool
+	OS, CPU, Libc                      words
+	Dependencies, OptionalDependencies map[string]string
+}
+
+// npmNested is a package in version 1 of the format, which nests as node_modules does.
+type npmNested struct {
+	Version, Resolved, Integrity string
+	Dev                          bool
+	Dependencies                 map[string]npmNested
+}
+
+func parseNPM(l *Lock, text []byte) error {
+	var file struct {
+		LockfileVersion int
+		Packages        map[string]npmPackage
+	}
+	if err := json.Unmarshal(text, &file); err != nil {
+		return err
+	}
+	if file.LockfileVersion > 4 {
+		return fmt.Errorf("lockfileVersion %d is newer than this nodewheel", file.LockfileVersion)
+	}
+	if file.Packages == nil {
+		var root npmNested
+		if err := json.Unmarshal(text, &root); err != nil {
+			return err
+		}
+		l.KnowsPlatforms, file.Packages = false, map[string]npmPackage{}
+		flatten(file.Packages, "", root.Dependencies)
+	}
+	for location, p := range file.Packages {
+		location = path.Clean(location)
+		e := &Entry{Name: p.Name, Version: p.Version, Integrity: p.Integrity, Dev: p.Dev, Location: location, key: location}
+		e.Platforms = npm.Platforms{OS: p.OS, CPU: p.CPU, Libc: p.Libc}
+		e.specs = map[string]string{}
+		maps.Copy(e.specs, p.Dependencies)
+		maps.Copy(e.specs, p.OptionalDependencies)
+		at := strings.LastIndex(location, "node_modules/")
+		if at >= 0 && e.Name == "" {
+			e.Name = location[at+len("node_modules/"):]
+		}
+		if e.Local = at < 0 || p.Link || strings.HasPrefix(p.Resolved, "file:") && !isTarball(p.Resolved); !e.Local {
+			e.Tarball = l.tarball(p.Resolved, e.Name, e.Version)
+		}
+		l.entries[location], l.folders[location] = e, e
+	}
+	l.dependency = func(from *Entry, name, _ string) *Entry {
+		for dir := from.key; ; dir = path.Dir(dir) {
+			if e := l.entries[path.Join(dir, "node_modules", name)]; e != nil || dir == path.Dir(dir) || path.Base(dir) == ".." {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+func flatten(packages map[string]npmPackage, parent string, nested map[string]npmNested) {
+	for name, n := range nested {
+		p := npmPackage{Version: n.Version, Resolved: n.Resolved, Integrity: n.Integrity, Dev: n.Dev}
+		if alias, ok := strings.CutPrefix(n.Version, "npm:"); ok {
+			p.Name, p.Version = npm.SplitSpec(alias)
+		} else if strings.Contains(n.Version, ":") {
+			p.Version, p.Resolved = "", n.Version
+		}
+		location := path.Join(parent, "node_modules", name)
+		packages[location] = p
+		flatten(packages, location, n.Dependencies)
+	}
+}

@@ -1,0 +1,106 @@
+// Package nodedist gets stock Node for a platform and holds it to a pinned SHA-256.
+package nodedist
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/Masterminds/semver/v3"
+
+	"nodewheel/exe/cache"
+	"nodewheel/exe/target"
+)
+
+// DefaultVersion is the version whose hashes nodewheel carries.
+const DefaultVersion = "24.18.1"
+
+const oldestMajor = 22
+
+// defaultPins holds the SHA-256 of bin/node in DefaultVersion.
+var defaultPins = pins{
+	"linux-x64":   "f3432a45b03b2da0d270095fdd8813dc34cbea73f5fc8b18c7a384b7cf9b333a",
+	"linux-arm64": "a990a8ae388fc285ddbce280e63fca48cfd7695f632b66aec6ed581566eace99",
+	"macos-arm64": "f480e325ee0ca9cb9eef00b5ca6057a2a104807a1b073f1bc373a55c67facff5",
+	"macos-x64":   "cd7598be0b10583df334b3720d648cc2a22e650b122e6172c226964260138640",
+}
+
+// Major returns the major of an exact version, and refuses those that nodewheel cannot ship.
+func Major(version string) (int, error) {
+	v, err := semver.StrictNewVersion(version)
+	if err != nil || v.Prerelease() != "" || v.Metadata() != "" {
+		return 0, fmt.Errorf("%q is not an exact version of Node; write X.Y.Z, such as %q", version, DefaultVersion)
+	}
+	if v.Major() < oldestMajor {
+		return 0, fmt.Errorf("version %s of Node is too old; use %d or later, such as %q", version, oldestMajor, DefaultVersion)
+	}
+	return int(v.Major()), nil
+}
+
+// A Source says which Node to get, and from where.
+type Source struct {
+	Version  string
+	Mirror   string // the base URL of Node's official dist layout; "" uses the npm registry
+	LockFile string // records the hashes of a version other than DefaultVersion
+	Dir      string // where npm runs, so that the project's .npmrc applies
+}
+
+// A Node is a verified binary and its licence, in the cache.
+type Node struct{ Version, Binary, License, SHA256 string }
+
+// Get returns Node for p. It uses the network only when the cache has no sound copy.
+func (s Source) Get(ctx context.Context, c *cache.Cache, p target.Platform) (Node, error) {
+	if _, err := Major(s.Version); err != nil {
+		return Node{}, err
+	}
+	pin, pinnedBy := defaultPins[p.String()], "nodewheel"
+	if s.Version != DefaultVersion {
+		var err error
+		if pin, err = s.lockedPin(ctx, c, p); err != nil {
+			return Node{}, err
+		}
+		pinnedBy = s.LockFile
+	}
+	return s.cached(ctx, c, p, pin, func(dir string) error {
+		got, err := s.download(ctx, c, p, dir)
+		if err == nil && got != pin {
+			return fmt.Errorf("the download of Node %s for %s has SHA-256 %s, but %s pins %s; check the registry or mirror that it came from", s.Version, p, got, pinnedBy, pin)
+		}
+		return err
+	})
+}
+
+// cached returns the cache's Node with the given hash, which fill provides if need be.
+func (s Source) cached(ctx context.Context, c *cache.Cache, p target.Platform, pin string, fill func(dir string) error) (Node, error) {
+	verify := func(dir string) error {
+		binary, err := hashFile(filepath.Join(dir, binaryFile))
+		license, _ := hashFile(filepath.Join(dir, licenseFile))
+		recorded, _ := os.ReadFile(filepath.Join(dir, licenseHashFile))
+		info, statErr := os.Stat(filepath.Join(dir, binaryFile))
+		if errors.Join(err, statErr) != nil || binary != pin || license == "" || license != string(recorded) || info.Mode()&0o100 == 0 {
+			return errors.New("damaged")
+		}
+		return nil
+	}
+	dir, err := c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin), verify, fill)
+	if err != nil {
+		return Node{}, err
+	}
+	return Node{s.Version, filepath.Join(dir, binaryFile), filepath.Join(dir, licenseFile), pin}, nil
+}
+
+func hashFile(name string) (string, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
+}

@@ -1,0 +1,179 @@
+package npm
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"nodewheel/exe/cache"
+	"nodewheel/exe/proc"
+	"nodewheel/exe/progress"
+)
+
+// A Release is one published version of a package.
+type Release struct {
+	Name, Version string
+	Integrity     string // "" trusts the registry's hash, which npm checks
+	Tarball       string // a URL or an absolute path, when it is not from the registry
+}
+
+func (r Release) String() string { return r.Name + "@" + r.Version }
+
+// A Fetched release is unpacked in the cache.
+type Fetched struct{ Dir, Integrity string }
+
+// ErrNotPublished is in the error for a release that the registry does not have.
+var ErrNotPublished = errors.New("the registry does not have it")
+
+var errNotCached = errors.New("not in the cache")
+
+// Fetch returns the releases, unpacked, in order. Those that the cache lacks are
+// downloaded by one npm process, which runs in dir so that its .npmrc applies.
+func Fetch(ctx context.Context, c *cache.Cache, dir string, releases []Release) ([]Fetched, error) {
+	fetched := make([]Fetched, len(releases))
+	var missing []Release
+	for i, r := range releases {
+		var err error
+		if fetched[i], err = unpacked(ctx, c, r, ""); errors.Is(err, errNotCached) {
+			missing = append(missing, r)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if missing == nil {
+		return fetched, nil
+	}
+	name := "fetch " + missing[0].String()
+	if len(missing) > 1 {
+		name += fmt.Sprintf(" and %d more", len(missing)-1)
+	}
+	defer progress.Start(ctx, name, 0).End()
+	scratch, err := c.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	tarballs, err := Pack(ctx, dir, scratch, missing...)
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	for i, r := range releases {
+		if at := slices.Index(missing, r); at >= 0 {
+			group.Go(func() (err error) {
+				fetched[i], err = unpacked(ctx, c, r, tarballs[at])
+				return err
+			})
+		}
+	}
+	return fetched, group.Wait()
+}
+
+// Pack downloads tarballs into dest with `npm pack`, run in dir, and returns their paths in order.
+func Pack(ctx context.Context, dir, dest string, releases ...Release) ([]string, error) {
+	var tarballs, specs []string
+	for _, r := range releases {
+		if !ValidName(r.Name) || strings.ContainsAny(r.Version, "/\\:") {
+			return nil, fmt.Errorf("%q is not a package's name and version", r)
+		}
+		if filepath.IsAbs(r.Tarball) {
+			tarballs = append(tarballs, r.Tarball)
+			continue
+		}
+		tarballs = append(tarballs, filepath.Join(dest, r.fileName()+".tgz"))
+		if r.Tarball != "" {
+			specs = append(specs, r.Tarball)
+		} else {
+			specs = append(specs, r.String())
+		}
+	}
+	if specs == nil {
+		return tarballs, nil
+	}
+	if err := proc.Require("npm", "download "+releases[0].String()); err != nil {
+		return nil, err
+	}
+	// --force lets npm run in a project whose "devEngines" asks for another manager or Node.
+	args := []string{"npm", "pack", "--ignore-scripts", "--force", "--loglevel=error", "--no-update-notifier", "--workspaces=false", "--pack-destination", dest, "--"}
+	_, err := proc.Command{Args: append(args, specs...), Dir: dir}.Output(ctx)
+	if failed, ok := errors.AsType[*proc.Error](err); ok {
+		if strings.Contains(failed.Stderr, "code E404") || strings.Contains(failed.Stderr, "code ETARGET") {
+			err = fmt.Errorf("%w: %w", ErrNotPublished, err)
+		}
+		return nil, fmt.Errorf("cannot download %s: %w", strings.Join(specs, ", "), err)
+	}
+	return tarballs, err
+}
+
+func (r Release) fileName() string {
+	return strings.ReplaceAll(strings.TrimPrefix(r.Name, "@"), "/", "-") + "-" + r.Version
+}
+
+// unpacked returns r from the cache, filling its entry from tarball if one is given.
+// An entry's receipt holds the tarball's integrity and a digest of the files.
+func unpacked(ctx context.Context, c *cache.Cache, r Release, tarball string) (Fetched, error) {
+	var integrity string
+	verify := func(dir string) error {
+		receipt, err := os.ReadFile(filepath.Join(dir, "receipt"))
+		if err != nil {
+			return err
+		}
+		integrity, _, _ = strings.Cut(string(receipt), "\n")
+		if now, err := receiptFor(dir, integrity); err != nil || now != string(receipt) {
+			return errors.New("damaged")
+		}
+		return nil
+	}
+	fill := func(dir string) (err error) {
+		if tarball == "" {
+			return errNotCached
+		}
+		if integrity, err = checkIntegrity(tarball, r.Integrity); err != nil {
+			return fmt.Errorf("%s: %w", r, err)
+		}
+		if err := Extract(ctx, tarball, filepath.Join(dir, "package"), func(string) bool { return true }); err != nil {
+			return fmt.Errorf("%s: %w", r, err)
+		}
+		receipt, err := receiptFor(dir, integrity)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(dir, "receipt"), []byte(receipt), 0o644)
+	}
+	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, []string{r.Name, r.Version, r.Integrity, r.Tarball})))[:32]
+	dir, err := c.Folder(ctx, cache.Packages, key, verify, fill)
+	return Fetched{filepath.Join(dir, "package"), integrity}, err
+}
+
+func receiptFor(dir, integrity string) (string, error) {
+	sum := sha256.New()
+	fmt.Fprintln(sum, integrity)
+	files := os.DirFS(dir)
+	err := fs.WalkDir(files, "package", func(name string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() {
+			return err
+		}
+		file, err := files.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(sum, "%q %d %d\n", name, info.Size(), info.Mode()&0o100)
+		_, err = io.Copy(sum, file)
+		return err
+	})
+	return fmt.Sprintf("%s\n%x\n", integrity, sum.Sum(nil)), err
+}

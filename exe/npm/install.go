@@ -1,0 +1,147 @@
+package npm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"nodewheel/exe/proc"
+	"nodewheel/exe/progress"
+)
+
+// InstallMarker is a folder in the project's root while an install of ours is unfinished.
+// It cannot be inside node_modules, which `npm ci` empties.
+const InstallMarker = ".nodewheel-installing"
+
+var frozenInstalls = map[Manager][]string{
+	NPM:   {"npm", "ci", "--include=dev", "--no-audit", "--no-fund"},
+	PNPM:  {"pnpm", "install", "--frozen-lockfile"},
+	Yarn:  {"yarn", "install", "--frozen-lockfile", "--production=false", "--non-interactive"},
+	Berry: {"yarn", "install", "--immutable"},
+}
+
+// InstallHint is the command that a user types to install exactly what the lock file says.
+func (p *Project) InstallHint() string {
+	switch {
+	case p.LockFile == "":
+		return p.Manager.Tool() + " install"
+	case p.Manager == NPM:
+		return "npm ci"
+	}
+	return strings.Join(frozenInstalls[p.Manager][:3], " ")
+}
+
+// PendingInstall returns the command that Install would run, or nil when none is needed.
+func (p *Project) PendingInstall() (command []string, err error) {
+	if err := p.RefusePnP(); err != nil {
+		return nil, err
+	}
+	if installed(p.Root) && !exists(p.Root, InstallMarker) {
+		return nil, nil
+	}
+	if p.LockFile == "" {
+		if !p.App.needsPackages() {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("%s has dependencies, but no node_modules and no lock file; run `%s` there and commit the lock file that it writes", p.Root, p.InstallHint())
+	}
+	if !p.App.needsPackages() && !p.RootManifest.needsPackages() && len(p.App.DevDependencies)+len(p.RootManifest.DevDependencies) == 0 {
+		return nil, nil
+	}
+	command = slices.Clone(frozenInstalls[p.Manager])
+	missing := proc.Require(command[0], "install the dependencies in "+filepath.Base(p.LockFile))
+	if missing != nil && strings.HasPrefix(p.RootManifest.PackageManager, command[0]+"@") {
+		if _, err := exec.LookPath("corepack"); err == nil {
+			return append([]string{"corepack"}, command...), nil
+		}
+	}
+	if missing != nil {
+		return nil, missing
+	}
+	return command, nil
+}
+
+// Install does the pending install, if there is one, with the node in nodeBinDir.
+// Whether install scripts run is left to the project's own settings.
+func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
+	if command, err := p.PendingInstall(); command == nil {
+		return err
+	}
+	turn := flock.New(p.LockFile, flock.SetFlag(os.O_RDONLY))
+	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return err
+	}
+	defer turn.Close()
+	command, err := p.PendingInstall() // Another build may have done it meanwhile.
+	if command == nil {
+		return err
+	}
+	defer progress.Start(ctx, "install dependencies with "+p.Manager.Tool(), 0).End()
+	install := proc.Command{Args: command, Dir: p.Root, Env: installEnv(nodeBinDir)}
+	if err := p.checkYarn(ctx, install); err != nil {
+		return err
+	}
+
+	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
+	if exists(marker) {
+		if err := os.RemoveAll(modules); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(marker, 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(marker, ".gitignore"), []byte("*\n"), 0o644); err != nil {
+		return err
+	}
+	if _, err = install.Output(ctx); err != nil {
+		if stuck := os.RemoveAll(modules); stuck != nil {
+			return errors.Join(err, stuck)
+		}
+	}
+	return errors.Join(err, os.RemoveAll(marker))
+}
+
+func installEnv(nodeBinDir string) []string {
+	// NODE_ENV=production would leave out the tools that build the app.
+	env := []string{proc.PathWith(nodeBinDir), "NODE_ENV="}
+	// With Node's headers at hand, node-gyp need not download them.
+	if prefix := filepath.Dir(nodeBinDir); exists(prefix, "include/node/node.h") && os.Getenv("npm_config_nodedir") == "" {
+		env = append(env, "npm_config_nodedir="+prefix)
+	}
+	return env
+}
+
+// checkYarn refuses the wrong generation of Yarn, which would rewrite the lock file.
+func (p *Project) checkYarn(ctx context.Context, install proc.Command) error {
+	if install.Args[0] != "yarn" {
+		return nil
+	}
+	install.Args = []string{"yarn", "--version"}
+	version, err := install.Output(ctx)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(version, "1.") != (p.Manager == Yarn) {
+		return fmt.Errorf("%s was not written by Yarn %s, the one on PATH; put the project's Yarn on PATH (`corepack enable`), or install the dependencies yourself", p.LockFile, strings.TrimSpace(version))
+	}
+	return nil
+}
+
+// installed reports whether dir's node_modules holds more than tools' caches.
+func installed(dir string) bool {
+	items, _ := os.ReadDir(filepath.Join(dir, "node_modules"))
+	return slices.ContainsFunc(items, func(item os.DirEntry) bool {
+		return item.Name()[0] != '.' || item.Name() == ".modules.yaml" || item.Name() == ".yarn-state.yml" || item.Name() == ".yarn-integrity"
+	})
+}
+
+func (m *Manifest) needsPackages() bool { return len(m.Dependencies)+len(m.OptionalDependencies) > 0 }

@@ -1,0 +1,34 @@
+package npm
+
+import (
+	"slices"
+	"strings"
+
+	"nodewheel/exe/target"
+)
+
+// Platforms holds a package's "os", "cpu" and "libc" fields.
+type Platforms struct{ OS, CPU, Libc []string }
+
+// Limited reports whether any of the fields is set.
+func (l Platforms) Limited() bool { return len(l.OS)+len(l.CPU)+len(l.Libc) > 0 }
+
+// Allow reports whether a package manager on p would install the package.
+func (l Platforms) Allow(p target.Platform) bool {
+	return l.AllowOS(p.GOOS()) && allows(l.CPU, p.Arch) && (p.OS != target.Linux || allows(l.Libc, "glibc"))
+}
+
+// AllowOS reports whether the package is for an operating system, as Node names it.
+func (l Platforms) AllowOS(os string) bool { return allows(l.OS, os) }
+
+func (l Platforms) String() string {
+	return strings.Join(slices.Concat(l.OS, l.CPU, l.Libc), " ")
+}
+
+func allows(values []string, value string) bool {
+	if slices.Contains(values, "!"+value) {
+		return false
+	}
+	onlyRefusals := !slices.ContainsFunc(values, func(v string) bool { return !strings.HasPrefix(v, "!") })
+	return onlyRefusals || slices.Contains(values, value) || slices.Contains(values, "any")
+}

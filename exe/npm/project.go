@@ -1,0 +1,236 @@
+package npm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+
+	"nodewheel/exe/textfile"
+)
+
+// A Manager is a package manager.
+type Manager string
+
+// The package managers. Berry is Yarn 2 and later.
+const (
+	NPM   Manager = "npm"
+	PNPM  Manager = "pnpm"
+	Yarn  Manager = "yarn"
+	Berry Manager = "yarn-berry"
+)
+
+// Tool is the manager's command.
+func (m Manager) Tool() string { return strings.TrimSuffix(string(m), "-berry") }
+
+// A Project is what one run of a package manager installs: an app, or the workspace around it.
+type Project struct {
+	Root     string // absolute, without symbolic links
+	AppDir   string // likewise
+	Manager  Manager
+	LockFile string // "" when there is none
+
+	App, RootManifest *Manifest
+}
+
+// lockFiles is in order of precedence, with the files that each manager leaves in node_modules.
+var lockFiles = []struct {
+	name    string
+	manager Manager
+	traces  []string
+}{
+	{"pnpm-lock.yaml", PNPM, []string{".modules.yaml"}},
+	{"yarn.lock", Yarn, []string{".yarn-integrity", ".yarn-state.yml"}},
+	{"npm-shrinkwrap.json", NPM, []string{".package-lock.json"}},
+	{"package-lock.json", NPM, []string{".package-lock.json"}},
+}
+
+// FindProject finds the project of the package in appDir.
+func FindProject(appDir string) (*Project, error) {
+	app, err := ReadManifest(appDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no package.json; run nodewheel in the app's folder, or set app.dir", appDir)
+	} else if err != nil {
+		return nil, err
+	}
+	p := &Project{App: app, RootManifest: app}
+	if appDir, err = filepath.Abs(appDir); err != nil {
+		return nil, err
+	}
+	if p.AppDir, err = filepath.EvalSymlinks(appDir); err != nil {
+		return nil, err
+	}
+	if p.Root, err = findRoot(p.AppDir); err != nil {
+		return nil, err
+	}
+	if p.Root != p.AppDir {
+		if p.RootManifest, err = ReadManifest(p.Root); errors.Is(err, fs.ErrNotExist) {
+			p.RootManifest = &Manifest{} // A pnpm workspace needs none.
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return p, p.findManager()
+}
+
+func findRoot(app string) (string, error) {
+	if root, _, installed := strings.Cut(app, "/node_modules/"); installed {
+		return root, nil
+	}
+	ownLock := false
+	for _, lock := range lockFiles {
+		ownLock = ownLock || exists(app, lock.name)
+	}
+	// A workspace member can carry a stray lock file. It is a project of its own if it was
+	// installed as one, or if the workspace was not installed either.
+	if ownLock && installed(app) {
+		return app, nil
+	}
+	for dir := app; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		patterns, err := workspacePatterns(dir)
+		if err != nil {
+			return "", err
+		}
+		if rel, _ := filepath.Rel(dir, app); isMember(patterns, rel) && (!ownLock || installed(dir)) {
+			return dir, nil
+		}
+	}
+	return app, nil
+}
+
+func workspacePatterns(dir string) ([]string, error) {
+	var pnpm struct{ Packages []string }
+	if err := readYAML(filepath.Join(dir, "pnpm-workspace.yaml"), &pnpm); err != nil || pnpm.Packages != nil {
+		return pnpm.Packages, err
+	}
+	m, err := ReadManifest(dir)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return m.Workspaces, nil
+}
+
+func isMember(patterns []string, dir string) (member bool) {
+	for _, pattern := range patterns {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if doublestar.MatchUnvalidated(path.Clean(pattern), dir) {
+			if negated {
+				return false
+			}
+			member = true
+		}
+	}
+	return member
+}
+
+// findManager chooses among several lock files by what is installed, then by "packageManager".
+func (p *Project) findManager() error {
+	declared, version := SplitSpec(p.RootManifest.PackageManager)
+	p.Manager = NPM
+	if declared == "pnpm" || declared == "yarn" {
+		p.Manager = Manager(declared)
+	} else if exists(p.Root, "pnpm-workspace.yaml") {
+		p.Manager = PNPM
+	}
+	best := -1
+	for _, lock := range lockFiles {
+		score := 0
+		if declared == string(lock.manager) {
+			score = 1
+		}
+		for _, trace := range lock.traces {
+			if exists(p.Root, "node_modules", trace) {
+				score |= 2
+			}
+		}
+		if score > best && exists(p.Root, lock.name) {
+			best, p.Manager, p.LockFile = score, lock.manager, filepath.Join(p.Root, lock.name)
+		}
+	}
+	if p.Manager != Yarn {
+		return nil
+	}
+	berry := declared == "yarn" && !strings.HasPrefix(version, "1.")
+	if p.LockFile != "" {
+		lock, err := textfile.Read(p.LockFile)
+		if err != nil {
+			return err
+		}
+		berry = bytes.Contains(lock, []byte("__metadata:"))
+	}
+	if berry {
+		p.Manager = Berry
+	}
+	return nil
+}
+
+// RefusePnP is an error for a project that is, or would be, installed without node_modules.
+func (p *Project) RefusePnP() error {
+	pnp := exists(p.Root, ".pnp.cjs") || exists(p.Root, ".pnp.js")
+	if p.Manager == Berry && !pnp && !installed(p.Root) && p.App.needsPackages() {
+		linker, err := p.yarnLinker()
+		if err != nil {
+			return err
+		}
+		pnp = linker == "" || linker == "pnp"
+	}
+	if !pnp {
+		return nil
+	}
+	setting := "set `nodeLinker: node-modules` in .yarnrc.yml"
+	if p.Manager == PNPM {
+		setting = "set `nodeLinker: isolated` in pnpm-workspace.yaml"
+	} else if p.Manager == Yarn && exists(p.Root, ".pnp.js") {
+		setting = "remove `installConfig.pnp` from package.json"
+	}
+	return fmt.Errorf("%s uses Plug'n'Play, which leaves no node_modules to pack; %s and install again", p.Root, setting)
+}
+
+func (p *Project) yarnLinker() (string, error) {
+	settings := struct {
+		Linker string `yaml:"nodeLinker"`
+	}{os.Getenv("YARN_NODE_LINKER")}
+	var dirs []string
+	for dir := p.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+	}
+	for _, dir := range append(dirs, os.Getenv("HOME")) {
+		if settings.Linker != "" {
+			break
+		}
+		if err := readYAML(filepath.Join(dir, ".yarnrc.yml"), &settings); err != nil {
+			return "", err
+		}
+	}
+	return settings.Linker, nil
+}
+
+// readYAML leaves v alone when there is no such file.
+func readYAML(file string, v any) error {
+	if !exists(file) {
+		return nil
+	}
+	data, err := textfile.Read(file)
+	if err != nil {
+		return err
+	}
+	if err := yaml.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+func exists(elem ...string) bool {
+	_, err := os.Stat(filepath.Join(elem...))
+	return err == nil
+}

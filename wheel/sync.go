@@ -134,7 +134,8 @@ func place(source, destination string) error {
 		return nil
 	}
 	return replace(destination, func(partial string) error {
-		if os.Link(source, partial) == nil {
+		// A link shares its mode, which a CI artifact may have lost.
+		if info, err := os.Stat(source); err == nil && info.Mode()&0o100 != 0 && os.Link(source, partial) == nil {
 			return nil
 		}
 		return archive.File{Source: source}.Read(func(content *io.SectionReader) error { return create(partial, content, 0o755) })

@@ -21,7 +21,7 @@ type backend struct {
 
 	discovers bool // it ships what it finds, not the package that is named like the project
 	obeysGit  bool
-	codeOnly  bool
+	codeOnly  bool // it ships no data files
 }
 
 var setuptools = backend{
@@ -84,7 +84,7 @@ func (p *Project) readBackend(doc document, tool table) (hooks []string, err err
 			hooks = append(hooks, fmt.Sprintf("%q in build-system.requires", text))
 		}
 		if name == "setuptools-scm" { // it adds the data files that git tracks
-			p.selection.codeOnly, p.selection.ignoreVCS = false, false
+			p.selection.nothing, p.selection.ignoreVCS = false, false
 		}
 	}
 	for _, writer := range []table{tool.at("setuptools_scm"), tool.at("pdm", "version")} {
@@ -123,13 +123,20 @@ func (p *Project) checkSettings(b backend, tool table) error {
 
 func (p *Project) selectByLayout(b backend) error {
 	s := &p.selection
-	*s = selection{ignoreVCS: !b.obeysGit, codeOnly: b.codeOnly, exclude: []string{"*.egg-info/"}}
+	*s = selection{ignoreVCS: !b.obeysGit, nothing: b.codeOnly}
+	if b.codeOnly {
+		s.artifacts = []string{"*.py", "*.pyi", "py.typed"}
+	}
 	name := metadata.EscapeName(p.Core.Name)
 	found := slices.DeleteFunc([]string{name, name + ".py", "src/" + name, "src/" + name + ".py"}, func(path string) bool { return !p.has(path) })
 	if b.discovers {
 		found = p.discover()
 	}
-	if len(found) == 0 || len(found) > 1 && !(b.discovers && p.has("src")) {
+	isModule := func(path string) bool { return strings.HasSuffix(path, ".py") }
+	if b.discovers && b.name != setuptools.name && len(found) > 1 { // only setuptools ships modules beside packages
+		found = slices.DeleteFunc(found, isModule)
+	}
+	if takesAll := b.discovers && p.has("src"); len(found) == 0 || len(found) > 1 && !takesAll {
 		return p.needsBackend(fmt.Sprintf("its layout does not show which package %s would ship", b.name))
 	}
 	s.packages = found
@@ -146,7 +153,7 @@ func (p *Project) discover() []string {
 	if p.has("src") {
 		folder = "src/"
 	}
-	var packages, modules []string
+	var packages, modules, namespaces []string
 	entries, _ := os.ReadDir(p.path(folder)) // an unreadable folder holds no package
 	for _, entry := range entries {
 		name, isModule := strings.CutSuffix(entry.Name(), ".py")
@@ -157,9 +164,12 @@ func (p *Project) discover() []string {
 			modules = append(modules, folder+entry.Name())
 		case p.has(folder+name+"/__init__.py") || entry.IsDir() && folder != "":
 			packages = append(packages, folder+name)
+		case entry.IsDir():
+			namespaces = append(namespaces, name)
 		}
 	}
-	if folder == "" && len(packages) > 0 {
+	// At the top, any folder may be a namespace package, which backends prefer to modules.
+	if folder == "" && len(packages)+len(namespaces) > 0 {
 		return packages
 	}
 	return append(packages, modules...)

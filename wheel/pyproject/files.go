@@ -119,9 +119,6 @@ func (l *lister) name(path string) string {
 // takesNamed judges a file in a folder that the settings name.
 func (l *lister) takesNamed(file string, inPackage bool) bool {
 	s := l.selection
-	if s.codeOnly && !slices.Contains([]string{".py", ".pyi"}, path.Ext(file)) && path.Base(file) != "py.typed" {
-		return false
-	}
 	return l.artifacts.match(file) || (inPackage || !s.onlyPackages) && !s.nothing && !l.exclude.match(file)
 }
 

@@ -62,8 +62,7 @@ type selection struct {
 	onlyPackages, skipExcludedDirs, ignoreVCS          bool
 	wheelSettings
 
-	nothing  bool // only artifacts and forced files
-	codeOnly bool // setuptools ships no data files unless it is told to
+	nothing bool // only artifacts and forced files
 }
 
 func first[T any](settings ...*T) (value T) {

@@ -43,7 +43,7 @@ func CycloneDX(subject Subject, c *contents.Contents) ([]byte, error) {
 	var graph []cdx.Dependency
 	for _, p := range c.Packages {
 		components = append(components, npmComponent(p))
-		needs := append([]string{}, slices.Compact(slices.Sorted(slices.Values(p.Dependencies)))...)
+		needs := slices.Compact(slices.Sorted(slices.Values(p.Dependencies)))
 		graph = append(graph, cdx.Dependency{Ref: p.Path, Dependencies: &needs})
 		if p.Path == c.AppDir {
 			direct = append(direct, p.Path)

@@ -1,0 +1,129 @@
+package locator
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"nodewheel/exe/proc"
+	"nodewheel/exe/target"
+	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel/archive"
+	"nodewheel/wheel/metadata"
+)
+
+const hostile = "a\"b'\\n\n$1 é😀.yml"
+
+// A site is a folder on Python's path whose package has the shell for its executable.
+type site struct {
+	*testing.T
+	dir, runtime, executable string
+}
+
+func newSite(t *testing.T) site {
+	t.Parallel()
+	host, err := target.Host()
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := Settings{
+		Project: "acme-bin", Module: "acme", ExeName: "acme", Commands: []string{"acme", "second"},
+		ModeEnv: "ACME_MODE", DefaultConfig: hostile, Sidecars: map[target.Platform][]string{host: {"-rg"}},
+	}
+	version, _ := metadata.ParseVersion("1")
+	files, err := settings.EditableProject(version, host)
+	if err != nil {
+		t.Fatal(err)
+	}
+	project, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := site{T: t, dir: filepath.Join(project, "src"), runtime: filepath.Join(project, "src/acme/runtime")}
+	s.executable = filepath.Join(s.runtime, settings.Executable(host))
+	for _, f := range append(files, archive.File{Name: "src/acme/runtime/" + hostile}) {
+		s.write(filepath.Join(project, f.Name), string(f.Data))
+	}
+	s.write(s.executable+"-rg", "")
+	if err := os.Symlink("/bin/sh", s.executable); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func (s site) write(path, text string) {
+	if err := toolbox.WriteFiles("/", map[string]string{path: text}); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// expect runs Python and looks for want in what it printed, or in its failure.
+func (s site) expect(want, code string, env ...string) {
+	s.Helper()
+	out, err := proc.Command{Args: []string{toolbox.Python(s, "python"), "-c", code}, Dir: s.dir, Env: env}.Output(s.Context())
+	if err != nil {
+		out = strings.ReplaceAll(err.Error(), code, "")
+	}
+	if !strings.Contains(out, want) {
+		s.Errorf("%s with %q:\ngot  %q\nwant %q", code, env, out, want)
+	}
+}
+
+const resolve = "import acme; print(acme.resolve_bundled_launch_args())"
+
+func TestExeMode(t *testing.T) {
+	s := newSite(t)
+	s.expect("('"+s.executable+"',)", resolve, "ACME_MODE=")
+	s.expect(s.executable, "import acme; print(acme.resolve_bundled_launch_args('exe'))", "ACME_MODE=node")
+	s.expect(filepath.Join(s.runtime, hostile), "import acme; print(acme.bundled_default_config_path())", "PYTHONUTF8=1")
+	s.expect(`ValueError: ACME_MODE must be "exe" or "node", not 'nod'`, resolve, "ACME_MODE=nod")
+	s.expect("not on Windows", "import platform; platform.system = lambda: 'Windows'\n"+resolve)
+	os.Remove(s.executable + "-rg")
+	s.expect("FileNotFoundError: "+s.executable+"-rg is missing. Install this machine's wheel", resolve)
+}
+
+func TestNodeMode(t *testing.T) {
+	s := newSite(t)
+	carrier, bin := filepath.Join(s.runtime, "node"), t.TempDir()
+	env := []string{"ACME_MODE=node", "PATH=" + bin}
+	s.expect("FileNotFoundError: the node carrier", resolve, env...)
+	s.write(carrier+"/lib/main.js", "")
+	s.write(carrier+"/"+CarrierRecord, "{}")
+	s.expect("missing or incomplete", resolve, env...)
+	s.write(carrier+"/"+CarrierRecord, `{"entry": "lib/main.js", "direct": false, "node_flags": ["--import=\u0000/a.js"]}`)
+	s.expect("there is no node on PATH", resolve, env...)
+	s.write(bin+"/node", "#!/bin/sh\necho v22.18.9")
+	s.expect("needs Node 22.19 or later, and "+bin+"/node reports 'v22.18.9'", resolve, env...)
+	s.write(bin+"/node", "#!/bin/sh\necho v22.19.0")
+	s.expect("('"+bin+"/node', '--import="+carrier+"/a.js', '"+carrier+"/lib/main.js')", resolve, env...)
+
+	os.Remove(s.executable)
+	s.expect("is missing", resolve, env[1]) // the carrier is never a fallback
+}
+
+func console(function, script string) string {
+	return "import sys; from acme._nodewheel_console import " + function + " as f; sys.argv = ['/any/alias', '-c', '" + script + "']; sys.exit(f())"
+}
+
+func TestConsoleCommands(t *testing.T) {
+	s := newSite(t)
+	s.expect(s.executable+"\n", console("main", "echo $0"))
+	s.expect("/any/second\n", console("command_1", "echo $0"))
+	s.expect("exit status 7", console("main", "exit 7"))
+	s.expect("signal: broken pipe", console("main", "kill -PIPE $$"))
+	s.expect("signal: file size limit exceeded", console("main", "ulimit -c 0; kill -XFSZ $$"))
+	locale := console("main", "echo [${LC_CTYPE-unset}]")
+	s.expect("[C.UTF-8]", locale, "LC_ALL=", "LANG=", "LC_CTYPE=C.UTF-8")
+	s.expect("[unset]", "import os, sys; os.execve(sys.executable, [sys.executable, '-c', \""+locale+"\"], {})")
+	s.expect("['__future__', 'acme', 'acme._nodewheel_console']",
+		"import os, sys; had = {*sys.modules} - {'__future__'}; import acme._nodewheel_console; print(sorted({*sys.modules} - had))")
+	os.Remove(s.executable)
+	s.expect("exit status 127\n  cannot run "+s.executable, console("main", ""))
+}
+
+func TestGeneratedCodeIsTyped(t *testing.T) {
+	s := newSite(t)
+	s.write(s.dir+"/user.py", "from pathlib import Path\nimport acme\npath: Path = acme.bundled_runtime_path()\n")
+	toolbox.Run(t, s.dir, toolbox.Python(t, "mypy"), "--strict", "--cache-dir=/dev/null", "acme", "user.py", "../editable_backend.py")
+}

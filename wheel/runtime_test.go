@@ -1,0 +1,209 @@
+package wheel
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/google/go-cmp/cmp"
+
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel/metadata"
+)
+
+func buildRuntime(t *testing.T, r Runtime, e Executable) (Built, error) {
+	t.Helper()
+	r.ExeName = "acme"
+	set, err := Load(r, nil)
+	if err != nil {
+		return Built{}, err
+	}
+	dir := t.TempDir()
+	built, err := set.BuildRuntime(t.Context(), release, e, dir)
+	if left := must(os.ReadDir(dir)); err != nil && len(left) > 0 {
+		t.Errorf("a refusal left %v", left)
+	}
+	return built, err
+}
+
+func TestRuntimeWheel(t *testing.T) {
+	sources := toolbox.Tree(t, map[string]string{"cordis.yml": "config", "LICENSE": "Ours", "more/LICENSE": "More"})
+	e := pack(t, mac, fakebin.Program(mac), map[string]string{
+		payload.NodePath: string(fakebin.MachO{Arch: target.ARM64, MinOS: "13.5"}.Bytes()),
+		"app/new.node":   string(fakebin.MachO{Arch: target.ARM64, Library: true, MinOS: "15.0"}.Bytes()),
+	})
+	put(t, e.Path+"-rg", fakebin.Program(mac))
+	built := must(buildRuntime(t, Runtime{
+		License: "UNLICENSED", Summary: "Two\nlines: " + strings.Repeat("é", 600), Homepage: "git@example.invalid:a",
+		DefaultConfig: sources + "/cordis.yml", LicenseFiles: []string{sources + "/LICENSE", sources + "/more/LICENSE"},
+		Sidecars: map[target.Platform][]string{mac: {"-rg"}, linux: {"-other"}},
+	}, e))
+	if filepath.Base(built.Path) != "acme-1.2.3-py3-none-macosx_15_0_arm64.whl" || !strings.Contains(built.Raised(), "new.node") {
+		t.Errorf("got %+v", built)
+	}
+	files := unzip(t, built)
+	wantInstalled(t, files, "acme_runtime/__init__.py", "acme_runtime/_nodewheel_console.py", "acme_runtime/py.typed",
+		"acme_runtime/runtime/acme-macos-arm64", "acme_runtime/runtime/acme-macos-arm64-rg", "acme_runtime/runtime/cordis.yml")
+
+	core := coreOf(files)
+	if core.License != "UNLICENSED" || !strings.HasPrefix(core.Summary, "Two lines: é") || core.ProjectURLs != nil {
+		t.Errorf("got %+v", core)
+	}
+	licenses := ""
+	for _, name := range core.LicenseFiles {
+		licenses += files["INFO/licenses/"+name]
+	}
+	for _, want := range []string{"OursMoreNode's terms", "Go's terms", "@s/dep 1.0.0+b ((mit OR ISC)): LICENSE.md", "Dep's terms", "acme (UNLICENSED)"} {
+		if !strings.Contains(licenses, want) || strings.Contains(licenses, "license.js") {
+			t.Errorf("want %q and no code in:\n%s", want, licenses)
+		}
+	}
+	want := metadata.Provenance{Commit: "c0ffee", Clean: true, Runtime: &metadata.RuntimeRecord{
+		Platform: "macos-arm64", Executable: "acme_runtime/runtime/acme-macos-arm64", Sidecars: []string{"-rg"},
+	}}
+	if diff := cmp.Diff(want, must(metadata.ParseProvenance([]byte(files["INFO/nodewheel.json"])))); diff != "" {
+		t.Error(diff)
+	}
+	z := must(zip.OpenReader(built.Path))
+	defer z.Close()
+	for _, f := range z.File {
+		if isProgram := strings.Contains(f.Name, "acme-macos"); (f.Mode() == 0o755) != isProgram || (f.Method == zip.Store) != (f.Name == want.Runtime.Executable) {
+			t.Errorf("%s has mode %v and method %d", f.Name, f.Mode(), f.Method)
+		}
+	}
+}
+
+func TestSBOM(t *testing.T) {
+	var bom cdx.BOM
+	if err := json.Unmarshal([]byte(unzip(t, must(buildRuntime(t, Runtime{}, fake(t, linux))))["INFO/sboms/nodewheel.cdx.json"]), &bom); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, c := range *bom.Components {
+		got = append(got, fmt.Sprint(c.Name, " ", c.PackageURL, " ", (*c.Licenses)[0].Expression, " ", c.Hashes != nil))
+	}
+	for _, d := range *bom.Dependencies {
+		if d.Dependencies != nil {
+			got = append(got, fmt.Sprint(d.Ref, " needs ", *d.Dependencies))
+		}
+	}
+	want := []string{
+		"node pkg:generic/node@24.18.1 MIT true", "std pkg:golang/stdlib@1.26.8 BSD-3-Clause false", "acme   false",
+		"@s/dep pkg:npm/%40s/dep@1.0.0%2Bb (MIT OR ISC) true",
+		"pkg:pypi/acme@1.2.3 needs [node launcher/std app]", "app needs [app/node_modules/@s/dep]",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnyNativeExecutable(t *testing.T) {
+	program := fakebin.ELF{Needed: []string{"libc.so.6"}, Versions: []fakebin.Version{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}}}
+	e := Executable{Platform: linux, Path: put(t, t.TempDir()+"/tool", program.Bytes())}
+	put(t, e.Path+"-unrelated", nil)
+	built := must(buildRuntime(t, Runtime{}, e))
+	if files := unzip(t, built); built.Tag != "manylinux_2_34_x86_64" || !strings.Contains(files["INFO/sboms/nodewheel.cdx.json"], "acme-linux-x64") {
+		t.Errorf("got %+v", built)
+	}
+	e.Tag = "manylinux_2_28_x86_64"
+	_, err := buildRuntime(t, Runtime{}, e)
+	wantError(t, err, "acme-linux-x64", "GLIBC_2.34")
+}
+
+func TestRuntimeRefusals(t *testing.T) {
+	loose := func(data []byte) Executable {
+		return Executable{Platform: linux, Path: put(t, t.TempDir()+"/file", data)}
+	}
+	beside := func(suffix string, data []byte) Executable {
+		e := fake(t, linux)
+		put(t, e.Path+suffix, data)
+		return e
+	}
+	damaged := must(os.ReadFile(fake(t, linux).Path))
+	damaged[len(fakebin.Program(linux))+80] ^= 1
+	withRg := Runtime{Sidecars: map[target.Platform][]string{linux: {"-rg"}}}
+	own := func(name string, data []byte) Runtime {
+		return Runtime{Project: sdkProject(t, "own", "", map[string]string{"src/own/" + name: string(data)})}
+	}
+	for _, c := range []struct {
+		want string
+		r    Runtime
+		e    Executable
+	}{
+		{"there is no linux-x64 executable", Runtime{}, Executable{Platform: linux, Path: "absent"}},
+		{"not a native executable", Runtime{}, loose([]byte("#!/bin/sh\n"))},
+		{"it is a macos-arm64 program", Runtime{}, loose(fakebin.Program(mac))},
+		{"library, and this wheel needs", Runtime{}, loose(fakebin.Library(linux))},
+		{"damaged", Runtime{}, loose(damaged)},
+		{"app/notes.txt", Runtime{}, pack(t, linux, fakebin.Program(linux), map[string]string{"app/notes.txt": string(fakebin.PE())})},
+		{"-rg is missing", withRg, fake(t, linux)},
+		{"-fd is an extra sidecar", Runtime{}, beside("-fd", nil)},
+		{"macos-arm64", withRg, beside("-rg", fakebin.Program(mac))},
+		{"own/runtime/renamed", own("runtime/renamed", fakebin.Program(mac)), fake(t, linux)},
+		{"named like a sidecar", own("runtime/acme-linux-x64-fd", nil), fake(t, linux)},
+		{`has no command "third"`, Runtime{Commands: []string{"acme", "third"}}, fake(t, linux)},
+		{"set runtime.command", Runtime{Commands: []string{"python"}}, Executable{}},
+		{"runtime.name", Runtime{Name: "a b"}, Executable{}},
+		{"runtime.module", Runtime{Module: "a-b"}, Executable{}},
+		{"runtime.mode-env", Runtime{ModeEnv: "A=B"}, Executable{}},
+		{"runtime.default-config names absent", Runtime{DefaultConfig: "absent"}, Executable{}},
+		{"skip-hooks = true under [runtime]", Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, Executable{}},
+	} {
+		_, err := buildRuntime(t, c.r, c.e)
+		wantError(t, err, c.want)
+	}
+}
+
+func TestExecutableFromOtherSourcesIsNotClean(t *testing.T) {
+	later := release
+	later.Commit = "decade"
+	built := must(must(Load(Runtime{ExeName: "acme"}, nil)).BuildRuntime(t.Context(), later, fake(t, linux), t.TempDir()))
+	if must(metadata.ParseProvenance([]byte(unzip(t, built)["INFO/nodewheel.json"]))).Clean {
+		t.Error("the wheel claims a commit that its executable was not built from")
+	}
+}
+
+func TestSameInputsGiveTheSameBytes(t *testing.T) {
+	build := func(when time.Time, mode os.FileMode) []string {
+		e, project := fake(t, linux), sdkProject(t, "sdk", "urls = { b = 'https://example.invalid', a = 'https://example.invalid' }", nil)
+		for _, file := range []string{e.Path, project + "/src/sdk/__init__.py"} {
+			if err := os.Chmod(file, mode); err != nil {
+				t.Fatal(err)
+			}
+		}
+		set, stamped := must(Load(Runtime{ExeName: "acme"}, []SDK{{Project: project}})), release
+		stamped.Time = when
+		return []string{must(set.BuildRuntime(t.Context(), stamped, e, t.TempDir())).SHA256, must(set.BuildSDKs(t.Context(), stamped, t.TempDir()))[0].SHA256}
+	}
+	first := build(time.Time{}, 0o600)
+	if again := build(time.Time{}, 0o775); !slices.Equal(first, again) {
+		t.Error("the wheels depend on the folder or on modes")
+	}
+	if dated := build(time.Unix(1700000000, 0), 0o600); dated[0] == first[0] || dated[1] == first[1] {
+		t.Error("SOURCE_DATE_EPOCH is not honoured")
+	}
+}
+
+func TestDefaultNames(t *testing.T) {
+	sdks := []SDK{{Project: sdkProject(t, "sdk", "", nil)}}
+	for want, set := range map[string]*Set{
+		"json json_runtime":                 must(Load(Runtime{ExeName: "json"}, nil)),
+		"11ty _11ty_runtime":                must(Load(Runtime{ExeName: "11ty"}, nil)),
+		"My-app-runtime-bin my_app_runtime": must(Load(Runtime{ExeName: "My-app"}, sdks)),
+		"own-bin own_bin":                   must(Load(Runtime{ExeName: "acme", Project: sdkProject(t, "own-bin", "", nil)}, sdks)),
+	} {
+		if got := set.RuntimeName() + " " + set.RuntimeModule(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package wheel
+
+import (
+	"archive/zip"
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"nodewheel/testdata/fakebin"
+	"nodewheel/wheel/metadata"
+)
+
+func buildSDKs(t *testing.T, sdks ...SDK) ([]Built, error) {
+	t.Helper()
+	set, err := Load(Runtime{ExeName: "acme"}, sdks)
+	if err != nil {
+		return nil, err
+	}
+	dir := t.TempDir()
+	built, err := set.BuildSDKs(t.Context(), release, dir)
+	if left := must(os.ReadDir(dir)); err != nil && len(left) > 0 {
+		t.Errorf("a refusal left %v", left)
+	}
+	return built, err
+}
+
+func TestPins(t *testing.T) {
+	const pin = "acme-runtime-bin==1.2.3"
+	for settings, want := range map[string][]string{
+		"dependencies = ['httpx>=1']":                                        {pin, "httpx>=1"},
+		"dependencies = ['Acme_Runtime.Bin == 0.0.0.dev0']":                  {"Acme_Runtime.Bin==1.2.3"},
+		"dependencies = ['acme-runtime-bin>1', 'acme-runtime-bin<2']":        {pin},
+		"dependencies = ['acme-runtime-bin @ {root:uri}/../runtime']":        {pin},
+		`dependencies = ["acme-runtime-bin[x]; os_name != 'nt'"]`:            {"acme-runtime-bin[x]==1.2.3; os_name != 'nt'"},
+		"dependencies = ['acme-runtime-bin-extras>1']":                       {pin, "acme-runtime-bin-extras>1"},
+		"optional-dependencies = { b = ['acme-runtime-bin', 'other~=0.1'] }": {pin, pin + `; extra == "b"`, `other==1.2.3; extra == "b"`},
+	} {
+		built := must(buildSDKs(t, SDK{Project: sdkProject(t, "sdk", settings, nil)}, SDK{Project: sdkProject(t, "other", "", nil)}))
+		if diff := cmp.Diff(want, coreOf(unzip(t, built[0])).RequiresDist); diff != "" {
+			t.Errorf("%s:\n%s", settings, diff)
+		}
+	}
+}
+
+func TestPluginBesideItsSDK(t *testing.T) {
+	plugin := sdkProject(t, "acme-plugin", `dependencies = ['acme-sdk']
+import-names = ['acme_plugin']
+[tool.hatch.build.targets.wheel]
+packages = ['src/acme_plugin']
+force-include = { 'bundle.yml' = 'acme_plugin/bundle.yml' }`, map[string]string{"bundle.yml": "manifest", "LICENSE": "Own"})
+	before := must(os.ReadFile(plugin + "/pyproject.toml"))
+	built := must(buildSDKs(t, SDK{Project: sdkProject(t, "Acme.SDK", "", nil)}, SDK{Project: plugin, LicenseFiles: []string{plugin + "/LICENSE"}}))
+	files := unzip(t, built[1])
+	wantInstalled(t, files, "acme_plugin/__init__.py", "acme_plugin/bundle.yml")
+	core, record := coreOf(files), must(metadata.ParseProvenance([]byte(files["INFO/nodewheel.json"])))
+	got := slices.Concat([]string{filepath.Base(built[0].Path), coreOf(unzip(t, built[0])).MetadataVersion, core.MetadataVersion}, core.RequiresDist, core.LicenseFiles, record.Pins)
+	want := []string{"acme_sdk-1.2.3-py3-none-any.whl", "2.4", "2.5", "acme-runtime-bin==1.2.3", "acme-sdk==1.2.3", "LICENSE", "acme-runtime-bin", "Acme.SDK"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if !bytes.Equal(before, must(os.ReadFile(plugin+"/pyproject.toml"))) {
+		t.Error("the source was edited")
+	}
+}
+
+// backendWheel is a wheel as an older setuptools writes it.
+func backendWheel(t *testing.T, name, module string) string {
+	var out bytes.Buffer
+	z := zip.NewWriter(&out)
+	for path, text := range map[string]string{
+		"old/": "", "old/__init__.py": module, "Old-0.1.data/scripts/tool": "#!python\n",
+		"Old-0.1.dist-info/METADATA":         "Metadata-Version: 2.1\nName: Old\nVersion: 0.1\nLicense-File: LICENSE\nRequires-Dist: acme-runtime-bin (>=0.1)\n\nText\n",
+		"Old-0.1.dist-info/entry_points.txt": "[console_scripts]\nold = old:main\n",
+		"Old-0.1.dist-info/LICENSE":          "Terms", "Old-0.1.dist-info/WHEEL": "Wheel-Version: 1.0\n", "Old-0.1.dist-info/RECORD": "stale",
+	} {
+		must(must(z.Create(path)).Write([]byte(text)))
+	}
+	if err := z.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return put(t, filepath.Join(t.TempDir(), name), out.Bytes())
+}
+
+func TestBackendsOwnWheel(t *testing.T) {
+	dir := filepath.Dir(backendWheel(t, "Old-0.1-py2.py3-none-any.whl", ""))
+	files := unzip(t, must(buildSDKs(t, SDK{Wheel: dir + "/*.whl"}))[0])
+	wantInstalled(t, files, "old/__init__.py", "old-1.2.3.data/scripts/tool")
+	want := "Metadata-Version: 2.4\nName: Old\nVersion: 1.2.3\nLicense-File: LICENSE\nRequires-Dist: acme-runtime-bin==1.2.3\n\nText\n" +
+		"Terms[console_scripts]\nold = old:main\n"
+	if diff := cmp.Diff(want, files["INFO/METADATA"]+files["INFO/licenses/LICENSE"]+files["INFO/entry_points.txt"]); diff != "" {
+		t.Error(diff)
+	}
+	put(t, dir+"/Old-0.2-py3-none-any.whl", nil)
+	_, err := buildSDKs(t, SDK{Wheel: dir + "/*.whl"})
+	wantError(t, err, "matches several files")
+}
+
+func TestSDKRefusals(t *testing.T) {
+	project := func(name, more string) SDK { return SDK{Project: sdkProject(t, name, more, nil)} }
+	for want, sdk := range map[string]SDK{
+		"sdk/logo.png":                      {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
+		"old/__init__.py":                   {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
+		"must be a pure wheel":              {Wheel: backendWheel(t, "old-0.1-cp312-abi3-win32.whl", "")},
+		"it is an sdist":                    {Wheel: backendWheel(t, "old-0.1.tar.gz", "")},
+		"own backend first":                 {Wheel: "absent/*.whl"},
+		"either project or wheel":           {},
+		"skip-hooks = true under [[sdk]]":   project("sdk", "[tool.hatch.build.hooks.custom]"),
+		`wheel = "PATH/dist/*.whl"`:         project("sdk", "dynamic = ['readme']"),
+		"both named Acme_Runtime_Bin":       project("Acme_Runtime_Bin", ""),
+		`both install the command "acme"`:   project("sdk", "scripts = { acme = 'sdk:main' }"),
+		"both install the module":           project("acme-runtime", ""),
+		"pyproject.toml: Keywords":          project("sdk", `keywords = ["a\nRequires-Dist: b"]`),
+		"pyproject.toml: Requires-Dist: b ": project("sdk", "dependencies = ['b @ https://example.invalid/b.whl']"),
+	} {
+		_, err := buildSDKs(t, project("good", ""), sdk)
+		wantError(t, err, want)
+	}
+}

@@ -1,0 +1,118 @@
+package wheel
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
+
+	"nodewheel/exe/target"
+	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel/locator"
+)
+
+var host = must(target.Host())
+
+func committed(t *testing.T, dir string) string {
+	toolbox.Run(t, dir, "sh", "-c", "git init -q && git add . && git commit -qm test")
+	return dir
+}
+
+func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
+	project := committed(t, sdkProject(t, "own", "scripts = { acme = 'own:main' }\n[tool.hatch.build]\nartifacts = ['runtime/']",
+		map[string]string{"src/own/__init__.py": "# the team's", "src/own/runtime/data.json": "{}", "cordis.yml": "config"}))
+	r := Runtime{ExeName: "old", Commands: []string{"acme"}, Project: project, DefaultConfig: project + "/cordis.yml"}
+	var executables []Executable
+	for _, p := range target.Platforms() {
+		executables = append(executables, fake(t, p))
+	}
+	must(must(Load(r, nil)).Sync(t.Context(), executables, ""))
+	r.ExeName = "acme"
+	set := must(Load(r, nil))
+	var atOnce errgroup.Group
+	for range 4 {
+		atOnce.Go(func() error {
+			_, err := set.Sync(t.Context(), executables, "")
+			return err
+		})
+	}
+	if err := atOnce.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Fields(toolbox.Run(t, project, "sh", "-c", "git status --porcelain; LC_ALL=C ls src/own/runtime"))
+	if diff := cmp.Diff(strings.Fields("acme-linux-arm64 acme-linux-x64 acme-macos-arm64 acme-macos-x64 cordis.yml data.json node"), got); diff != "" {
+		t.Error(diff)
+	}
+
+	files := unzip(t, must(set.BuildRuntime(t.Context(), release, executables[0], t.TempDir())))
+	wantInstalled(t, files, "own/__init__.py", "own/runtime/acme-linux-x64", "own/runtime/cordis.yml", "own/runtime/data.json")
+	if got := files["own/__init__.py"] + files["INFO/entry_points.txt"]; got != "# the team's[console_scripts]\nacme = own:main\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestSyncLeavesTheTeamsFilesAlone(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"add these lines to the .gitignore there:\n/node": {"src/own/runtime/.gitignore": "acme-*\n*.yml\n"},
+		"nodewheel did not put there":                     {"src/own/runtime/node/notes.txt": "mine"},
+		"the project has another":                         {"src/own/runtime/cordis.yml": "mine"},
+	} {
+		files["cordis.yml"] = "config"
+		project := committed(t, sdkProject(t, "own", "", files))
+		set := must(Load(Runtime{ExeName: "acme", Project: project, DefaultConfig: project + "/cordis.yml"}, nil))
+		_, err := set.Sync(t.Context(), []Executable{fake(t, host)}, "")
+		wantError(t, err, want)
+		if changed := toolbox.Run(t, project, "git", "status", "--porcelain"); changed != "" {
+			t.Errorf("%s: the tree changed:\n%s", want, changed)
+		}
+	}
+}
+
+func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "node")
+	large := strings.Repeat("x", 9<<20) // spans two frames
+	refresh := func(files map[string]string) {
+		t.Helper()
+		if err := refreshCarrier(t.Context(), pack(t, host, fakebin.Program(host), files), dir); err != nil {
+			t.Fatal(err)
+		}
+	}
+	refresh(map[string]string{"app/a": "one", "app/gone/b": "", "app/kind": "-> gone", "app/link": "-> a", "app/large": large + "1", "app/tool": "#!"})
+	untouched := must(os.Open(dir + "/main.js")) // held open, so that its inode is not reused
+	defer untouched.Close()
+	put(t, dir+"/node_modules/@s/dep/license.js", []byte("edit"))
+	refresh(map[string]string{"app/a": "two", "app/kind/c": "", "app/link": "-> tool", "app/large": large + "2", "app/tool": "#!"})
+
+	got := map[string]string{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			got[path] = strings.TrimPrefix(string(must(os.ReadFile(filepath.Join(dir, path)))), large)
+		}
+		return err
+	})
+	want := map[string]string{
+		"a": "two", "kind/c": "", "link": "#!", "large": "2", "tool": "#!", "main.js": "main",
+		"node_modules/@s/dep/LICENSE.md": "Dep's terms", "node_modules/@s/dep/license.js": "code",
+		locator.CarrierRecord: `{"entry":"main.js","direct":false,"node_flags":["--require=\u0000/main.js"]}`,
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+	if !os.SameFile(must(untouched.Stat()), must(os.Stat(dir+"/main.js"))) || must(os.Stat(dir+"/tool")).Mode()&0o100 == 0 {
+		t.Error("an unchanged file was rewritten, or a program is not executable")
+	}
+}
+
+func TestEditableVersionSuitsTheSDK(t *testing.T) {
+	for specifier, want := range map[string]string{"": "0.0.0", "==0.0.0.dev0": "0.0.0.dev0", "==2.*": "2", ">=1.4,<2": "1.4", ">1.0rc1": "1.0.0.0.1"} {
+		set := must(Load(Runtime{ExeName: "acme"}, []SDK{{Project: sdkProject(t, "sdk", "dependencies = ['acme-runtime-bin"+specifier+"']", nil)}}))
+		if got := must(set.editableVersion()).String(); got != want {
+			t.Errorf("%q: got %s, want %s", specifier, got, want)
+		}
+	}
+}

@@ -89,7 +89,7 @@ func TestMistakes(t *testing.T) {
 		"pyproject.toml does not exist":     {"README.md": ""},
 		"pyproject.toml:7: not valid TOML":  src("description = unquoted\n"),
 		"pyproject.toml:7":                  src("dependencies = 'httpx'\n"),
-		`(did you mean "dependencies"?)`:    src("dependency = []\n"),
+		`(did you mean "dependencies"?)`:    src("dependenciez = []\n"),
 		"project.name is missing":           tree("[project]\nversion = '1'\n"),
 		"project.dependencies: \"a >> 1\"":  src("dependencies = ['a >> 1']\n"),
 		"two spellings of the extra":        src("optional-dependencies = { a_b = [], a-b = [] }\n"),

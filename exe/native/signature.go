@@ -50,7 +50,7 @@ func (f *machFile) verifySignature() error {
 		hashSize < sha1.Size || hashSize > uint64(digest.Size()) || hashesAt+pages*hashSize > uint64(len(directory)) {
 		return errors.New("its code signature does not cover the file")
 	}
-	code := bufio.NewReaderSize(io.NewSectionReader(f.r, int64(f.base), int64(limit)), 1<<20)
+	code := bufio.NewReaderSize(io.NewSectionReader(f.r, int64(f.base), int64(limit)), int(min(limit, 1<<20)))
 	page, sum := make([]byte, 1<<pageBits), []byte(nil)
 	for i, want := range records(directory[hashesAt:hashesAt+pages*hashSize], int(hashSize)) {
 		offset := uint64(i) << pageBits

@@ -1,6 +1,9 @@
 package fakebin
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"strings"
+)
 
 // An ELF describes a 64-bit file with no sections. The zero value is a static linux-x64 program.
 type ELF struct {
@@ -20,6 +23,19 @@ type ELF struct {
 
 // A Version is an import of Symbol@Version from Library, which must also be in Needed.
 type Version struct{ Library, Version, Symbol string }
+
+// Needing is a program that imports the symbol "fn" at each version of glibc or libstdc++, such as GLIBC_2.28.
+func Needing(arch string, versions ...string) ELF {
+	e := ELF{Arch: arch, Needed: []string{"libc.so.6", "libstdc++.so.6"}}
+	for _, version := range versions {
+		library := "libstdc++.so.6"
+		if strings.HasPrefix(version, "GLIBC_") {
+			library = "libc.so.6"
+		}
+		e.Versions = append(e.Versions, Version{library, version, "fn"})
+	}
+	return e
+}
 
 // Bytes builds the file.
 func (e ELF) Bytes() []byte {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"nodewheel/exe/payload"
 	"nodewheel/exe/progress"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
@@ -22,9 +23,12 @@ import (
 // PyPILimit is the largest file that PyPI takes, unless it has raised a project's limit.
 const PyPILimit = 100 << 20
 
-// Options adjusts an audit to the index that the wheels are for.
+// Options adjusts an audit. The zero value is right for PyPI.
 type Options struct {
 	SizeLimit int64 // in bytes; 0 means PyPILimit
+	// OnPayload, if set, is shown each of our executables that is intact, possibly from several goroutines.
+	// The payload can be read only during the call. An error becomes a finding.
+	OnPayload func(member string, packed *payload.Reader) error
 }
 
 // A Report is what one wheel is, and what is wrong with it. What could not be read is left zero.
@@ -37,6 +41,15 @@ type Report struct {
 	Filename   metadata.Filename    `json:"-"`
 	Metadata   metadata.Core        `json:"-"`
 	Provenance *metadata.Provenance `json:"-"` // nil in a wheel that nodewheel did not build
+	Files      []File               `json:"-"`
+	Binaries   *platform.Scan       `json:"-"`
+}
+
+// A File is one of a wheel's files, with the sizes that the archive states.
+type File struct {
+	Path   string `json:"path"`
+	Bytes  uint64 `json:"bytes"`
+	Packed uint64 `json:"packed_bytes"`
 }
 
 // An auditor holds the state of one wheel's audit.
@@ -48,7 +61,7 @@ type auditor struct {
 	byName   map[string]*member
 	distInfo string
 	record   map[string]recordRow
-	scan     platform.Scan
+	options  Options
 }
 
 // Wheel audits one file. Its faults are findings: the error is for a file that cannot be opened, or a cancelled context.
@@ -68,7 +81,7 @@ func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 	step := progress.Start(ctx, "check "+filepath.Base(path), info.Size())
 	defer step.End()
 
-	a := &auditor{Report: &Report{Path: path, Size: info.Size()}, file: cancellable{ctx, file}}
+	a := &auditor{Report: &Report{Path: path, Size: info.Size(), Binaries: &platform.Scan{}}, options: options, file: cancellable{ctx, file}}
 	var group errgroup.Group
 	group.Go(func() error {
 		digest := sha256.New()
@@ -76,7 +89,7 @@ func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 		a.SHA256 = hex.EncodeToString(digest.Sum(nil))
 		return err
 	})
-	err = a.run(ctx, cmp.Or(options.SizeLimit, PyPILimit))
+	err = a.run(ctx)
 	hashErr := group.Wait()
 	if err := cmp.Or(context.Cause(ctx), err, hashErr); err != nil {
 		return nil, err
@@ -85,9 +98,9 @@ func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 	return a.Report, nil
 }
 
-func (a *auditor) run(ctx context.Context, sizeLimit int64) error {
+func (a *auditor) run(ctx context.Context) error {
 	a.checkFilename()
-	if a.Size > sizeLimit {
+	if sizeLimit := cmp.Or(a.options.SizeLimit, PyPILimit); a.Size > sizeLimit {
 		a.errorf("it has %d bytes (%s), and the index takes at most %d; `nodewheel inspect %s` shows what is large",
 			a.Size, progress.Size(a.Size), sizeLimit, a.Path)
 	}
@@ -124,7 +137,7 @@ func (a *auditor) checkTags() {
 	severities := map[platform.Level]Severity{platform.Broken: Error, platform.Customary: a.lapse(), platform.Harmless: Warning}
 	seen := map[string]bool{}
 	for _, tag := range platform.Distinct(a.Filename.Platforms()) {
-		for _, problem := range a.scan.Check(tag) {
+		for _, problem := range a.Binaries.Check(tag) {
 			if !seen[problem.Message] {
 				a.addf(severities[problem.Level], "tag: %s", problem.Message)
 			}

@@ -148,7 +148,7 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 	if small.Len() > 0 {
 		unpacked = bytes.NewReader(small.Bytes())
 	}
-	binary, err := a.scan.Add(ctx, m.name, unpacked, int64(m.size))
+	binary, err := a.Binaries.Add(ctx, m.name, unpacked, int64(m.size))
 	switch {
 	case errors.Is(err, platform.ErrTooLarge):
 		return err
@@ -156,7 +156,7 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		m.faults = append(m.faults, err)
 	case binary != nil && binary.Kind == native.Program && binary.Images[0].OS != native.Windows:
 		m.program = true
-		m.faults = verifyExecutable(m.name, io.NewSectionReader(unpacked, 0, int64(m.size)), binary)
+		m.faults = a.verifyExecutable(m.name, io.NewSectionReader(unpacked, 0, int64(m.size)), binary)
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func (c *collector) addf(severity Severity, format string, args ...any) {
 	}
 	if t.count++; t.count <= maxOfAKind {
 		t.last = len(c.found)
-		c.found = append(c.found, Finding{severity, Printable(fmt.Sprintf(format, args...))})
+		c.found = append(c.found, Finding{severity, printable(fmt.Sprintf(format, args...))})
 	}
 }
 
@@ -81,8 +81,8 @@ func (c *collector) findings() Findings {
 	return append(found.of(Error), found.of(Warning)...)
 }
 
-// Printable keeps a wheel's text from starting a new line, steering the terminal or flooding it.
-func Printable(text string) string {
+// printable keeps a wheel's text from starting a new line, steering the terminal or flooding it.
+func printable(text string) string {
 	if len(text) > maxMessage {
 		text = text[:maxMessage/2] + "..." + text[len(text)-maxMessage/2:]
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // verifyExecutable checks a program's macOS signatures and, if it is one of ours, its payload and its Node's signature.
-func verifyExecutable(name string, file *io.SectionReader, binary *native.Binary) (faults []error) {
+func (a *auditor) verifyExecutable(name string, file *io.SectionReader, binary *native.Binary) (faults []error) {
 	note := func(what string, err error) {
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", what, err))
@@ -30,6 +30,9 @@ func verifyExecutable(name string, file *io.SectionReader, binary *native.Binary
 	if ours && err != nil {
 		note(name, err)
 		return faults
+	}
+	if ours && a.options.OnPayload != nil {
+		note(name, a.options.OnPayload(name, packed))
 	}
 	for _, image := range binary.Images {
 		if image.OS != target.MacOS {
@@ -75,7 +78,7 @@ func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
 	}
 	if m := a.byName[runtime.Executable]; m == nil {
 		a.errorf("the executable %s is missing", runtime.Executable)
-	} else if m.intact && !m.program {
+	} else if m.intact && !m.program && len(m.faults) == 0 {
 		a.errorf("the executable %s is not a native program", runtime.Executable)
 	}
 	sidecars := sortedSet(runtime.Sidecars)

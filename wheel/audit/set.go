@@ -44,7 +44,7 @@ func (s *SetReport) Err() error {
 	var failures []error
 	for _, wheel := range s.Wheels {
 		for _, finding := range wheel.Findings.of(Error) {
-			failures = append(failures, fmt.Errorf("%s: %s", Printable(wheel.name()), finding.Message))
+			failures = append(failures, fmt.Errorf("%s: %s", printable(wheel.name()), finding.Message))
 		}
 	}
 	for _, finding := range s.Findings.of(Error) {

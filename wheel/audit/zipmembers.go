@@ -42,6 +42,9 @@ func (a *auditor) readArchive() bool {
 			continue
 		}
 		a.byName[m.name], a.members = m, append(a.members, m)
+		if !m.isFolder() {
+			a.Files = append(a.Files, File{m.name, m.size, m.packed})
+		}
 	}
 	a.limitUnpacking()
 	return true

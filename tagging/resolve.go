@@ -36,13 +36,9 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
-	result := Version{Commit: repo.head}
-	if repo.head != "" {
-		changes, err := repo.changes(ctx)
-		if err != nil {
-			return Version{}, err
-		}
-		result.Clean = len(changes) == 0
+	result, err := repo.state(ctx)
+	if err != nil {
+		return Version{}, err
 	}
 	if result.Tag, err = repo.choose(req, releases, result.Clean); err != nil {
 		return Version{}, err
@@ -58,6 +54,23 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	}
 	result.SemVer, result.PEP440 = version.String(), pep440(version)
 	return result, nil
+}
+
+// State gives only Commit and Clean, for a build that has no version.
+func State(ctx context.Context, dir string, rules Rules) (Version, error) {
+	repo, err := open(ctx, dir, rules)
+	if err != nil {
+		return Version{}, err
+	}
+	return repo.state(ctx)
+}
+
+func (r repository) state(ctx context.Context) (Version, error) {
+	if r.head == "" {
+		return Version{}, nil
+	}
+	changes, err := r.changes(ctx)
+	return Version{Commit: r.head, Clean: len(changes) == 0}, err
 }
 
 // choose picks the tag to build, or "" for none.

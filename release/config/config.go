@@ -44,6 +44,8 @@ type App struct {
 	Include   []string          `toml:"include"`
 	Exclude   []string          `toml:"exclude"`
 	NodeFlags []string          `toml:"node-flags"`
+
+	OptionalNative []string `toml:"optional-native"`
 }
 
 // Exe is the executables.
@@ -99,6 +101,7 @@ type Smoke struct {
 type Publish struct {
 	RepositoryURL string `toml:"repository-url"`
 	IndexURL      string `toml:"index-url"`
+	SizeLimitMB   int64  `toml:"size-limit-mb"` // in units of 2^20 bytes, as PyPI counts
 }
 
 // CI is the generated workflow.

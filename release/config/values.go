@@ -83,6 +83,7 @@ func (c *Config) checkValues() error {
 		}
 		require(err == nil, "runtime.platform-tags."+name, "%w", err)
 	}
+	require(c.Publish.SizeLimitMB >= 0 && c.Publish.SizeLimitMB < 1<<20, "publish.size-limit-mb", "must be the index's limit for one file, such as 200")
 	for i, sdk := range c.SDK {
 		require(sdk.Project != "" || sdk.Wheel != "", fmt.Sprintf("sdk[%d]", i+1), "needs `project`, the folder of its pyproject.toml")
 	}

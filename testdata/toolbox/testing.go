@@ -1,6 +1,9 @@
 package toolbox
 
 import (
+	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"nodewheel/exe/proc"
@@ -31,4 +34,13 @@ func Run(t testing.TB, dir string, args ...string) string {
 		t.Fatal(err)
 	}
 	return out
+}
+
+// Environ is this process's environment, less what would make nodewheel act on the real CI job or index.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return slices.ContainsFunc([]string{"GITHUB_", "ACTIONS_", "GITLAB_", "CI_", "TWINE_", "SOURCE_DATE_EPOCH="}, func(prefix string) bool {
+			return strings.HasPrefix(pair, prefix)
+		})
+	})
 }

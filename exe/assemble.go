@@ -1,0 +1,155 @@
+package exe
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"nodewheel/exe/closure"
+	"nodewheel/exe/contents"
+	"nodewheel/exe/nodedist"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/progress"
+	"nodewheel/exe/target"
+)
+
+// parts are what one executable is made of.
+type parts struct {
+	launcher *compiledLauncher
+	node     nodedist.Node
+	app      *closure.Closure
+}
+
+// build makes one platform's executable at out.
+func (b *builder) build(ctx context.Context, p target.Platform, out string) (Executable, error) {
+	parts, err := b.gather(ctx, p)
+	if err != nil {
+		return Executable{}, err
+	}
+	launch, err := b.launch(ctx, parts.app, p)
+	if err != nil {
+		return Executable{}, err
+	}
+	sidecars, err := b.writeSidecars(parts.app, p, out)
+	if err != nil {
+		return Executable{}, err
+	}
+	inputs, err := b.inputs(parts, p)
+	if err != nil {
+		return Executable{}, err
+	}
+
+	dir := filepath.Join(b.scratch, p.String())
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return Executable{}, err
+	}
+	defer os.RemoveAll(dir)
+	var total int64
+	for _, in := range inputs {
+		total += in.Size
+	}
+	step := progress.Start(ctx, "pack "+p.String(), total)
+	defer step.End()
+	id, err := b.writePayload(ctx, filepath.Join(dir, "payload"), launch, inputs, step)
+	if err != nil {
+		return Executable{}, err
+	}
+	app := parts.app
+	built := Executable{p, out, sidecars, b.toolchain.version, len(app.Files), len(app.Packages), app.Dropped, app.DroppedBytes, app.Notes}
+	return built, parts.launcher.link(ctx, dir, id, out)
+}
+
+// gather gets the parts side by side: on a first build one compiles while the others download.
+func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		defer progress.Start(ctx, "compile the launcher for "+p.String(), 0).End()
+		parts.launcher, err = b.toolchain.compileLauncher(ctx, p)
+		return err
+	})
+	group.Go(func() (err error) {
+		parts.node, err = b.nodes[p]()
+		return err
+	})
+	group.Go(func() error {
+		tree, err := b.tree()
+		if err == nil {
+			parts.app, err = tree.For(ctx, p)
+		}
+		return err
+	})
+	err = group.Wait()
+	return parts, err
+}
+
+func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error) {
+	modules, inputs, err := parts.launcher.licenses()
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range []payload.Input{
+		{Path: payload.NodePath, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime},
+		{Path: contents.NodeLicense, Source: parts.node.License, Lane: payload.Record},
+	} {
+		info, err := os.Stat(in.Source)
+		if err != nil {
+			return nil, err
+		}
+		in.Size = info.Size()
+		inputs = append(inputs, in)
+	}
+	for _, f := range parts.app.Files {
+		inputs = append(inputs, appInput(f))
+	}
+
+	account := contents.Contents{
+		Platform: p, Node: parts.node.Version, NodeSHA256: parts.node.SHA256, Go: b.toolchain.version,
+		Commit: b.App.Commit, Clean: b.App.Clean, AppDir: inPayload(parts.app.AppDir), Launcher: modules,
+	}
+	for _, pkg := range parts.app.Packages {
+		listed := contents.Package{Name: pkg.Name, Version: pkg.Version, License: pkg.License, Path: inPayload(pkg.Path), Integrity: pkg.Integrity, Own: pkg.Own}
+		for _, dependency := range pkg.Dependencies {
+			listed.Dependencies = append(listed.Dependencies, inPayload(dependency))
+		}
+		account.Packages = append(account.Packages, listed)
+	}
+	record, err := account.Input()
+	return append(inputs, record), err
+}
+
+func inPayload(appPath string) string { return path.Join(payload.AppDir, appPath) }
+
+func appInput(f closure.File) payload.Input {
+	switch {
+	case f.Dir:
+		return payload.Input{Path: inPayload(f.Path), Kind: payload.Dir}
+	case f.Link != "":
+		return payload.Input{Path: inPayload(f.Path), Kind: payload.Link, Link: f.Link}
+	}
+	in := payload.Input{Path: inPayload(f.Path), Source: f.Source, Size: f.Size}
+	if f.Executable {
+		in.Kind = payload.Executable
+	}
+	if f.PerTarget {
+		in.Lane = payload.PerTarget
+	}
+	return in
+}
+
+// writePayload returns the payload's ID.
+func (b *builder) writePayload(ctx context.Context, name string, launch payload.Launch, inputs []payload.Input, step progress.Step) (string, error) {
+	file, err := os.Create(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	id, err := b.packer.Write(ctx, file, launch, inputs, step)
+	if err != nil {
+		return "", fmt.Errorf("pack the app's files: %w", err)
+	}
+	return id, file.Close()
+}

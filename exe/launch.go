@@ -1,0 +1,125 @@
+package exe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/closure"
+	"nodewheel/exe/native"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+)
+
+// launch works out what each command runs.
+func (b *builder) launch(ctx context.Context, app *closure.Closure, p target.Platform) (payload.Launch, error) {
+	flags, err := anchorFlags(b.App.NodeFlags, app)
+	if err != nil {
+		return payload.Launch{}, err
+	}
+	launch := payload.Launch{Name: b.App.Name, NodeFlags: flags}
+	for _, c := range b.App.Commands {
+		file := findFile(app, path.Join(app.AppDir, c.Entry))
+		if file == nil {
+			return payload.Launch{}, fmt.Errorf("%s, the entry of the command %s, is not among the app's files for %s; check the path, `exclude` and app.build", c.Entry, c.Name, p)
+		}
+		head, err := readHead(file.Source)
+		if err != nil {
+			return payload.Launch{}, err
+		}
+		command := payload.Command{Name: c.Name, Path: inPayload(file.Path)}
+		if command.Direct, command.NodeFlags = howToRun(file.Path, head); command.Direct {
+			file.Executable = true
+		}
+		// `node entry.js` ignores the #! line, so flags that this Node has dropped must not stop the app.
+		if err := b.tryFlags(ctx, command.NodeFlags); errors.Is(err, errBadFlags) {
+			command.NodeFlags = nil
+		} else if err != nil {
+			return payload.Launch{}, err
+		}
+		launch.Commands = append(launch.Commands, command)
+	}
+	return launch, nil
+}
+
+func readHead(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, 256))
+}
+
+var nodeExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}
+
+// howToRun says, from a file's first bytes, whether it runs without Node, or which flags it asks Node for.
+func howToRun(name string, head []byte) (direct bool, nodeFlags []string) {
+	line, _, _ := strings.Cut(string(head), "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	node := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "node" || path.Base(word) == "nodejs" })
+	if !isScript || node < 0 {
+		return (isScript || native.Sniff(head)) && !slices.Contains(nodeExtensions, path.Ext(name)), nil
+	}
+	for _, word := range words[node+1:] {
+		if flag, _, _ := strings.Cut(word, "="); !strings.HasPrefix(word, "--") || word == "--" || slices.Contains(fileFlags, flag) {
+			return false, nil
+		}
+	}
+	return false, words[node+1:]
+}
+
+// fileFlags take a file, which Node would look for in the user's working folder.
+var fileFlags = []string{
+	"-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file", "--env-file-if-exists",
+	"--experimental-config-file", "--openssl-config", "--snapshot-blob",
+}
+
+// anchorFlags points the flags that name a file at the app's own copy.
+func anchorFlags(flags []string, app *closure.Closure) ([]string, error) {
+	flags = slices.Clone(flags)
+	for i := 0; i < len(flags); i++ {
+		flag, value, joined := strings.Cut(flags[i], "=")
+		if !slices.Contains(fileFlags, flag) || !joined && i+1 == len(flags) {
+			continue
+		}
+		prefix := flag + "="
+		if !joined {
+			i++
+			prefix, value = "", flags[i]
+		}
+		if path.IsAbs(value) || strings.HasPrefix(value, "node:") || strings.HasPrefix(value, "data:") {
+			continue
+		}
+		file := findFile(app, path.Join(app.AppDir, value))
+		if file == nil {
+			return nil, fmt.Errorf("app.node-flags: %s names %q, which is not among the app's files; give the path of a shipped file, relative to app.dir", flag, value)
+		}
+		flags[i] = prefix + payload.RootMark + "/" + inPayload(file.Path)
+	}
+	return flags, nil
+}
+
+// findFile returns the file at name, following links as the system will once the app is unpacked.
+func findFile(app *closure.Closure, name string) *closure.File {
+	const maxLinks = 40
+	parts, at, links := strings.Split(name, "/"), ".", 0
+	var found *closure.File
+	for len(parts) > 0 && links <= maxLinks {
+		at, parts, found = path.Join(at, parts[0]), parts[1:], nil
+		i, listed := slices.BinarySearchFunc(app.Files, at, func(f closure.File, at string) int { return strings.Compare(f.Path, at) })
+		if listed && app.Files[i].Link != "" {
+			at, parts = path.Dir(at), append(strings.Split(app.Files[i].Link, "/"), parts...)
+			links++
+		} else if listed && !app.Files[i].Dir {
+			found = &app.Files[i]
+		}
+	}
+	return found
+}

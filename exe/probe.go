@@ -1,0 +1,47 @@
+package exe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"nodewheel/exe/proc"
+)
+
+// askNode runs this machine's copy of the Node that ships.
+func (b *builder) askNode(ctx context.Context, args ...string) (string, error) {
+	node, err := b.nodes[b.host]()
+	if err != nil {
+		return "", err
+	}
+	out, err := proc.Command{Args: append([]string{node.Binary}, args...), Dir: b.App.Dir, Env: []string{"NODE_OPTIONS="}}.Output(ctx)
+	return strings.TrimSpace(out), err
+}
+
+// nodeABI is the NODE_MODULE_VERSION that addons must be built for.
+func (b *builder) nodeABI(ctx context.Context) (int, error) {
+	abi, err := b.askNode(ctx, "--print", "process.versions.modules")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(abi)
+}
+
+var errBadFlags = errors.New("the bundled Node does not take these flags; write one flag in each string")
+
+// tryFlags has Node parse flags, without running anything.
+func (b *builder) tryFlags(ctx context.Context, flags []string) error {
+	if len(flags) == 0 {
+		return nil
+	}
+	version, err := b.askNode(ctx, append(slices.Clone(flags), "--version")...)
+	if _, refused := errors.AsType[*proc.Error](err); refused {
+		return fmt.Errorf("%w: %w", errBadFlags, err)
+	} else if err == nil && version != "v"+b.App.Node.Version {
+		return fmt.Errorf("%w: %q", errBadFlags, flags)
+	}
+	return err
+}

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "shell saw $# arguments, and Node $(node --version)"

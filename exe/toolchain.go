@@ -1,0 +1,68 @@
+package exe
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/proc"
+	"nodewheel/exe/target"
+)
+
+// A toolchain is the user's Go, with every setting that could change its output shut out.
+type toolchain struct {
+	version string
+	root    string
+	tools   string // holds the compiler and the linker
+	module  string // the launcher's sources
+	env     []string
+}
+
+// keptSettings say where modules come from and where Go keeps things, never what it builds.
+var keptSettings = []string{"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE", "GOAUTH", "GOVCS", "GOPATH", "GOMODCACHE", "GOCACHE"}
+
+// findToolchain writes the launcher's module into scratch and asks Go about itself there.
+func findToolchain(ctx context.Context, scratch string) (*toolchain, error) {
+	module := filepath.Join(scratch, "launcher")
+	if err := writeLauncherModule(module); err != nil {
+		return nil, err
+	}
+	var env []string
+	for _, pair := range os.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		isGoSetting := strings.HasPrefix(name, "GO") && !strings.HasPrefix(name, "GOOGLE")
+		if isGoSetting && !slices.Contains(keptSettings, name) && !slices.Contains([]string{"GOENV", "GOROOT", "GOTOOLCHAIN"}, name) {
+			env = append(env, name+"=")
+		}
+	}
+	env = append(env, "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "CGO_ENABLED=0", "GOFIPS140=off", "GOTMPDIR="+scratch)
+
+	// This one call reads the file of `go env -w`, so it overrides what could make Go refuse to start.
+	out, err := proc.Command{
+		Args: append([]string{"go", "env", "-json", "GOVERSION", "GOROOT", "GOTOOLDIR"}, keptSettings...),
+		Dir:  module,
+		Env:  slices.Concat(env, []string{"GOEXPERIMENT=none", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, "GOAMD64=v1", "GOARM64=v8.0"}),
+	}.Output(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("building needs Go 1.26 or later: %w", err)
+	}
+	var settings map[string]string
+	if err := json.Unmarshal([]byte(out), &settings); err != nil {
+		return nil, fmt.Errorf("read the output of `go env`: %w", err)
+	}
+	for _, name := range keptSettings {
+		env = append(env, name+"="+settings[name])
+	}
+	env = append(env, "GOENV=off", "GOTOOLCHAIN=local", "GOROOT=")
+	return &toolchain{settings["GOVERSION"], settings["GOROOT"], settings["GOTOOLDIR"], module, env}, nil
+}
+
+func (t *toolchain) run(ctx context.Context, p target.Platform, dir string, args ...string) (string, error) {
+	env := slices.Concat(t.env, []string{"GOOS=" + p.GOOS(), "GOARCH=" + p.GOARCH(), "GOAMD64=v1", "GOARM64=v8.0"})
+	return proc.Command{Args: args, Dir: dir, Env: env}.Output(ctx)
+}

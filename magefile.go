@@ -1,0 +1,116 @@
+//go:build mage
+
+//mage:multiline
+
+// nodewheel's own tasks. Those that build act on the example in testdata/agent, or on -project=DIR.
+// Flags are written -name=value.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/magefile/mage/mg"
+
+	"nodewheel/release"
+	"nodewheel/release/cli"
+	"nodewheel/testdata/toolbox"
+	"nodewheel/testdata/toolbox/bench"
+)
+
+// Every target takes a flag, even where it needs none: Mage runs a target that has no flags before
+// it rejects a trailing --dry-run or --help.
+
+// Build makes this machine's executable and wheels.
+func Build(project, tag, targets *string, dryRun *bool) error {
+	return nodewheel(project, "build", flag("tag", tag), flag("targets", targets), flag("dry-run", dryRun))
+}
+
+// Release makes every target's executable and wheel. It uploads nothing.
+func Release(project, tag *string, dryRun *bool) error {
+	return Build(project, tag, new("all"), dryRun)
+}
+
+// Exe makes executables only.
+func Exe(project, targets *string, skipBuild, dryRun *bool) error {
+	return nodewheel(project, "exe", flag("targets", targets), flag("skip-build", skipBuild), flag("dry-run", dryRun))
+}
+
+// Wheel makes one kind of wheel: sdk or runtime.
+func Wheel(kind string, project, tag, platform, runtimeExe, outputDir *string) error {
+	return nodewheel(project, "wheel", flag("package", &kind), flag("tag", tag), flag("platform", platform), flag("runtime-exe", runtimeExe), flag("output-dir", outputDir))
+}
+
+// Tag cuts the next release tag: major, minor, patch or X.Y.Z.
+func Tag(next string, project *string, push, dryRun *bool) error {
+	return nodewheel(project, "tag", []string{next}, flag("push", push), flag("dry-run", dryRun))
+}
+
+// Publish uploads the wheels in dist-python, or finishes an upload that broke off.
+func Publish(project, repository, repositoryURL, indexURL *string, dryRun *bool) error {
+	return nodewheel(project, "publish", flag("repository", repository), flag("repository-url", repositoryURL), flag("index-url", indexURL), flag("dry-run", dryRun))
+}
+
+// Test runs every test, or those that -run=PATTERN matches. It installs the tools that they need.
+func Test(ctx context.Context, run *string) error {
+	return execute(ctx, append([]string{"go", "test", "-count=1", "-timeout=20m", "./..."}, flag("run", run)...)...)
+}
+
+// Lint runs the linters and type checkers. -fix applies the linters' fixes.
+func Lint(ctx context.Context, fix *bool) error {
+	commands, err := toolbox.Linters(fix != nil && *fix)
+	for i := 0; err == nil && i < len(commands); i++ {
+		err = execute(ctx, commands[i]...)
+	}
+	return err
+}
+
+// Bench measures nodewheel beside its peers. -caxa adds that slow one.
+func Bench(ctx context.Context, caxa *bool, runs *int) error {
+	options := bench.Options{Caxa: caxa != nil && *caxa, Runs: 3}
+	if runs != nil {
+		options.Runs = *runs
+	}
+	return bench.Run(ctx, options, os.Stdout, os.Stderr)
+}
+
+// Dist makes wheels of nodewheel itself, for the four platforms, in dist. Their version is that of a vX.Y.Z tag.
+func Dist(ctx context.Context, tag *string) error {
+	if tag == nil {
+		tag = new("")
+	}
+	paths, err := release.Dist(ctx, ".", "dist", *tag)
+	for _, path := range paths {
+		fmt.Println(path)
+	}
+	return err
+}
+
+// flag is the command line's spelling of a Mage flag, or nothing if that was not given.
+func flag[T any](name string, value *T) []string {
+	if value == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("--%s=%v", name, *value)}
+}
+
+func nodewheel(project *string, command string, flags ...[]string) error {
+	args := append(flag("directory", project), command)
+	for _, words := range flags {
+		args = append(args, words...)
+	}
+	if status := cli.Run([]string{"go", "run", "."}, args); status != 0 {
+		return mg.Fatalf(status, "%s did not succeed", command)
+	}
+	return nil
+}
+
+func execute(ctx context.Context, args ...string) error {
+	fmt.Fprintln(os.Stderr, filepath.Base(args[0]), args[1:])
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
+}

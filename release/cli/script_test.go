@@ -1,0 +1,78 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"nodewheel/exe/target"
+	"nodewheel/release/cli"
+	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/toolbox"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"nodewheel": func() { os.Exit(cli.Main(os.Args[1:])) }})
+}
+
+// TestScripts runs testdata/*.txtar. Beyond the usual, a script has $HOST (such as linux-x64),
+// $ROOT (this repository), the Python tools on PATH, and the commands below.
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	host, err := target.Host()
+	if err != nil {
+		t.Fatal(err)
+	}
+	python := filepath.Dir(toolbox.Python(t, "python"))
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			// Scripts keep this machine's registries and caches, but not its CI job.
+			for _, pair := range append(toolbox.Environ(), toolbox.GitEnv...) {
+				if name, value, _ := strings.Cut(pair, "="); name == "HOME" || env.Getenv(name) == "" && name != "PWD" {
+					env.Setenv(name, value)
+				}
+			}
+			env.Setenv("PATH", env.Getenv("PATH")+":"+python)
+			env.Setenv("NODEWHEEL_UNPACK_DIR", filepath.Join(env.WorkDir, ".tmp", "unpacked"))
+			env.Setenv("HOST", host.String())
+			env.Setenv("ROOT", toolbox.Root())
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// status N ARG...: runs nodewheel, which must exit with N.
+			"status": func(ts *testscript.TestScript, _ bool, args []string) {
+				got := 0
+				if exit, ok := ts.Exec("nodewheel", args[1:]...).(interface{ ExitCode() int }); ok {
+					got = exit.ExitCode()
+				}
+				if strconv.Itoa(got) != args[0] {
+					ts.Fatalf("exit status %d", got)
+				}
+			},
+			// fakebin PLATFORM FILE: writes a native program's headers.
+			"fakebin": func(ts *testscript.TestScript, _ bool, args []string) {
+				p, err := target.ParsePlatform(args[0])
+				ts.Check(err)
+				ts.Check(toolbox.WriteFiles(ts.MkAbs("."), map[string][]byte{args[1]: fakebin.Program(p)}))
+			},
+			// holds DIR PATTERN...: the folder's names, sorted, match the patterns one for one.
+			"holds": func(ts *testscript.TestScript, _ bool, args []string) {
+				items, err := os.ReadDir(ts.MkAbs(args[0]))
+				ts.Check(err)
+				var names []string
+				for _, item := range items {
+					names = append(names, item.Name())
+				}
+				if !regexp.MustCompile("^" + strings.Join(args[1:], "\n") + "$").MatchString(strings.Join(names, "\n")) {
+					ts.Fatalf("%s holds %q", args[0], names)
+				}
+			},
+		},
+	})
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"nodewheel/ci"
+	"nodewheel/release"
+)
+
+// A session is one run of the command line: its global flags, and where it prints.
+type session struct {
+	dir                  string
+	json, quiet, verbose bool
+	help, version        bool
+
+	program        []string
+	stdout, stderr *os.File
+	ci             ci.Environment
+	display        *display
+}
+
+// project loads the project that -C names.
+func (s *session) project() (*release.Project, error) { return release.Load(s.dir) }
+
+// path makes a path from the command line absolute. It leaves "" alone.
+func (s *session) path(given string) string {
+	if given == "" || filepath.IsAbs(given) {
+		return given
+	}
+	absolute, err := filepath.Abs(filepath.Join(s.dir, given))
+	if err != nil {
+		return given
+	}
+	return absolute
+}
+
+// shown is a path as the user can type it: relative when it is below the working folder.
+func shown(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+			return relative
+		}
+	}
+	return path
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+
+// shellLine spells a command for the user to paste.
+func shellLine(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// again spells another nodewheel command on the same project.
+func (s *session) again(args ...string) string {
+	if s.dir != "." {
+		args = append([]string{"-C", s.dir}, args...)
+	}
+	return shellLine(slices.Concat(s.program, args)...)
+}
+
+// result prints to stdout: value with --json, and otherwise lines.
+func (s *session) result(value any, lines ...string) error {
+	s.display.settle()
+	if s.json {
+		encoder := json.NewEncoder(s.stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(value)
+	}
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(s.stdout, printable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// notef prints a line for people to stderr, unless --quiet is set.
+func (s *session) notef(format string, args ...any) {
+	if !s.quiet {
+		s.display.line(fmt.Sprintf(format, args...))
+	}
+}
+
+// warn prints a warning, also as an annotation in CI.
+func (s *session) warn(message string) {
+	s.notef("warning: %s", message)
+	fmt.Fprint(s.stderr, s.ci.Annotation(ci.Warning, message))
+}
+
+// table aligns rows in columns, and returns the lines.
+func table(rows ...[]string) []string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(columns, strings.Join(row, "\t"))
+	}
+	_ = columns.Flush()
+	var lines []string
+	for line := range strings.Lines(text.String()) {
+		lines = append(lines, strings.TrimRight(line, " \n"))
+	}
+	return lines
+}
+
+// printable keeps names from other people's files from acting as terminal or CI commands.
+func printable(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	return workflowCommand.ReplaceAllString(text, "$1: :")
+}
+
+var workflowCommand = regexp.MustCompile(`(?m)^(\s*)::`)
+
+const red = "31;1"
+
+func (s *session) paint(style, text string) string {
+	if !isTerminal(s.stderr) || os.Getenv("NO_COLOR") != "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,100 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/exe"
+	"nodewheel/exe/proc"
+	"nodewheel/exe/target"
+	"nodewheel/release/config"
+	"nodewheel/tagging"
+	"nodewheel/wheel"
+)
+
+// Dist makes wheels of nodewheel itself from its sources in root, and returns their paths in dir.
+func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error) {
+	version, err := tagging.Resolve(ctx, tagging.Request{Dir: root, Rules: tagging.Rules{Prefix: "v", Prereleases: true}, Tag: tag})
+	if err != nil {
+		return nil, err
+	}
+	release, err := newRelease(version)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "nodewheel-dist")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	notices := filepath.Join(scratch, "THIRD-PARTY-LICENSES")
+	if err := writeNotices(ctx, root, notices); err != nil {
+		return nil, err
+	}
+	set, err := wheel.Load(wheel.Runtime{
+		ExeName: "nodewheel", Summary: "Turn a Node.js app into executables and Python wheels, and release them", License: "MIT",
+		Readme: filepath.Join(root, "README.md"), LicenseFiles: []string{filepath.Join(root, "LICENSE"), notices},
+	}, nil)
+	if err != nil {
+		return nil, err
+	}
+	out, err := openOutput(ctx, dir, ignoreWheels)
+	if err != nil {
+		return nil, err
+	}
+	defer out.close()
+
+	var wheels []wheel.Built
+	for _, p := range target.Platforms() {
+		program := filepath.Join(scratch, exe.FileName("nodewheel", p))
+		// The build ID stays: the linker derives LC_UUID from it, and macOS needs one.
+		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -X nodewheel/release.ToolVersion="+version.PEP440, "-o", program, "."); err != nil {
+			return nil, err
+		}
+		built, err := set.BuildRuntime(ctx, release, wheel.Executable{Platform: p, Path: program}, out.stage)
+		if err != nil {
+			return nil, err
+		}
+		wheels, paths = append(wheels, built), append(paths, out.final(built.Path))
+	}
+	self := &Project{Config: &config.Config{}}
+	if _, err := self.checkBuilt(ctx, wheels, self.expectation(set, target.Platforms())); err != nil {
+		return nil, err
+	}
+	return paths, commitWheels(out, wheels, func(name string) bool {
+		_, ours := wheelOf(name, set.RuntimeName())
+		return ours
+	})
+}
+
+func goFor(ctx context.Context, root string, p target.Platform, args ...string) (string, error) {
+	env := []string{"GOOS=" + p.GOOS(), "GOARCH=" + p.GOARCH(), "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly"}
+	return proc.Command{Args: append([]string{"go"}, args...), Dir: root, Env: env}.Output(ctx)
+}
+
+// writeNotices gathers the licence texts of the modules that are linked in. Go's own is that of golang.org/x/sys.
+func writeNotices(ctx context.Context, root, path string) error {
+	listed, err := goFor(ctx, root, target.Platforms()[0], "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", ".")
+	if err != nil {
+		return err
+	}
+	var notices []byte
+	for _, line := range slices.Compact(slices.Sorted(strings.Lines(listed))) {
+		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		items, _ := os.ReadDir(dir)
+		for _, item := range items {
+			if name := strings.ToUpper(item.Name()); strings.Contains(name, "LICEN") || strings.HasPrefix(name, "NOTICE") {
+				text, err := os.ReadFile(filepath.Join(dir, item.Name()))
+				if err != nil {
+					return err
+				}
+				notices = fmt.Appendf(notices, "==== %s: %s ====\n\n%s\n", module, item.Name(), text)
+			}
+		}
+	}
+	return os.WriteFile(path, notices, 0o644)
+}

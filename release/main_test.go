@@ -1,0 +1,94 @@
+package release_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"nodewheel/testdata/toolbox"
+)
+
+// nodewheel is installed as users do it, from sources that are then deleted.
+var nodewheel string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "release")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer os.RemoveAll(dir)
+	sources := filepath.Join(dir, "sources")
+	if err := toolbox.CopySources(".", sources); err != nil {
+		log.Panic(err)
+	}
+	install := exec.Command("go", "install", "-trimpath", ".")
+	install.Dir, install.Env = sources, append(os.Environ(), "GOBIN="+dir)
+	if out, err := install.CombinedOutput(); err != nil {
+		log.Panicf("%v: %s", err, out)
+	}
+	os.RemoveAll(sources)
+	nodewheel = filepath.Join(dir, "nodewheel")
+	m.Run()
+}
+
+// copyOf returns a committed copy of a folder of this repository.
+func copyOf(t *testing.T, folder string) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "project")
+	if err := toolbox.CopySources(folder, dir); err != nil {
+		t.Fatal(err)
+	}
+	toolbox.Run(t, dir, "sh", "-ec", "git init -q; git add .; git commit -qm first")
+	return dir
+}
+
+// run returns a command's stdout and stderr, together. Leading NAME=value words set its environment.
+func run(t *testing.T, dir string, words ...string) string {
+	t.Helper()
+	cmd := exec.Command("env", words...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(toolbox.Environ(), toolbox.GitEnv)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", strings.Join(words, " "), err, out)
+	}
+	return string(out)
+}
+
+func wantIn(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%s", part, text)
+		}
+	}
+}
+
+func glob(t *testing.T, parts ...string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(parts...))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("nothing matches %s (%v)", filepath.Join(parts...), err)
+	}
+	return paths
+}
+
+// install makes a clean venv, and has pip or uv install into it. It returns the venv's bin.
+func install(t *testing.T, installer string, args ...string) string {
+	t.Helper()
+	venv := t.TempDir()
+	run(t, venv, "python3", "-m", "venv", "--without-pip", ".")
+	python := filepath.Join(venv, "bin", "python")
+	command := []string{toolbox.Python(t, "pip"), "--python", python, "install"}
+	if installer == "uv" {
+		command = []string{toolbox.Python(t, "uv"), "pip", "install", "--no-cache", "--python", python}
+	}
+	run(t, venv, slices.Concat(command, []string{"--no-index"}, args)...)
+	return filepath.Dir(python)
+}
+
+func unpackIn(t *testing.T) string { return fmt.Sprint("NODEWHEEL_UNPACK_DIR=", t.TempDir()) }

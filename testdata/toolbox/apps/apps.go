@@ -1,0 +1,89 @@
+// Package apps builds real executables for tests, through the user's own build cache.
+package apps
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"nodewheel/exe"
+	"nodewheel/exe/cache"
+	"nodewheel/exe/nodedist"
+	"nodewheel/exe/target"
+	"nodewheel/testdata/toolbox"
+)
+
+// App is the app in dir, named "app", with main.js as its one command.
+func App(dir string) exe.App {
+	return exe.App{Name: "app", Dir: dir, Commands: []exe.Command{{Name: "app", Entry: "main.js"}}, Node: nodedist.Source{Version: nodedist.DefaultVersion, Dir: dir}}
+}
+
+// Build makes executables in out, for the host if no platform is named.
+func Build(app exe.App, out string, platforms ...target.Platform) (map[target.Platform]exe.Executable, error) {
+	if len(platforms) == 0 {
+		platforms = append(platforms, Host())
+	}
+	plan, err := exe.NewPlan(app, platforms)
+	if err != nil {
+		return nil, err
+	}
+	var mutex sync.Mutex
+	built := map[target.Platform]exe.Executable{}
+	return built, withCache(func(c *cache.Cache) error {
+		return plan.Build(context.Background(), c, out, func(_ context.Context, e exe.Executable) error {
+			mutex.Lock()
+			defer mutex.Unlock()
+			built[e.Platform] = e
+			return nil
+		})
+	})
+}
+
+// Host is this machine's platform.
+func Host() target.Platform {
+	host, err := target.Host()
+	if err != nil {
+		panic(err)
+	}
+	return host
+}
+
+// Node is the stock Node that executables hold.
+func Node(t testing.TB, p target.Platform) (node nodedist.Node) {
+	t.Helper()
+	if err := withCache(func(c *cache.Cache) (err error) {
+		node, err = App(".").Node.Get(t.Context(), c, p)
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return node
+}
+
+// OnARM64 is the prefix of a command that may be, and may start, a linux-arm64 program.
+func OnARM64(t testing.TB) []string {
+	t.Helper()
+	if Host() == (target.Platform{OS: target.Linux, Arch: target.ARM64}) {
+		return []string{"env"}
+	}
+	toolbox.System(t, "qemu-aarch64")
+	if _, err := os.Stat("/usr/aarch64-linux-gnu/lib/libstdc++.so.6"); err != nil {
+		toolbox.Unavailable(t, "libstdc++6-arm64-cross is not installed")
+	}
+	return []string{filepath.Join(toolbox.Root(), "testdata", "toolbox", "on-arm64")}
+}
+
+func withCache(use func(*cache.Cache) error) error {
+	dir, err := cache.Dir()
+	if err != nil {
+		return err
+	}
+	c, err := cache.Open(context.Background(), dir)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return use(c)
+}

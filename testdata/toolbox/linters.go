@@ -1,0 +1,34 @@
+package toolbox
+
+import "path/filepath"
+
+// Linters returns the commands that lint all code and type-check the source, to run in Root.
+func Linters(fix bool) ([][]string, error) {
+	python, err := PythonBin()
+	if err != nil {
+		return nil, err
+	}
+	node, err := NodeModules()
+	if err != nil {
+		return nil, err
+	}
+	golangci, err := GoTool("golangci-lint", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0")
+	if err != nil {
+		return nil, err
+	}
+	// ./... leaves out testdata.
+	packages := []string{"./...", "./testdata/toolbox/...", "./testdata/fakebin"}
+	lintGo, lintPython := []string{golangci, "run"}, []string{filepath.Join(python, "ruff"), "check"}
+	if fix {
+		lintGo, lintPython = append(lintGo, "--fix"), append(lintPython, "--fix")
+	}
+	return [][]string{
+		append([]string{"go", "vet"}, packages...),
+		{"env", "GOOS=darwin", "go", "vet", "./exe/launcher"},
+		append(lintGo, packages...),
+		append(lintPython, "."),
+		{filepath.Join(python, "mypy"), "--strict", "wheel/locator/python"},
+		{filepath.Join(python, "mypy"), "--strict", "testdata/agent/python/sdk/src"},
+		{filepath.Join(node, ".bin", "tsc"), "--project", "testdata/agent"},
+	}, nil
+}

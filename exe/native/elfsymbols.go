@@ -49,13 +49,27 @@ func (f *elfFile) symbolCount() uint64 {
 		last = max(last, uint64(f.order.Uint32(bucket)))
 	}
 	if last < first {
-		return first
+		// GNU ld writes no true count for a library that exports nothing.
+		return max(first, f.relocatedSymbolCount())
 	}
 	// The last bucket's chain runs to the end of the table. An odd hash ends a chain.
 	for !f.failed() && f.order.Uint32(f.read(offset+4*(buckets+last-first), 4))&1 == 0 {
 		last++
 	}
 	return last + 1
+}
+
+// relocatedSymbolCount counts up to the last symbol that a relocation refers to.
+func (f *elfFile) relocatedSymbolCount() (count uint64) {
+	words := map[elf.DynTag]int{elf.DT_REL: 2, elf.DT_RELA: 3}
+	words[elf.DT_JMPREL] = words[elf.DynTag(f.dynamic[elf.DT_PLTREL])]
+	shift := map[int]int{4: 8, 8: 32}[f.wordSize]
+	for _, tags := range [][2]elf.DynTag{{elf.DT_REL, elf.DT_RELSZ}, {elf.DT_RELA, elf.DT_RELASZ}, {elf.DT_JMPREL, elf.DT_PLTRELSZ}} {
+		for _, relocation := range records(f.dynamicTable(tags[0], f.dynamic[tags[1]]), max(2, words[tags[0]])*f.wordSize) {
+			count = max(count, f.word(relocation, 1)>>shift+1)
+		}
+	}
+	return count
 }
 
 func (f *elfFile) readSymbols() addonSymbols {

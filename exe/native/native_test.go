@@ -117,6 +117,8 @@ func TestNodeABI(t *testing.T) {
 		{MachO{Library: true, Exports: []string{"node_register_module_v137"}}.Bytes(), 137},
 		{needyELF.Bytes(), 115},
 		{Universal(needyMachO), 115},
+		{ELF{Library: true, Imports: needyELF.Imports, Data: append([]byte{108}, make([]byte, 63)...), Pointers: []uint64{16, 32, 40}}.Bytes(), 108},
+		{ELF{Library: true, Imports: needyELF.Imports, Data: append([]byte{108}, make([]byte, 63)...)}.Bytes(), 0},
 		{ELF{Library: true, Exports: []string{"napi_register_module_v1"}}.Bytes(), 0},
 		{ELF{Library: true, Imports: []string{"napi_module_register"}, Data: ModuleStruct(115)}.Bytes(), 0},
 		{ELF{Exports: []string{"node_register_module_v127"}}.Bytes(), 0},

@@ -19,6 +19,7 @@ type ELF struct {
 	Exports        []string
 	ISALevel       int
 	Data           []byte
+	Pointers       []uint64 // offsets in Data that relocations fill
 }
 
 // A Version is an import of Symbol@Version from Library, which must also be in Needed.
@@ -60,8 +61,7 @@ func (e ELF) Bytes() []byte {
 	if e.ISALevel > 0 {
 		segment(elf.PT_NOTE, pack([]uint32{4, 16, 5}, []byte("GNU\x00"), []uint32{0xc0008002, 4, 1 << (e.ISALevel - 1), 0}))
 	}
-	segment(elf.PT_DYNAMIC, e.dynamic(place))
-	place(e.Data)
+	segment(elf.PT_DYNAMIC, e.dynamic(place, place(e.Data)))
 	size := uint64(len(file))
 	segments = append(segments, elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_W), Filesz: size, Memsz: size})
 
@@ -77,7 +77,7 @@ func (e ELF) Bytes() []byte {
 }
 
 // dynamic places the dynamic tables in the file, and returns the section that points to them.
-func (e ELF) dynamic(place func([]byte) uint64) []byte {
+func (e ELF) dynamic(place func([]byte) uint64, dataAt uint64) []byte {
 	names := stringTable{0}
 	var entries []elf.Dyn64
 	entry := func(tag elf.DynTag, value uint64) { entries = append(entries, elf.Dyn64{Tag: int64(tag), Val: value}) }
@@ -118,7 +118,20 @@ func (e ELF) dynamic(place func([]byte) uint64) []byte {
 		entry(elf.DT_VERNEEDNUM, uint64(len(e.Versions)))
 		entry(elf.DT_VERSYM, place(pack(indexes)))
 	}
-	entry(elf.DT_HASH, place(pack([]uint32{1, uint32(len(symbols))}, make([]uint32, 1+len(symbols)))))
+	if e.Exports != nil {
+		entry(elf.DT_HASH, place(pack([]uint32{1, uint32(len(symbols))}, make([]uint32, 1+len(symbols)))))
+	} else { // what GNU ld writes when nothing is exported
+		entry(elf.DT_GNU_HASH, place(pack([]uint32{1, 1, 1, 0, 0, 0, 0})))
+	}
+	var relocations []elf.Rela64
+	for i := range symbols {
+		relocations = append(relocations, elf.Rela64{Info: elf.R_INFO(uint32(i), 0)})
+	}
+	for _, offset := range e.Pointers {
+		relocations = append(relocations, elf.Rela64{Off: dataAt + offset})
+	}
+	entry(elf.DT_RELA, place(pack(relocations)))
+	entry(elf.DT_RELASZ, uint64(24*len(relocations)))
 	entry(elf.DT_SYMTAB, place(pack(symbols)))
 	entry(elf.DT_STRTAB, place(names))
 	entry(elf.DT_STRSZ, uint64(len(names)))

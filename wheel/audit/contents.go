@@ -44,8 +44,8 @@ type unpacker struct {
 }
 
 func newUnpacker(file io.ReaderAt) *unpacker {
-	packed := bufio.NewReaderSize(nil, 64<<10)
-	return &unpacker{file, packed, flate.NewReader(packed), make([]byte, 256<<10)}
+	packed := bufio.NewReaderSize(nil, 32<<10)
+	return &unpacker{file, packed, flate.NewReader(packed), make([]byte, 64<<10)}
 }
 
 // open returns a member's bytes, and one more if it has more than it states.

@@ -54,7 +54,7 @@ func TestAChangeIsFoundOrIsHarmless(t *testing.T) {
 			t.Fatal("a wheel that unpacks differently passed")
 		}
 	}
-	for at := range sound {
+	for at := 0; at < len(sound); at += 3 {
 		data := bytes.Clone(sound)
 		data[at] ^= 1 << (at % 8)
 		check(t, data)

@@ -3,6 +3,7 @@ package exe
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
+	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
 )
 
@@ -26,6 +28,9 @@ type goModule struct{ Path, Version, Dir string }
 func (t *toolchain) compileLauncher(ctx context.Context, p target.Platform) (*compiledLauncher, error) {
 	out, err := t.run(ctx, p, t.module, filepath.Join(t.root, "bin", "go"),
 		"list", "-export", "-deps", "-trimpath", "-buildvcs=false", "-json=ImportPath,Export,Module", "./exe/launcher", "embed")
+	if failed, ok := errors.AsType[*proc.Error](err); ok {
+		failed.Stdout = "" // It is the listing, not the reason.
+	}
 	if err != nil {
 		return nil, fmt.Errorf("compile the launcher (the first build fetches two Go modules; see `go env GOPROXY`): %w", err)
 	}

@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"nodewheel/exe/suggest"
-	"nodewheel/exe/textfile"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 )
@@ -60,15 +58,12 @@ func Load(dir string, skipHooks bool) (*Project, error) {
 		doc document
 		raw table
 	)
-	switch err := textfile.TOML(p.File, &doc); {
+	switch err := decode(p.File, &raw, &doc); {
 	case errors.Is(err, fs.ErrNotExist) && p.has("setup.py"):
 		return nil, p.needsBackend("it is missing, and setup.py is a program that only setuptools can run")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s does not exist; `project` must name a folder that holds a pyproject.toml", p.File)
 	case err != nil:
-		return nil, err
-	}
-	if err := textfile.TOML(p.File, &raw); err != nil {
 		return nil, err
 	}
 	if err := p.checkKeys(raw.at("project"), doc.Project.Dynamic); err != nil {
@@ -135,16 +130,3 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
-
-// A table is TOML whose keys matter more than its values.
-type table map[string]any
-
-// at is the table at a path of keys, or nil.
-func (t table) at(keys ...string) table {
-	for _, key := range keys {
-		t, _ = t[key].(map[string]any)
-	}
-	return t
-}
-
-func (t table) keys() []string { return slices.Sorted(maps.Keys(t)) }

@@ -18,7 +18,7 @@ import (
 const maxLicenseBytes = 4 << 20
 
 var (
-	licenseName   = regexp.MustCompile(`(?i)^([\w.]+[-_])?((un)?licen[cs]es?|copying|copyright|notices?|third[-_]?party[-_]?(notices?|licen[cs]es?)(text)?)([-_.].*)?$`)
+	licenseName   = regexp.MustCompile(`(?i)^([\w.]+[-_])?((un)?licen[cs]es?|copying|copyright(notice)?|notices?|third[-_]?party[-_]?(notices?|licen[cs]es?)(text)?)([-_.].*)?$`)
 	licenseFolder = regexp.MustCompile(`(?i)^licen[cs]es?$`)
 	codeName      = regexp.MustCompile(`(?i)\.([cm]?[jt]sx?|map|json|node|wasm|py|sh|svg|png|css|ya?ml)$`)
 )

@@ -35,11 +35,15 @@ func TestAnExecutableAndItsWheelReadAlike(t *testing.T) {
 		Files: map[string][]byte{
 			"app/main.js":                              noise(1, 10_000),
 			"app/README.md":                            noise(1, 10_000), // stored once, so leaving it out saves nothing
+			"app/node_modules/test/index.js":           []byte("a package, so no pattern may take it"),
 			"app/node_modules/a/a.js.map":              noise(2, 200_000),
 			"app/node_modules/a/node_modules/b/b.d.ts": noise(3, 100_000),
 			"app/node_modules/a/node_modules/b/b.node": fakebin.MachO{Library: true, MinOS: "15.0", Needed: []string{"/usr/lib/libz.1.dylib"}}.Bytes(),
 		},
-		Packages: []contents.Package{{Name: "app", Path: "app"}, {Name: "b", Path: "app/node_modules/a/node_modules/b"}, {Name: "a", Path: "app/node_modules/a"}},
+		Packages: []contents.Package{
+			{Name: "app", Path: "app"}, {Name: "test", Path: "app/node_modules/test"},
+			{Name: "b", Path: "app/node_modules/a/node_modules/b"}, {Name: "a", Path: "app/node_modules/a"},
+		},
 	}.Bytes(t)
 	r, err := describe(t, "acme", exe)
 	if err != nil {

@@ -81,7 +81,7 @@ func (r *Report) addExecutable(name string, packed *payload.Reader) error {
 	s := newScale(index)
 	e.Total = s.weigh(func(string) bool { return true })
 	e.NodeSize = s.weigh(func(file string) bool { return file == payload.NodePath })
-	e.Packages, e.Excludes = s.packages(account.Packages), s.excludes()
+	e.Packages, e.Excludes = s.packages(account.Packages), s.excludes(account.Packages)
 	r.Executables = append(r.Executables, e)
 	return nil
 }
@@ -155,14 +155,16 @@ func (s scale) packages(listed []contents.Package) []Package {
 	return packages
 }
 
-func (s scale) excludes() []Exclude {
+func (s scale) excludes(packages []contents.Package) []Exclude {
 	excludes := []Exclude{}
 	for _, candidate := range candidates {
-		candidate.Size = s.weigh(func(file string) bool {
+		matches := func(file string) bool {
 			name, inApp := strings.CutPrefix(file, payload.AppDir+"/")
 			return inApp && doublestar.MatchUnvalidated(candidate.Pattern, name)
-		})
-		if candidate.Files > 0 {
+		}
+		// A pattern for folders of tests would also take a package such as @playwright/test.
+		takesPackage := slices.ContainsFunc(packages, func(p contents.Package) bool { return matches(p.Path + "/package.json") })
+		if candidate.Size = s.weigh(matches); candidate.Files > 0 && !takesPackage {
 			excludes = append(excludes, candidate)
 		}
 	}

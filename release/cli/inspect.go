@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"nodewheel/exe/progress"
+	"nodewheel/release/inspect"
+	"nodewheel/wheel/audit"
+)
+
+var inspectCommand = command{
+	name:    "inspect",
+	usage:   "EXE|WHEEL",
+	summary: "show what is inside an executable or wheel, and what is large",
+	about: `Shows the target, the Node version, the packages by size, each native binary with what it needs,
+the binary that set the tag, and the exclude patterns that would save most. It runs nothing.`,
+	examples: []string{"inspect dist-exe/acme-linux-x64", "inspect --all dist-python/acme-1.0.0-py3-none-macosx_14_0_arm64.whl"},
+	setup: func(flags *pflag.FlagSet) action {
+		all := flags.Bool("all", false, "list every package, file and binary, not only the first few")
+		return func(ctx context.Context, s *session, args []string) error {
+			if len(args) != 1 {
+				return usagef("inspect takes one executable or wheel")
+			}
+			report, err := inspect.File(ctx, s.path(args[0]))
+			if err != nil {
+				return err
+			}
+			return s.result(report, inspection{report, *all}.lines()...)
+		}
+	},
+}
+
+// An inspection lays a report out for people.
+type inspection struct {
+	*inspect.Report
+	all bool
+}
+
+func (i inspection) lines() []string {
+	lines := table(i.facts()...)
+	section := func(heading []string, rows [][]string) {
+		const few = 15
+		if len(rows) == 0 {
+			return
+		}
+		hidden := max(0, len(rows)-few)
+		if i.all {
+			hidden = 0
+		}
+		lines = append(append(lines, ""), table(append([][]string{heading}, rows[:len(rows)-hidden]...)...)...)
+		if hidden > 0 {
+			lines = append(lines, fmt.Sprintf("and %d more; --all lists them", hidden))
+		}
+	}
+	if i.Wheel != nil {
+		section([]string{"packed", "unpacked", "file"}, mapRows(i.Wheel.Files, func(f audit.File) []string {
+			return []string{progress.Size(int64(f.Packed)), progress.Size(int64(f.Bytes)), f.Path}
+		}))
+	}
+	for _, e := range i.Executables {
+		section([]string{"packed", "unpacked", "files", "package"}, mapRows(e.Packages, func(p inspect.Package) []string {
+			return sizeRow(p.Size, strings.TrimSpace(cmp.Or(p.Name, p.Path)+" "+p.Version))
+		}))
+		section([]string{"saves", "unpacked", "files", "`exclude` under [app], if the app never reads them"}, mapRows(e.Excludes, func(x inspect.Exclude) []string {
+			return sizeRow(x.Size, fmt.Sprintf("%q (%s)", x.Pattern, x.What))
+		}))
+	}
+	section([]string{"native binary"}, mapRows(i.Binaries, func(b inspect.Binary) []string { return []string{describeBinary(b)} }))
+	section([]string{"would stop a release"}, mapRows(i.Errors, func(message string) []string { return []string{"- " + message} }))
+	return lines
+}
+
+func (i inspection) facts() (rows [][]string) {
+	add := func(label, format string, args ...any) {
+		rows = append(rows, []string{label, fmt.Sprintf(format, args...)})
+	}
+	add("file", "%s (%s)", shown(i.Path), progress.Size(i.Bytes))
+	if w := i.Wheel; w != nil {
+		add("project", "%s %s", w.Project, w.Version)
+		add("tag", "%s", w.Tag)
+		if len(w.Requires) > 0 {
+			add("requires", "%s", strings.Join(w.Requires, ", "))
+		}
+		if w.Provenance != nil {
+			add("built from", "%s", describeOrigin(w.Provenance.Commit, w.Provenance.Clean))
+		}
+	}
+	for _, e := range i.Executables {
+		if i.Wheel == nil {
+			add("built from", "%s", describeOrigin(e.Commit, e.Clean))
+		}
+		add("target", "%s", e.Target)
+		add("Node", "%s (%s packed, %s unpacked)", e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
+		add("commands", "%s", strings.Join(e.Commands, ", "))
+		add("unpacks to", "%s in %d files, from %d packages", progress.Size(e.Total.Bytes), e.Total.Files, len(e.Packages))
+	}
+	if i.Lowest == nil {
+		return rows
+	}
+	if len(i.Executables) == 0 {
+		add("platform", "%s", i.Platform)
+	}
+	add("lowest tag", "%s", i.Lowest.Tag)
+	if raised := i.Lowest.Raised(); raised != "" {
+		add("set by", "%s", raised)
+	} else if i.Lowest.SetBy != "" {
+		add("set by", "%s, which needs %s", i.Lowest.SetBy, i.Lowest.Need)
+	}
+	return rows
+}
+
+func describeOrigin(commit string, clean bool) string {
+	switch {
+	case commit == "":
+		return "a folder outside git"
+	case !clean:
+		return fmt.Sprintf("commit %.12s, with uncommitted changes", commit)
+	}
+	return fmt.Sprintf("commit %.12s", commit)
+}
+
+// describeBinary takes several lines, since paths in node_modules are too long for columns.
+func describeBinary(b inspect.Binary) string {
+	text := fmt.Sprintf("%s\n    %s, %s", b.Path, b.What, progress.Size(b.Bytes))
+	if b.NodeABI != 0 {
+		text += fmt.Sprintf(", for Node ABI %d", b.NodeABI)
+	}
+	if b.Need != "" {
+		text += fmt.Sprintf("; needs %s: %s", b.Need, cmp.Or(b.LowestTag, "no tag allows it"))
+	}
+	if len(b.Libraries) > 0 {
+		text += "\n    links to " + strings.Join(b.Libraries, " ")
+	}
+	return text
+}
+
+func sizeRow(size inspect.Size, name string) []string {
+	return []string{"~" + progress.Size(size.Packed), progress.Size(size.Bytes), strconv.Itoa(size.Files), name}
+}
+
+func mapRows[T any](items []T, row func(T) []string) (rows [][]string) {
+	for _, item := range items {
+		rows = append(rows, row(item))
+	}
+	return rows
+}

@@ -114,7 +114,7 @@ func (t *Tree) mayInclude(pattern string, it item) bool {
 	if name == "node_modules" {
 		return strings.Contains(pattern, name)
 	}
-	return t.rules.names(it.path) || !t.rules.omit[it.path] && !matchAny(neverShipped, name) && (!it.dir || !isToolFolder(it.source))
+	return !t.isNoPartOfApp(it)
 }
 
 // followLinks makes sure that each link ends in the payload. What a link of the

@@ -72,17 +72,17 @@ func (s *selection) fetchWanted(ctx context.Context) error {
 		return fmt.Errorf("get the packages for %s: %w", s.platform, batchErr)
 	}
 	for i, w := range wishes {
-		var got npm.Fetched
+		var source string
 		if batchErr == nil {
-			got = all[i]
+			source = all[i]
 		} else if one, err := npm.Fetch(ctx, s.cache, s.project.Root, releases[i:i+1]); err == nil {
-			got = one[0]
+			source = one[0]
 		} else if errors.Is(err, npm.ErrNotPublished) && w.edge.locked == nil && w.edge.kind == optional {
 			continue // That is why no lock file has it.
 		} else {
 			return fmt.Errorf("get %s for %s: %w", w.from.chain(w.edge.name), s.platform, err)
 		}
-		if err := s.place(ctx, w, got); err != nil {
+		if err := s.place(ctx, w, source); err != nil {
 			return err
 		}
 	}
@@ -90,8 +90,8 @@ func (s *selection) fetchWanted(ctx context.Context) error {
 }
 
 // place puts a fetched package where its manager would have.
-func (s *selection) place(ctx context.Context, w wish, got npm.Fetched) error {
-	manifest, err := npm.ReadManifest(got.Dir)
+func (s *selection) place(ctx context.Context, w wish, source string) error {
+	manifest, err := npm.ReadManifest(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.release, err)
 	}
@@ -102,7 +102,7 @@ func (s *selection) place(ctx context.Context, w wish, got npm.Fetched) error {
 	var dir string
 	e.at, dir = s.spotFor(w)
 	if e.to = s.occupant(dir); e.to == nil {
-		p := &pkg{Manifest: manifest, dir: dir, source: got.Dir, alias: e.name, lock: w.from.lock, locked: e.locked, integrity: w.release.Integrity}
+		p := &pkg{Manifest: manifest, dir: dir, source: source, alias: e.name, lock: w.from.lock, locked: e.locked, integrity: w.release.Integrity}
 		if p.items, err = s.listInstalled(ctx, p, p.dir, p.source); err != nil {
 			return err
 		}

@@ -120,6 +120,9 @@ func (t *Tree) declared(p *pkg) []edge {
 	for _, name := range slices.Concat(p.Bundled, slices.Collect(maps.Keys(p.OptionalPeers))) {
 		edges[name] = edge{name: name, kind: peer}
 	}
+	if p.lock != nil {
+		add(p.lock.Extensions[p.Name], peer)
+	}
 	add(p.PeerDependencies, peer)
 	add(p.Dependencies, required)
 	add(p.OptionalDependencies, optional)

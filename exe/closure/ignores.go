@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/cache"
@@ -94,6 +95,17 @@ func (g *ignores) ask(ctx context.Context, dir string, options ...string) error 
 		}
 	}
 	return err
+}
+
+// seeThroughPlaceholder takes a folder for ignored if git keeps nothing of it but a marker file.
+func (g *ignores) seeThroughPlaceholder(dir string) {
+	entries, _ := os.ReadDir(dir) // The walk reports an unreadable folder.
+	kept := func(entry os.DirEntry) bool {
+		return !g.paths[filepath.Join(dir, entry.Name())] && !matchAny([]string{".gitkeep", ".keep", ".gitignore"}, entry.Name())
+	}
+	if len(g.paths) > 0 && !slices.ContainsFunc(entries, kept) {
+		g.paths[dir] = true
+	}
 }
 
 // top returns the highest ignored path at or above file, or "".

@@ -131,7 +131,7 @@ func (s *selection) linkPackages(l layout) {
 		}
 	}
 	for _, m := range s.list {
-		if m.fetched() && within(filepath.Dir(hoist), m.dir) && m.parent != s.list[0] && exists(hoist) {
+		if m.fetched() && within(filepath.Dir(hoist), m.dir) && m.parent.dir != s.project.Root && exists(hoist) {
 			l.link(filepath.Join(hoist, m.alias), m.dir)
 		}
 	}

@@ -65,13 +65,13 @@ const maxKeyFile = 256 << 10
 
 func isSecret(it item) (bool, error) {
 	name := strings.ToLower(filepath.Base(it.path))
-	if matchAny(codeNames, name) || matchAny(templateNames, name) {
+	if matchAny(templateNames, name) {
 		return false, nil
 	}
 	if matchAny(secretNames, name) {
 		return true, nil
 	}
-	if it.link || it.binary != nil || it.size > maxKeyFile {
+	if it.link || it.binary != nil || it.size > maxKeyFile || matchAny(codeNames, name) {
 		return false, nil
 	}
 	data, err := os.ReadFile(it.source)

@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -53,9 +54,9 @@ func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item,
 		case top == "" || c.wanted(it.path):
 			items = append(items, it)
 		case top != it.path:
-			undecided[t.rules.name(p, top)+"/"] = true
+			undecided[relative(t.rules.appDir, top)+"/"] = true
 		case !it.dir:
-			undecided[t.rules.name(p, top)] = true
+			undecided[relative(t.rules.appDir, top)] = true
 		}
 	}
 	if len(undecided) > 0 {
@@ -69,11 +70,14 @@ func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item,
 // entryPoints lists the files by which a package is run or imported. One from "exports" may hold a *.
 func (t *Tree) entryPoints(p *pkg) []string {
 	entries := slices.Clone(t.entries)
-	main := p.Main
-	if main == "" {
-		main = "index"
+	files := slices.Collect(maps.Values(p.Bin))
+	if main := cmp.Or(p.Main, "index"); p.Main != "" || len(p.Bin)+len(p.Exports) == 0 {
+		files = append(files, main, main+".js", main+"/index.js")
 	}
-	for _, file := range slices.Concat([]string{main, main + ".js", main + "/index.js"}, p.Exports, slices.Collect(maps.Values(p.Bin))) {
+	if p.Files == nil { // npm adds the others to "files", but not these.
+		files = append(files, p.Exports...)
+	}
+	for _, file := range files {
 		entries = append(entries, filepath.Join(p.dir, file))
 	}
 	return entries
@@ -81,11 +85,8 @@ func (t *Tree) entryPoints(p *pkg) []string {
 
 func (c *chooser) keep(ctx context.Context, it item, siblings []fs.DirEntry) (bool, error) {
 	name := filepath.Base(it.path)
-	if c.rules.names(it.path) && name != "node_modules" {
-		return true, nil
-	}
 	switch {
-	case c.rules.omit[it.path] && !c.holdsEntry(it.path), matchAny(neverShipped, name), it.dir && isToolFolder(it.source):
+	case c.isNoPartOfApp(it) && !c.holdsEntry(it.path):
 		return false, nil
 	case name == "node_modules" && c.isInstall(it, siblings):
 		return false, nil
@@ -98,18 +99,26 @@ func (c *chooser) keep(ctx context.Context, it item, siblings []fs.DirEntry) (bo
 		if err := c.ignores.enter(ctx, it.path); err != nil {
 			return false, err
 		}
+		if c.holdsEntry(it.path) {
+			c.ignores.seeThroughPlaceholder(it.path)
+		}
 	}
 	top := c.ignores.top(it.path)
 	switch {
-	case top == "" || c.rules.includes(it.path) || slices.Contains(c.entries, it.path):
-		return true, nil
 	case top == it.path && it.dir && c.holdsEntry(top):
 		c.outputs = append(c.outputs, top)
+		return true, nil
+	case top == "" || c.rules.includes(it.path) || slices.Contains(c.entries, it.path):
 		return true, nil
 	case slices.Contains(c.outputs, top):
 		return !matchAny(buildLitter, name), nil
 	}
 	return !isLitter(it), nil
+}
+
+// isNoPartOfApp reports what belongs to tools, or to the release, unless `include` names it.
+func (t *Tree) isNoPartOfApp(it item) bool {
+	return (t.rules.omit[it.path] || matchAny(neverShipped, filepath.Base(it.path)) || it.dir && isToolFolder(it.source)) && !t.rules.names(it.path)
 }
 
 // wanted reports whether an ignored file ships.

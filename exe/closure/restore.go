@@ -3,6 +3,7 @@ package closure
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,11 +30,11 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 		release = m.locked.Release()
 	}
 	fetched, err := npm.Fetch(ctx, s.cache, s.project.Root, []npm.Release{release})
-	if err != nil {
+	if err != nil && !errors.Is(err, npm.ErrNotPublished) {
 		return it, fmt.Errorf("the install script of %s left a %s at %s, and its tarball is needed to see what was there: %w", m, it.binary.Describe(), rel, err)
 	}
-	original := item{path: it.path, source: filepath.Join(fetched[0].Dir, rel)}
-	if isNodeScript(original.source) {
+	if err == nil && isNodeScript(filepath.Join(fetched[0], rel)) {
+		original := item{path: it.path, source: filepath.Join(fetched[0], rel)}
 		err := sniff(&original)
 		return original, err
 	}

@@ -40,6 +40,8 @@ func (e *Entry) Release() npm.Release {
 type Lock struct {
 	// KnowsPlatforms is false for Yarn 1 and npm 6, which record no "os" or "cpu".
 	KnowsPlatforms bool
+	// Extensions holds, by package, the dependencies that Yarn's settings add. Its lock file does not show them.
+	Extensions map[string]map[string]string
 
 	root       string
 	entries    map[string]*Entry // by the format's own key
@@ -67,6 +69,11 @@ func Read(p *npm.Project) (*Lock, error) {
 	l := newLock(p.Root)
 	if err := parse(l, text); err != nil {
 		return nil, fmt.Errorf("%s: %w; restore it from git, or write it again with `%s install`", p.LockFile, err, p.Manager.Tool())
+	}
+	if p.Manager == npm.Berry {
+		if l.Extensions, err = p.YarnExtensions(); err != nil {
+			return nil, err
+		}
 	}
 	l.overrides = slices.AppendSeq(l.overrides, maps.Keys(p.RootManifest.Resolutions))
 	for _, key := range slices.Sorted(maps.Keys(l.entries)) {

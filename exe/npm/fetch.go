@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -28,18 +29,15 @@ type Release struct {
 
 func (r Release) String() string { return r.Name + "@" + r.Version }
 
-// A Fetched release is unpacked in the cache.
-type Fetched struct{ Dir, Integrity string }
-
 // ErrNotPublished is in the error for a release that the registry does not have.
 var ErrNotPublished = errors.New("the registry does not have it")
 
 var errNotCached = errors.New("not in the cache")
 
-// Fetch returns the releases, unpacked, in order. Those that the cache lacks are
+// Fetch returns the folders of the unpacked releases, in order. Those that the cache lacks are
 // downloaded by one npm process, which runs in dir so that its .npmrc applies.
-func Fetch(ctx context.Context, c *cache.Cache, dir string, releases []Release) ([]Fetched, error) {
-	fetched := make([]Fetched, len(releases))
+func Fetch(ctx context.Context, c *cache.Cache, dir string, releases []Release) ([]string, error) {
+	fetched := make([]string, len(releases))
 	var missing []Release
 	for i, r := range releases {
 		var err error
@@ -118,45 +116,39 @@ func (r Release) fileName() string {
 	return strings.ReplaceAll(strings.TrimPrefix(r.Name, "@"), "/", "-") + "-" + r.Version
 }
 
-// unpacked returns r from the cache, filling its entry from tarball if one is given.
-// An entry's receipt holds the tarball's integrity and a digest of the files.
-func unpacked(ctx context.Context, c *cache.Cache, r Release, tarball string) (Fetched, error) {
-	var integrity string
+// unpacked returns r's folder in the cache, filling it from tarball if one is given.
+// Beside it lies a digest of its files, which shows damage.
+func unpacked(ctx context.Context, c *cache.Cache, r Release, tarball string) (string, error) {
 	verify := func(dir string) error {
-		receipt, err := os.ReadFile(filepath.Join(dir, "receipt"))
-		if err != nil {
-			return err
-		}
-		integrity, _, _ = strings.Cut(string(receipt), "\n")
-		if now, err := receiptFor(dir, integrity); err != nil || now != string(receipt) {
+		recorded, _ := os.ReadFile(filepath.Join(dir, "digest"))
+		if now, err := digest(dir); err != nil || !bytes.Equal(now, recorded) {
 			return errors.New("damaged")
 		}
 		return nil
 	}
-	fill := func(dir string) (err error) {
+	fill := func(dir string) error {
 		if tarball == "" {
 			return errNotCached
 		}
-		if integrity, err = checkIntegrity(tarball, r.Integrity); err != nil {
+		if err := checkIntegrity(tarball, r.Integrity); err != nil {
 			return fmt.Errorf("%s: %w", r, err)
 		}
 		if err := Extract(ctx, tarball, filepath.Join(dir, "package"), func(string) bool { return true }); err != nil {
 			return fmt.Errorf("%s: %w", r, err)
 		}
-		receipt, err := receiptFor(dir, integrity)
+		sum, err := digest(dir)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", r, err)
 		}
-		return os.WriteFile(filepath.Join(dir, "receipt"), []byte(receipt), 0o644)
+		return os.WriteFile(filepath.Join(dir, "digest"), sum, 0o644)
 	}
 	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, []string{r.Name, r.Version, r.Integrity, r.Tarball})))[:32]
 	dir, err := c.Folder(ctx, cache.Packages, key, verify, fill)
-	return Fetched{filepath.Join(dir, "package"), integrity}, err
+	return filepath.Join(dir, "package"), err
 }
 
-func receiptFor(dir, integrity string) (string, error) {
+func digest(dir string) ([]byte, error) {
 	sum := sha256.New()
-	fmt.Fprintln(sum, integrity)
 	files := os.DirFS(dir)
 	err := fs.WalkDir(files, "package", func(name string, item fs.DirEntry, err error) error {
 		if err != nil || item.IsDir() {
@@ -175,5 +167,5 @@ func receiptFor(dir, integrity string) (string, error) {
 		_, err = io.Copy(sum, file)
 		return err
 	})
-	return fmt.Sprintf("%s\n%x\n", integrity, sum.Sum(nil)), err
+	return sum.Sum(nil), err
 }

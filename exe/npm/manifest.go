@@ -3,8 +3,6 @@
 package npm
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -42,12 +40,13 @@ type Manifest struct {
 // ever accepted, so a field of another type counts as absent, as it does for npm.
 func ReadManifest(dir string) (*Manifest, error) {
 	file := filepath.Join(dir, "package.json")
-	var raw map[string]any
-	if err := textfile.JSON(file, &raw); err != nil {
-		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-			return nil, fmt.Errorf("%s:1: must hold a JSON object", file)
-		}
+	var value any
+	if err := textfile.JSON(file, &value); err != nil {
 		return nil, err
+	}
+	raw, ok := value.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("%s:1: must hold a JSON object", file)
 	}
 	m := &Manifest{
 		Name:                 text(raw["name"]),

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -213,6 +215,23 @@ func (p *Project) yarnLinker() (string, error) {
 		}
 	}
 	return settings.Linker, nil
+}
+
+// YarnExtensions returns the dependencies that .yarnrc.yml adds to packages, by package.
+func (p *Project) YarnExtensions() (map[string]map[string]string, error) {
+	var settings struct {
+		Extensions map[string]struct{ Dependencies map[string]string } `yaml:"packageExtensions"`
+	}
+	err := readYAML(filepath.Join(p.Root, ".yarnrc.yml"), &settings)
+	added := map[string]map[string]string{}
+	for _, selector := range slices.Sorted(maps.Keys(settings.Extensions)) {
+		name, _ := SplitSpec(selector)
+		if added[name] == nil {
+			added[name] = map[string]string{}
+		}
+		maps.Copy(added[name], settings.Extensions[selector].Dependencies)
+	}
+	return added, err
 }
 
 // readYAML leaves v alone when there is no such file.

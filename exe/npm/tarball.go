@@ -27,30 +27,32 @@ var algorithms = []struct {
 	new    func() hash.Hash
 }{{"sha512-", sha512.New}, {"sha384-", sha512.New384}, {"sha256-", sha256.New}, {"sha1-", sha1.New}}
 
-// checkIntegrity holds a file to the strongest hash in a Subresource Integrity string,
-// and returns that hash. With no string, it returns the file's SHA-512.
-func checkIntegrity(name, integrity string) (string, error) {
+// checkIntegrity holds a file to the strongest hash in a Subresource Integrity string, if there is one.
+func checkIntegrity(name, integrity string) error {
 	wanted := strings.Fields(integrity)
+	if len(wanted) == 0 {
+		return nil
+	}
 	for _, algorithm := range algorithms {
-		if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(w string) bool { return strings.HasPrefix(w, algorithm.prefix) }) {
+		if !slices.ContainsFunc(wanted, func(w string) bool { return strings.HasPrefix(w, algorithm.prefix) }) {
 			continue
 		}
 		file, err := os.Open(name)
 		if err != nil {
-			return "", err
+			return err
 		}
 		defer file.Close()
 		sum := algorithm.new()
 		if _, err := io.Copy(sum, file); err != nil {
-			return "", err
+			return err
 		}
 		got := algorithm.prefix + base64.StdEncoding.EncodeToString(sum.Sum(nil))
-		if len(wanted) > 0 && !slices.Contains(wanted, got) {
-			return "", fmt.Errorf("integrity check failed: the tarball is %s, but the lock file says %s; check the registry and the lock file's history before you trust either", got, integrity)
+		if !slices.Contains(wanted, got) {
+			return fmt.Errorf("integrity check failed: the tarball is %s, but the lock file says %s; check the registry and the lock file's history before you trust either", got, integrity)
 		}
-		return got, nil
+		return nil
 	}
-	return "", fmt.Errorf("the lock file's integrity %q uses no known hash; write the lock file again", integrity)
+	return fmt.Errorf("the lock file's integrity %q uses no known hash; write the lock file again", integrity)
 }
 
 // Extract unpacks the wanted files of a .tar.gz into dest, without their top folder.

@@ -1,0 +1,147 @@
+package closure_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"nodewheel/exe/cache"
+	"nodewheel/exe/closure"
+	"nodewheel/exe/target"
+	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/toolbox"
+)
+
+type files = map[string]string
+
+var (
+	linuxX64   = target.Platform{OS: target.Linux, Arch: target.X64}
+	linuxARM64 = target.Platform{OS: target.Linux, Arch: target.ARM64}
+	macX64     = target.Platform{OS: target.MacOS, Arch: target.X64}
+	macARM64   = target.Platform{OS: target.MacOS, Arch: target.ARM64}
+)
+
+func program(p target.Platform) string { return string(fakebin.Program(p)) }
+func addon(p target.Platform) string   { return string(fakebin.Addon(p, "napi_register_module_v1")) }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openCache(t testing.TB) *cache.Cache {
+	c, err := cache.Open(t.Context(), t.TempDir())
+	must(t, err)
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// tree is toolbox.Tree, where the text "-> x" makes a link and a name that ends in / a folder.
+func tree(t testing.TB, all files) string {
+	dir := t.TempDir()
+	for name, text := range all {
+		if to, isLink := strings.CutPrefix(text, "-> "); isLink {
+			must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+			must(t, os.Symlink(strings.ReplaceAll(to, "$DIR", dir), filepath.Join(dir, name)))
+		} else if strings.HasSuffix(name, "/") {
+			must(t, os.MkdirAll(filepath.Join(dir, name), 0o755))
+		} else {
+			must(t, toolbox.WriteFiles(dir, files{name: text}))
+		}
+	}
+	return dir
+}
+
+func closureOf(t testing.TB, c *cache.Cache, app closure.App, p target.Platform) (*closure.Closure, error) {
+	app.NodeABI = 137
+	walked, err := closure.Walk(t.Context(), c, app)
+	if err != nil {
+		return nil, err
+	}
+	return walked.For(t.Context(), p)
+}
+
+func listing(c *closure.Closure) (names []string) {
+	for _, f := range c.Files {
+		switch {
+		case f.Link != "":
+			names = append(names, f.Path+"->"+f.Link)
+		case f.Dir:
+			names = append(names, f.Path+"/")
+		default:
+			names = append(names, f.Path)
+		}
+	}
+	return names
+}
+
+// unpack writes a closure into a new folder, as the launcher would.
+func unpack(t testing.TB, c *closure.Closure) string {
+	dir := t.TempDir()
+	for _, f := range c.Files {
+		at := filepath.Join(dir, f.Path)
+		must(t, os.MkdirAll(filepath.Dir(at), 0o755))
+		if f.Link != "" {
+			must(t, os.Symlink(f.Link, at))
+		} else if !f.Dir {
+			data, err := os.ReadFile(f.Source)
+			must(t, err)
+			must(t, os.WriteFile(at, data, map[bool]os.FileMode{false: 0o644, true: 0o755}[f.Executable]))
+		}
+	}
+	return dir
+}
+
+// A scenario is an installed app, and what must come of it.
+type scenario struct {
+	name     string
+	files    files
+	git      bool
+	app      closure.App // its paths are relative to the files
+	platform target.Platform
+	want     string   // the whole listing
+	has, not []string // or parts of it
+	fails    []string // or parts of the error
+}
+
+func runScenarios(t *testing.T, scenarios []scenario) {
+	c := openCache(t)
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			dir := tree(t, s.files)
+			if s.git {
+				toolbox.Run(t, dir, "git", "init", "-q")
+			}
+			s.app.Dir = filepath.Join(dir, s.app.Dir)
+			for i, omit := range s.app.Omit {
+				s.app.Omit[i] = filepath.Join(dir, omit)
+			}
+			if s.platform.OS == "" {
+				s.platform = linuxX64
+			}
+			got, err := closureOf(t, c, s.app, s.platform)
+			for _, part := range s.fails {
+				if err == nil || !strings.Contains(err.Error(), part) {
+					t.Errorf("got %v, want an error with %q", err, part)
+				}
+			}
+			if s.fails != nil {
+				return
+			}
+			must(t, err)
+			names := listing(got)
+			if s.want != "" && !slices.Equal(names, strings.Fields(s.want)) {
+				t.Errorf("got  %s\nwant %s", names, strings.Fields(s.want))
+			}
+			for _, name := range slices.Concat(s.has, s.not) {
+				if slices.Contains(names, name) != slices.Contains(s.has, name) {
+					t.Errorf("wrong about %s in %s", name, names)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,48 @@
+package scaffold
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/exe/textfile"
+	"nodewheel/wheel/pyproject"
+)
+
+// runtimeName finds the name of a wheel of executables, alone or at the start of a requirement.
+var runtimeName = regexp.MustCompile(`^(?i)([\w.-]+[-_.]runtime([-_.]bin)?)($|[^\w.-])`)
+
+// addPython sorts the Python projects into SDKs and the runtime that they require.
+func (s *settings) addPython(dir string, folders []string) (notes []string, err error) {
+	for _, folder := range folders {
+		var file struct {
+			Project struct {
+				Name         string
+				Dependencies []string
+			}
+		}
+		if err := textfile.TOML(filepath.Join(dir, folder, "pyproject.toml"), &file); err != nil {
+			return nil, err
+		}
+		if file.Project.Name == "" {
+			continue // It holds only tools' settings.
+		}
+		if _, err := pyproject.Load(filepath.Join(dir, folder), false); err != nil {
+			notes = append(notes, fmt.Sprintf("left out the Python project in %s: %v", folder, err))
+		} else if runtimeName.MatchString(file.Project.Name) && s.RuntimeProject == "" {
+			s.RuntimeProject = folder
+		} else {
+			s.SDKs = append(s.SDKs, folder)
+		}
+		// Other people's packages are called runtimes too.
+		ours := func(requirement string) bool {
+			return runtimeName.MatchString(requirement) && (strings.HasPrefix(requirement, s.Name) || strings.Contains(requirement, "runtime-bin"))
+		}
+		if i := slices.IndexFunc(file.Project.Dependencies, ours); i >= 0 {
+			s.RuntimeName = runtimeName.FindStringSubmatch(file.Project.Dependencies[i])[1]
+		}
+	}
+	return notes, nil
+}

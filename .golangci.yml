@@ -9,6 +9,8 @@ linters:
     errcheck:
       # Clean-up whose failure changes nothing, and writes to the terminal.
       exclude-functions: [os.Remove, os.RemoveAll, fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      ignore-rules: [rela] # an ELF relocation
     revive:
       rules:
         - name: package-comments

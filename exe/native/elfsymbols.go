@@ -107,8 +107,8 @@ func (f *elfFile) readSymbols() addonSymbols {
 // staticModuleABI searches the writable data. Some linkers leave pointers there zero, for relocations to fill.
 func (f *elfFile) staticModuleABI() int {
 	var relocated []uint64
-	for _, rela := range records(f.dynamicTable(elf.DT_RELA, f.dynamic[elf.DT_RELASZ]), 24) {
-		relocated = append(relocated, f.word(rela, 0))
+	for _, relocation := range records(f.dynamicTable(elf.DT_RELA, f.dynamic[elf.DT_RELASZ]), 24) {
+		relocated = append(relocated, f.word(relocation, 0))
 	}
 	slices.Sort(relocated)
 	for _, seg := range f.segments {

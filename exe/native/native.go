@@ -111,6 +111,8 @@ func parserFor(head []byte) func(*source) *Binary {
 		return readMachO
 	case string(head[:2]) == "MZ":
 		return readPE
+	case strings.HasPrefix(pdbMagic, string(head[:SniffLen])):
+		return readPDB
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func TestWhatFilesAre(t *testing.T) {
 		{ELF{Library: true, Loader: "/lib64/ld-linux-x86-64.so.2", SOName: "libcap.so.2"}.Bytes(), "linux-x64 library", "linux-x64"},
 		{Musl("x64"), "linux-x64 (musl) library", ""},
 		{ELF{Loader: "/lib/ld-musl-x86_64.so.1"}.Bytes(), "linux-x64 (musl) program", ""},
-		{ELF{Needed: []string{"libgcc_s.so.1", "libc.so"}, Versions: []Version{{"libgcc_s.so.1", "GLIBC_2.0", "f"}}}.Bytes(), "linux-x64 (musl) program", ""},
+		{ELF{Needed: []string{"libgcc_s.so.1", "libc.so"}, Versions: []Version{{Library: "libgcc_s.so.1", Version: "GLIBC_2.0"}}}.Bytes(), "linux-x64 (musl) program", ""},
 		{ELF{Arch: "arm64", Note: "Android", Needed: []string{"libc.so"}}.Bytes(), "android-arm64 program", ""},
 		{ELF{Loader: "/system/bin/linker64"}.Bytes(), "android-x64 program", ""},
 		{ELF{OSABI: elf.ELFOSABI_FREEBSD}.Bytes(), "freebsd-x64 program", ""},
@@ -86,7 +86,7 @@ func TestLookalikesAreNotBinaries(t *testing.T) {
 var (
 	needyELF = ELF{
 		Library: true, SOName: "libx.so", RPath: "/old", RunPath: "$ORIGIN:$ORIGIN/../lib", Needed: []string{"libc.so.6", "liby.so"},
-		Versions: []Version{{"libc.so.6", "GLIBC_2.34", "dlopen"}}, Imports: []string{"node_module_register"}, ISALevel: 3, Data: ModuleStruct(115),
+		Versions: []Version{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}}, Imports: []string{"node_module_register"}, ISALevel: 3, Data: ModuleStruct(115),
 	}
 	needyMachO = MachO{
 		Library: true, MinOS: "13.5.1", InstallName: "@rpath/x.dylib", Needed: []string{"@rpath/y.dylib"}, RPaths: []string{"@loader_path"},

@@ -132,7 +132,9 @@ func TestMetadataFaults(t *testing.T) {
 			d.files[points], d.files["acme-1.0.data/scripts/x"] = "[console_scripts]\nx = a:b\n", ""
 		}},
 		{"RECORD is missing", func(d *draft) { d.record = func(string) string { return "" } }},
-		{"RECORD cannot be read", record(",,", ",")},
+		{"RECORD cannot be read: line 1", record(",,", ",")},
+		{"RECORD cannot be read: line 2", record(",,\n", ",,\n\"open\n")},
+		{"too many lines", record(",,\n", ",,"+strings.Repeat("\n", 3*maxMembers))},
 		{"lists acme/b.py, which is not in | acme/a.py is not listed", record("acme/a.py", "acme/b.py")},
 		{"does not match its hash", record("a.py,sha256=", "a.py,sha256=A")},
 		{"must be sha256 or stronger", record("a.py,sha256", "a.py,md5")},

@@ -57,9 +57,9 @@ func runtimeDraft(t *testing.T, p target.Platform, version string, sidecars ...s
 	return d
 }
 
-func sdkDraft(project, version string) *draft {
-	d := newDraft(project, version, "any")
-	d.files[d.info+"METADATA"] += "Requires-Dist: acme-bin==" + version + "\n"
+func sdkDraft(project string) *draft {
+	d := newDraft(project, "1.0", "any")
+	d.files[d.info+"METADATA"] += "Requires-Dist: acme-bin==1.0\n"
 	d.files[d.info+metadata.ProvenanceFile] = string(metadata.Provenance{Commit: "c0ffee", Pins: []string{"acme-bin"}}.Bytes())
 	return d
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -24,22 +25,22 @@ func (a *auditor) readRecord() {
 		return
 	}
 	const longestLine = 64 << 10
+	record, number := map[string]recordRow{}, 0
+	buffered := bufio.NewReader(nil)
+	// No name may hold a line break, so each line is parsed alone. That keeps an open quote from swallowing the file.
 	for line := range bytes.Lines(data) {
-		if len(line) > longestLine {
-			a.errorf("RECORD cannot be read: a line is over %d bytes", longestLine)
+		if number++; len(line) > longestLine || number > 2*maxMembers {
+			a.errorf("RECORD cannot be read: it has too many lines, or line %d is too long", number)
 			return
 		}
-	}
-	record := map[string]recordRow{}
-	reader := csv.NewReader(bytes.NewReader(data))
-	reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = 3, true, true
-	for {
+		buffered.Reset(bytes.NewReader(line))
+		reader := csv.NewReader(buffered)
+		reader.LazyQuotes = true
 		row, err := reader.Read()
 		if err == io.EOF {
-			a.record = record
-			return
-		} else if err != nil {
-			a.errorf("RECORD cannot be read: %v", err)
+			continue
+		} else if len(row) != 3 {
+			a.errorf("RECORD cannot be read: line %d is not a path, a hash and a size", number)
 			return
 		}
 		name := row[0]
@@ -52,6 +53,7 @@ func (a *auditor) readRecord() {
 			record[name] = recordRow{algorithm, digest, row[2]}
 		}
 	}
+	a.record = record
 }
 
 // checkRecord compares hashes, which neither PyPI nor the installers do.

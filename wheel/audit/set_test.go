@@ -36,13 +36,13 @@ func TestSets(t *testing.T) {
 		"missing SDK":      {drafts{"plugin": nil}, "", "0 wheels of the SDK acme-plugin", ""},
 		"stray":            {drafts{"other": newDraft("other", "1.0", "any")}, "", "is a stray", "is a stray"},
 		"two versions":     {drafts{"arm": runtimeDraft(t, linuxARM, "1.1", "-rg")}, "", "different versions", "different versions"},
-		"two commits":      {drafts{"plugin": sdkDraft("acme_plugin", "1.0").replace("nodewheel.json", "c0ffee", "decaf")}, "", "different commits", "different commits"},
+		"two commits":      {drafts{"plugin": sdkDraft("acme_plugin").replace("nodewheel.json", "c0ffee", "decaf")}, "", "different commits", "different commits"},
 		"missing sidecar":  {drafts{"arm": runtimeDraft(t, linuxARM, "1.0")}, "", "lacks the sidecar -rg", "lacks the sidecar -rg"},
 		"extra sidecar":    {drafts{"arm": runtimeDraft(t, linuxARM, "1.0", "-fd", "-rg")}, "", "has the extra sidecar -fd", "lacks the sidecar -fd"},
-		"loose pin":        {drafts{"sdk": sdkDraft("acme", "1.0").replace("METADATA", "==", ">=")}, "", "must require acme-bin==1.0", "must require acme-bin==1.0"},
-		"no pin":           {drafts{"sdk": sdkDraft("acme", "1.0").replace("METADATA", "acme-bin", "x")}, "", "does not require", "does not require"},
+		"loose pin":        {drafts{"sdk": sdkDraft("acme").replace("METADATA", "==", ">=")}, "", "must require acme-bin==1.0", "must require acme-bin==1.0"},
+		"no pin":           {drafts{"sdk": sdkDraft("acme").replace("METADATA", "acme-bin", "x")}, "", "does not require", "does not require"},
 		"pin among SDKs": {
-			drafts{"plugin": sdkDraft("acme_plugin", "1.0").replace("METADATA", "\nName", "\nRequires-Dist: acme==0.9\nName")}, "",
+			drafts{"plugin": sdkDraft("acme_plugin").replace("METADATA", "\nName", "\nRequires-Dist: acme==0.9\nName")}, "",
 			"must require acme==1.0", "must require acme==1.0",
 		},
 		"other requirements": {
@@ -54,7 +54,7 @@ func TestSets(t *testing.T) {
 			dir := toolbox.Tree(t, map[string]string{".gitignore": "*", cmp.Or(c.file, "SHA256SUMS"): ""})
 			wheels := drafts{
 				"x64": runtimeDraft(t, linux, "1.0", "-rg"), "arm": runtimeDraft(t, linuxARM, "1.0", "-rg"),
-				"sdk": sdkDraft("acme", "1.0"), "plugin": sdkDraft("acme_plugin", "1.0"),
+				"sdk": sdkDraft("acme"), "plugin": sdkDraft("acme_plugin"),
 			}
 			maps.Copy(wheels, c.changes)
 			for _, d := range wheels {

@@ -92,7 +92,7 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 		return nil, err
 	}
 	for _, in := range []payload.Input{
-		{Path: payload.NodePath, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime},
+		{Path: payload.NodePath, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime, Code: codeOf[p.Arch]},
 		{Path: contents.NodeLicense, Source: parts.node.License, Lane: payload.Record},
 	} {
 		info, err := os.Stat(in.Source)
@@ -103,7 +103,7 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 		inputs = append(inputs, in)
 	}
 	for _, f := range parts.app.Files {
-		inputs = append(inputs, appInput(f))
+		inputs = append(inputs, appInput(f, p))
 	}
 
 	account := contents.Contents{
@@ -123,7 +123,9 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 
 func inPayload(appPath string) string { return path.Join(payload.AppDir, appPath) }
 
-func appInput(f closure.File) payload.Input {
+var codeOf = map[string]payload.Code{target.X64: payload.X64Code, target.ARM64: payload.ARM64Code}
+
+func appInput(f closure.File, p target.Platform) payload.Input {
 	switch {
 	case f.Dir:
 		return payload.Input{Path: inPayload(f.Path), Kind: payload.Dir}
@@ -135,7 +137,7 @@ func appInput(f closure.File) payload.Input {
 		in.Kind = payload.Executable
 	}
 	if f.PerTarget {
-		in.Lane = payload.PerTarget
+		in.Lane, in.Code = payload.PerTarget, codeOf[p.Arch]
 	}
 	return in
 }

@@ -12,7 +12,7 @@ import (
 //go:embed launcher/entry.go launcher/launcher.go launcher/heal.go launcher/inspect.go launcher/mapped.go
 //go:embed launcher/places.go launcher/stamp.go launcher/sweep.go launcher/system_*.go launcher/tree.go launcher/unpack.go
 //go:embed launcher/go.mod.txt launcher/go.sum.txt launcher/LICENSE
-//go:embed payload/format.go payload/codec.go payload/reader.go payload/open.go
+//go:embed payload/format.go payload/codec.go payload/reader.go payload/open.go payload/branches.go
 var launcherSources embed.FS
 
 func writeLauncherModule(dir string) error {

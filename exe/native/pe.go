@@ -53,7 +53,7 @@ const pdbMagic = "Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00"
 
 // readPDB recognises the debug information of a Windows binary, which is often larger than the binary.
 func readPDB(s *source) *Binary {
-	if s.size < int64(len(pdbMagic)) || string(s.read(0, int64(len(pdbMagic)))) != pdbMagic {
+	if !s.holds(0, uint64(len(pdbMagic))) || string(s.read(0, len(pdbMagic))) != pdbMagic {
 		return nil
 	}
 	return &Binary{Kind: Object, Images: []Image{{OS: Windows, Arch: "debug"}}}

@@ -115,6 +115,7 @@ func encodeIndex(index Index) []byte {
 		e.number(f.Size)
 		e.number(f.PackedSize())
 		e.number(int64(f.crc))
+		e.number(int64(f.code))
 	}
 	e.count(len(index.Entries))
 	var next int64
@@ -143,7 +144,7 @@ func decodeIndex(data []byte, framesSize int64) (Index, error) {
 	stream, packed := int64(0), int64(headerSize)
 	for range d.count(2 * MaxEntries) {
 		size, packedSize, crc := d.number(maxFrame), d.number(2*maxFrame), d.number(1<<32-1)
-		index.Frames = append(index.Frames, Frame{stream, size, packed, packed + packedSize, uint32(crc)})
+		index.Frames = append(index.Frames, Frame{stream, size, packed, packed + packedSize, uint32(crc), Code(d.number(int64(ARM64Code)))})
 		stream, packed = stream+size, packed+packedSize
 		d.failed = d.failed || size == 0 || stream > MaxBytes
 	}

@@ -96,6 +96,7 @@ type Frame struct {
 	Offset, Size       int64 // in the stream
 	packedAt, packedTo int64 // in the payload
 	crc                uint32
+	code               Code
 }
 
 // PackedSize is the frame's compressed size.

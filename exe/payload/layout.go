@@ -38,6 +38,7 @@ type Input struct {
 	Source string // the file to read, or "" for Data
 	Data   []byte
 	Lane   Lane
+	Code   Code // the CPU, for what is mostly machine code
 }
 
 type digest = [sha256.Size]byte
@@ -52,6 +53,7 @@ type piece struct {
 // A cut is the pieces of one frame.
 type cut struct {
 	lane   Lane
+	code   Code
 	pieces []piece
 	size   int64
 }
@@ -63,6 +65,12 @@ const (
 	minCut    = 4 << 20
 	meanExtra = 2 << 20
 )
+
+// takes reports whether a piece may join the cut. A large program starts its own, so that its instructions are aligned.
+func (c cut) takes(p piece) bool {
+	const largeProgram = 1 << 20
+	return c.lane == p.input.Lane && c.code == p.input.Code && c.size+p.size <= pieceSize && (c.code == NotCode || p.size < largeProgram)
+}
 
 // listEntries sorts the inputs and adds their folders.
 func listEntries(inputs []Input) ([]Entry, error) {
@@ -113,8 +121,8 @@ func (p *Packer) layOut(ctx context.Context, inputs []Input, entries []Entry) ([
 			stream += in.Size
 			for at, rest := int64(0), sums[i]; at < in.Size; at, rest = at+pieceSize, rest[sha256.Size:] {
 				next := piece{in, at, min(pieceSize, in.Size-at), digest([]byte(rest[:sha256.Size]))}
-				if !open || cuts[len(cuts)-1].lane != in.Lane || cuts[len(cuts)-1].size+next.size > pieceSize {
-					cuts = append(cuts, cut{lane: in.Lane})
+				if !open || !cuts[len(cuts)-1].takes(next) {
+					cuts = append(cuts, cut{lane: in.Lane, code: in.Code})
 				}
 				last := &cuts[len(cuts)-1]
 				last.pieces, last.size = append(last.pieces, next), last.size+next.size

@@ -120,6 +120,7 @@ func TestRoundTrip(t *testing.T) {
 			} else if in.Kind != Dir {
 				in.Data = noise(rapid.Uint64Range(0, 3).Draw(t, "seed"), rapid.SampledFrom([]int{0, 1, 700, 70_000}).Draw(t, "size"))
 				in.Size, in.Lane = int64(len(in.Data)), rapid.SampledFrom([]Lane{Shared, PerTarget, Record}).Draw(t, "lane")
+				in.Code = rapid.SampledFrom([]Code{NotCode, X64Code, ARM64Code}).Draw(t, "code")
 			}
 			inputs = append(inputs, in)
 		}
@@ -219,8 +220,25 @@ func TestWriterRefuses(t *testing.T) {
 	}
 }
 
+// Each calls one place twice.
+const (
+	x64Calls   = "\xe8\x20\x00\x00\x00\xe8\x1b\x00\x00\x00"
+	arm64Calls = "\x20\x00\x00\x94\x1f\x00\x00\x94"
+)
+
+func TestCallsToOnePlaceAreStoredAlike(t *testing.T) {
+	for code, calls := range map[Code]string{X64Code: x64Calls, ARM64Code: arm64Calls} {
+		data := []byte(calls)
+		if code.convertBranches(data, toPositions); !bytes.Equal(data[:len(data)/2], data[len(data)/2:]) {
+			t.Errorf("got % x", data)
+		}
+	}
+}
+
 func sample(t testing.TB) []byte {
-	return mustPack(t, newPacker(t, t.TempDir()), file("app/main.js", []byte("console.log(1)\n")), file("app/empty", nil),
+	x64, arm64 := file("x64", []byte(x64Calls)), file("z-arm64", []byte(arm64Calls))
+	x64.Code, arm64.Code = X64Code, ARM64Code
+	return mustPack(t, newPacker(t, t.TempDir()), file("app/main.js", []byte("console.log(1)\n")), file("app/empty", nil), x64, arm64,
 		Input{Path: "app/link", Kind: Link, Link: "main.js"}, Input{Path: "app/dir", Kind: Dir})
 }
 
@@ -275,8 +293,9 @@ func TestFormat1StillOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	entries, _ := r.Entries()
-	want := []Entry{{Path: "app", Kind: Dir}, {Path: "app/dir", Kind: Dir}, {Path: "app/empty"}, {Path: "app/link", Kind: Link, Link: "main.js"}, {Path: "app/main.js", Size: 15}}
-	if diff := cmp.Diff(want, entries) + cmp.Diff(testLaunch, r.Launch) + cmp.Diff("console.log(1)\n", string(contents["app/main.js"])); diff != "" {
+	want := []Entry{{Path: "app", Kind: Dir}, {Path: "app/dir", Kind: Dir}, {Path: "app/empty"}, {Path: "app/link", Kind: Link, Link: "main.js"}, {Path: "app/main.js", Size: 15},
+		{Path: "x64", Size: 10, Offset: 15}, {Path: "z-arm64", Size: 8, Offset: 25}}
+	if diff := cmp.Diff(want, entries) + cmp.Diff(testLaunch, r.Launch) + cmp.Diff("console.log(1)\n"+x64Calls+arm64Calls, string(slices.Concat(contents["app/main.js"], contents["x64"], contents["z-arm64"]))); diff != "" {
 		t.Error(diff)
 	}
 }

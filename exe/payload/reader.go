@@ -191,7 +191,7 @@ func (r *Reader) extractFrame(f Frame, files []*Entry, buffers *frameBuffers, us
 func (r *Reader) readIndex() (Index, error) {
 	h := r.header
 	at := headerSize + int64(h.FramesSize)
-	raw, err := r.decode(Frame{0, int64(h.IndexRaw), at, at + int64(h.IndexSize), h.IndexCRC}, &frameBuffers{})
+	raw, err := r.decode(Frame{0, int64(h.IndexRaw), at, at + int64(h.IndexSize), h.IndexCRC, NotCode}, &frameBuffers{})
 	if err != nil {
 		return Index{}, err
 	}
@@ -229,6 +229,7 @@ func (r *Reader) decode(f Frame, buffers *frameBuffers) (data []byte, err error)
 	if err != nil || int64(len(buffers.raw)) != f.Size {
 		return nil, damaged("a frame at %d in its payload does not decode", f.packedAt)
 	}
+	f.code.convertBranches(buffers.raw, toDistances)
 	return buffers.raw, nil
 }
 

@@ -114,7 +114,7 @@ func (p *Packer) writeFrames(ctx context.Context, out io.WriterAt, cuts []cut, s
 			}
 			select {
 			case before := <-mine:
-				frames[i] = Frame{before.Offset + before.Size, c.size, before.packedTo, before.packedTo + int64(len(packed)), crc32.ChecksumIEEE(packed)}
+				frames[i] = Frame{before.Offset + before.Size, c.size, before.packedTo, before.packedTo + int64(len(packed)), crc32.ChecksumIEEE(packed), c.code}
 				next <- frames[i]
 			case <-ctx.Done():
 				return context.Cause(ctx)
@@ -173,7 +173,7 @@ func (c cut) level() zstd.EncoderLevel {
 
 func (c cut) key() string {
 	hash := sha256.New()
-	fmt.Fprintln(hash, Compressor, formatVersion, c.level())
+	fmt.Fprintln(hash, Compressor, formatVersion, c.level(), c.code)
 	for _, p := range c.pieces {
 		hash.Write(p.sum[:])
 	}
@@ -196,6 +196,7 @@ func (w *compressor) compressCut(c cut) ([]byte, error) {
 		}
 		rest = rest[p.size:]
 	}
+	c.code.convertBranches(w.raw, toPositions)
 	return w.compress(w.raw, c.level())
 }
 

@@ -87,17 +87,10 @@ const (
 
 // Annotation is the line to print, with its newline, to show a message on the run's page. It is "" outside GitHub.
 func (e Environment) Annotation(level Level, message string) string {
-	return e.command(string(level)+" title=nodewheel", message)
-}
-
-// Mask is the line to print, with its newline, to have a secret hidden in the job's log. It is "" outside GitHub.
-func (e Environment) Mask(secret string) string { return e.command("add-mask", secret) }
-
-func (e Environment) command(name, data string) string {
 	if !e.GitHub {
 		return ""
 	}
-	return "::" + name + "::" + strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(data) + "\n"
+	return fmt.Sprintf("::%s title=nodewheel::%s\n", level, strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(message))
 }
 
 func appendTo(path, text string) error {

@@ -51,14 +51,11 @@ func TestReportedTextStaysText(t *testing.T) {
 	if got, want := job.Annotation(Error, "100%\r\n::warning::x"), "::error title=nodewheel::100%25%0D%0A::warning::x\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := job.Mask("secret"); got != "::add-mask::secret\n" {
-		t.Errorf("got %q", got)
-	}
 }
 
 func TestNothingIsReportedOutsideGitHub(t *testing.T) {
 	job := detect(map[string]string{"GITLAB_CI": "true"})
-	if line := job.Annotation(Warning, "x") + job.Mask("secret"); line != "" {
+	if line := job.Annotation(Warning, "x"); line != "" {
 		t.Errorf("got %q", line)
 	}
 	if err := job.WriteOutputs(map[string]string{"a": "b"}); err != nil {

@@ -69,7 +69,7 @@ func (p Pipeline) build(targets string) []step {
 	}
 	command := `nodewheel build --targets="$TARGETS"`
 	if p.Nodewheel == ownSource {
-		command = `go tool mage release -targets="$TARGETS"`
+		command = `go tool mage build -targets="$TARGETS"`
 	}
 	return append(steps, step{Name: "Build and check the wheels", Env: pairs{"TARGETS": targets}, Run: command})
 }

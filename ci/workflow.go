@@ -24,6 +24,9 @@ type Pipeline struct {
 	Native    bool   // each target is built on its own runner
 }
 
+// PublishEnvironment is the GitHub environment of the job that uploads.
+const PublishEnvironment = "pypi"
+
 // ownSource says that the repository is nodewheel's, whose workflows go through Mage.
 const ownSource = "."
 
@@ -200,7 +203,7 @@ func (p Pipeline) publish(source string) job {
 	}
 	return job{
 		Needs: []string{source, "smoke"}, If: releasing, RunsOn: linuxRunner, Timeout: 60,
-		Environment: "pypi", Concurrency: "${{ github.workflow }} ${{ github.ref }}", Permissions: pairs{"contents": "read", "id-token": "write"},
+		Environment: PublishEnvironment, Concurrency: "${{ github.workflow }} ${{ github.ref }}", Permissions: pairs{"contents": "read", "id-token": "write"},
 		Steps: append(steps, download("wheels", p.wheels()), step{Name: "Publish", Run: command, Env: pairs{
 			"TWINE_REPOSITORY_URL": "${{ vars.TWINE_REPOSITORY_URL }}",
 			"TWINE_USERNAME":       "${{ vars.TWINE_USERNAME }}",

@@ -66,13 +66,7 @@ func (p *Plan) writeRecords(out *output, result *Result, projects []string, stal
 			m.Wheels = append(m.Wheels, kept)
 		}
 	}
-	slices.SortFunc(m.Wheels, func(a, b manifestWheel) int { return strings.Compare(a.File, b.File) })
-
-	var sums []byte
-	for _, w := range m.Wheels {
-		sums = fmt.Appendf(sums, "%s  %s\n", w.SHA256, w.File)
-	}
-	if err := os.WriteFile(filepath.Join(out.stage, sumsName), sums, 0o644); err != nil {
+	if err := writeSums(out.stage, m.Wheels); err != nil {
 		return err
 	}
 	text, err := json.MarshalIndent(m, "", "  ")
@@ -80,6 +74,16 @@ func (p *Plan) writeRecords(out *output, result *Result, projects []string, stal
 		return err
 	}
 	return os.WriteFile(filepath.Join(out.stage, manifestName), append(text, '\n'), 0o644)
+}
+
+// writeSums sorts the wheels by name, and lists them in dir's SHA256SUMS.
+func writeSums(dir string, wheels []manifestWheel) error {
+	slices.SortFunc(wheels, func(a, b manifestWheel) int { return strings.Compare(a.File, b.File) })
+	var sums []byte
+	for _, w := range wheels {
+		sums = fmt.Appendf(sums, "%s  %s\n", w.SHA256, w.File)
+	}
+	return os.WriteFile(filepath.Join(dir, sumsName), sums, 0o644)
 }
 
 func measure(path string) (manifestWheel, error) {

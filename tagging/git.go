@@ -31,7 +31,7 @@ type release struct {
 func open(ctx context.Context, dir string, rules Rules) (repository, error) {
 	repo := repository{dir: dir, rules: rules}
 	if err := proc.Require("git", "read the version from this repository's tags"); err != nil {
-		if hasGitFolder(dir) {
+		if Root(dir) != "" {
 			return repo, err
 		}
 		return repo, nil
@@ -51,13 +51,14 @@ func exited(failure *proc.Error) bool {
 	return errors.As(failure, &exit) && exit.ExitCode() > 0
 }
 
-func hasGitFolder(dir string) bool {
+// Root is the top folder of the checkout around dir, or "" if there is none. It needs no git.
+func Root(dir string) string {
 	for dir, _ = filepath.Abs(dir); ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return true
+			return dir
 		}
 		if dir == filepath.Dir(dir) {
-			return false
+			return ""
 		}
 	}
 }

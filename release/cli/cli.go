@@ -22,10 +22,16 @@ import (
 
 // commands is in the order of the help.
 var commands = []command{
+	initCommand,
 	buildCommand,
 	exeCommand,
 	wheelCommand,
 	checkCommand,
+	smokeCommand,
+	tagCommand,
+	publishCommand,
+	ciCommand,
+	inspectCommand,
 	cacheCommand,
 }
 

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -34,15 +33,13 @@ func TestTrustedPublishing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			index, req := start(t)
-			var masked []string
 			index.lifetime, req.Settings.Getenv = c.lifetime, c.getenv(index)
-			req.Mask = func(secret string) { masked = append(masked, secret) }
 			for _, req.DryRun = range []bool{true, false, false} {
 				succeeds(t, req)
 			}
 			holds(t, index, 6)
-			if len(masked) != c.mints || !slices.Equal(masked, index.tokens[1:]) {
-				t.Errorf("masked %q of %q", masked, index.tokens)
+			if minted := index.tokens[1:]; len(minted) != c.mints {
+				t.Errorf("minted %q", minted)
 			}
 		})
 	}

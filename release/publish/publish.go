@@ -19,8 +19,7 @@ type Request struct {
 	Wheels      []Wheel
 	Tag, Commit string // every wheel must have been built from this commit
 	Settings    Settings
-	DryRun      bool                // make every check, and upload nothing
-	Mask        func(secret string) // if set, is told of each minted token, for a CI log to hide
+	DryRun      bool // make every check, and upload nothing
 }
 
 // A Status says where a file stands.
@@ -43,6 +42,7 @@ type File struct {
 
 // A Result describes a release on an index. Its addresses hold no credentials.
 type Result struct {
+	Tag           string `json:"tag"`
 	RepositoryURL string `json:"repository_url"`
 	IndexURL      string `json:"index_url"`
 	Files         []File `json:"files"` // in upload order
@@ -69,10 +69,7 @@ func run(ctx context.Context, req Request, p patience) (Result, error) {
 		return Result{}, err
 	}
 	defer index.transport.CloseIdleConnections()
-	job := &publication{index, &credentials{client: index, getenv: req.Settings.Getenv, mask: req.Mask}, map[string]Status{}}
-	if req.Mask == nil {
-		job.credentials.mask = func(string) {}
-	}
+	job := &publication{index, &credentials{client: index, getenv: req.Settings.Getenv}, map[string]Status{}}
 	if err := job.prepare(ctx, projects); err != nil {
 		return Result{}, err
 	}
@@ -83,7 +80,7 @@ func run(ctx context.Context, req Request, p patience) (Result, error) {
 			}
 		}
 	}
-	result := Result{RepositoryURL: where.upload.String(), IndexURL: where.simple.String()}
+	result := Result{Tag: req.Tag, RepositoryURL: where.upload.String(), IndexURL: where.simple.String()}
 	for _, wheel := range slices.Concat(projects...) {
 		result.Files = append(result.Files, File{wheel.name(), wheel.Size, wheel.SHA256, job.status[wheel.name()]})
 	}

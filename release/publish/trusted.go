@@ -26,7 +26,6 @@ var errNoCredentials = errors.New("there are no credentials for the index; set T
 type credentials struct {
 	client *client
 	getenv func(string) string
-	mask   func(secret string)
 
 	login    login
 	audience string    // set when the login is minted
@@ -94,7 +93,6 @@ func (c *credentials) mint(ctx context.Context) error {
 	}
 	c.login, c.expires = login{tokenUser, reply.Token}, time.Unix(reply.Expires, 0)
 	c.client.hide(c.login)
-	c.mask(reply.Token)
 	return nil
 }
 

@@ -1,0 +1,57 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"nodewheel/exe/target"
+	"nodewheel/release/smoke"
+	"nodewheel/wheel/audit"
+	"nodewheel/wheel/metadata"
+	"nodewheel/wheel/platform"
+)
+
+// Smoke installs this machine's wheels from dir ("" for the default) with the given Python, and tries them.
+func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, error) {
+	dir = p.WheelDir(dir)
+	host, err := target.Host()
+	if err != nil {
+		return smoke.Result{}, err
+	}
+	names, err := listWheels(dir)
+	if err != nil {
+		return smoke.Result{}, err
+	}
+	want, err := p.expectationFor(dir)
+	if err != nil {
+		return smoke.Result{}, err
+	}
+	req := smoke.Request{Python: python, Command: p.Config.Smoke.Run, Dir: p.Config.Dir, Unset: []string{p.Config.Runtime.ModeEnv}}
+	for _, name := range names {
+		ours := true
+		if want != nil {
+			want.Platforms = []target.Platform{host}
+			_, ours = wheelOf(name.String(), append([]string{want.Runtime}, want.SDKs...)...)
+		}
+		if on, _ := platform.Of(name.Platform); ours && (on == host || name.Platform == metadata.AnyPlatform) {
+			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
+		}
+	}
+	report, err := audit.Set(ctx, req.Wheels, want, p.auditOptions())
+	if err != nil {
+		return smoke.Result{}, err
+	}
+	for _, w := range report.Wheels {
+		if w.Provenance != nil && w.Provenance.Runtime != nil {
+			req.Executable = w.Provenance.Runtime.Executable
+		}
+	}
+	// pip would fetch a missing member of the set from an index, and a stranger's code would be tried.
+	if err := report.Err(); err != nil && len(req.Wheels) > 0 {
+		return smoke.Result{}, fmt.Errorf("the wheels in %s are no whole set for this machine:\n%w", dir, err)
+	} else if req.Executable == "" {
+		return smoke.Result{}, fmt.Errorf("%s has no runtime wheel for this machine (%s); make one with `nodewheel build`", dir, host)
+	}
+	return smoke.Run(ctx, req)
+}

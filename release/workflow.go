@@ -1,0 +1,150 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/ci"
+	"nodewheel/exe/npm"
+	"nodewheel/exe/target"
+	"nodewheel/tagging"
+	"nodewheel/wheel/platform"
+)
+
+// Workflows returns the project's GitHub workflows, and the root of the repository that they belong in.
+func (p *Project) Workflows() (root string, files ci.Files, err error) {
+	if _, err := p.app(); err != nil {
+		return "", nil, err
+	}
+	app, err := npm.FindProject(p.appDir())
+	if err != nil {
+		return "", nil, err
+	}
+	c := p.Config
+	pipeline := ci.Pipeline{
+		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
+	}
+	if pipeline.Targets, err = c.Targets(); err != nil {
+		return "", nil, err
+	}
+	dir, err := filepath.EvalSymlinks(c.Dir)
+	if err != nil {
+		return "", nil, err
+	}
+	root = cmp.Or(tagging.Root(dir), dir)
+	if pipeline.Dir, err = filepath.Rel(root, dir); err != nil {
+		return "", nil, err
+	}
+	files, err = pipeline.Workflows()
+	return root, files, err
+}
+
+// BuildMatrix gives each platform a runner of its own.
+func (p *Project) BuildMatrix(platforms []target.Platform) (ci.Matrix, error) {
+	all, err := p.Config.Targets()
+	if err != nil {
+		return ci.Matrix{}, err
+	}
+	var targets []target.Target
+	for _, each := range platforms {
+		targets = append(targets, target.Target{Major: all[0].Major, Platform: each})
+	}
+	return ci.BuildMatrix(targets), nil
+}
+
+// Collect checks the wheels in the default folder as a set, and plans their smoke tests. If parts
+// is given, it first gathers the wheels below that folder, where several runners have put theirs.
+func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) {
+	dir := p.WheelDir("")
+	if parts != "" {
+		if err := gather(ctx, parts, dir); err != nil {
+			return ci.Matrix{}, err
+		}
+	}
+	names, err := listWheels(dir)
+	if err != nil {
+		return ci.Matrix{}, err
+	}
+	want, err := p.wholeRelease()
+	if err != nil {
+		return ci.Matrix{}, err
+	}
+	// A run may build some targets only. Publishing is what asks for all.
+	want.Platforms = nil
+	var runtimes []ci.Runtime
+	for _, name := range names {
+		if on, known := platform.Of(name.Platform); known {
+			want.Platforms, runtimes = append(want.Platforms, on), append(runtimes, ci.Runtime{Platform: on, Tag: name.Platform})
+		}
+	}
+	report, err := p.checkFolder(ctx, dir, want)
+	if err == nil {
+		err = report.Err()
+	}
+	if err != nil {
+		return ci.Matrix{}, err
+	}
+	var pythons []string
+	for _, w := range report.Wheels {
+		pythons = append(pythons, w.Metadata.RequiresPython)
+	}
+	return ci.SmokeMatrix(runtimes, pythons)
+}
+
+// gather copies the wheels below from into dir. Every runner builds the SDKs, and they must agree.
+func gather(ctx context.Context, from, dir string) error {
+	found, sources := map[string]manifestWheel{}, map[string]string{}
+	err := filepath.WalkDir(from, func(path string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() || !strings.HasSuffix(path, ".whl") {
+			return cmp.Or(err, ctx.Err())
+		}
+		w, err := measure(path)
+		if earlier, seen := found[w.File]; err == nil && seen && earlier != w {
+			return fmt.Errorf("%s and %s differ, though one release can hold only one of them; make the package's files the same on every platform", sources[w.File], path)
+		}
+		found[w.File], sources[w.File] = w, path
+		return err
+	})
+	if err != nil {
+		return err
+	} else if len(found) == 0 {
+		return fmt.Errorf("there are no wheels below %s", from)
+	}
+	out, err := openOutput(ctx, dir, ignoreWheels)
+	if err != nil {
+		return err
+	}
+	defer out.close()
+	for name, source := range sources {
+		if err := copyWheel(source, filepath.Join(out.stage, name)); err != nil {
+			return err
+		}
+	}
+	if err := writeSums(out.stage, slices.Collect(maps.Values(found))); err != nil {
+		return err
+	}
+	return out.commit(func(name string) bool { return name == manifestName })
+}
+
+func copyWheel(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	copied, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
+}

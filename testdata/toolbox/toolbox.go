@@ -42,6 +42,12 @@ var NodeModules = sync.OnceValues(func() (string, error) {
 	return filepath.Join(dir, "node_modules"), err
 })
 
+// NodePackages installs npm packages, given as name@version, and returns their node_modules.
+func NodePackages(name string, packages ...string) (string, error) {
+	dir, err := install(name, nil, append([]string{"npm", "install", "--prefix", ".", "--ignore-scripts"}, packages...))
+	return filepath.Join(dir, "node_modules"), err
+}
+
 // GoTool builds a Go program, given as path@version, and returns its file.
 func GoTool(name, module string) (string, error) {
 	dir, err := install(name, nil, []string{"go", "install", module})

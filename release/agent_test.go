@@ -17,8 +17,7 @@ func TestAgent(t *testing.T) {
 	t.Parallel()
 	repo := copyOf(t, ".")
 	wheels := filepath.Join(repo, "dist-python")
-	// With -trimpath, what Go has compiled for other copies serves this one.
-	mage := []string{"GOFLAGS=-trimpath -buildvcs=false", "go", "tool", "mage"}
+	mage := []string{reuseGoCache, "go", "tool", "mage"}
 
 	built := run(t, repo, append(mage, "build")...)
 	t.Run("the printed pip command works", func(t *testing.T) {

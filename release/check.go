@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
@@ -131,7 +132,10 @@ func (p *Project) checkBuilt(ctx context.Context, wheels []wheel.Built, want *au
 	}
 	for _, w := range report.Wheels {
 		for _, finding := range w.Findings {
-			warnings = append(warnings, filepath.Base(w.Path)+": "+finding.Message)
+			// A development version is meant to be one that no index takes.
+			if !strings.HasPrefix(finding.Message, w.Filename.Version+" is a local version") {
+				warnings = append(warnings, filepath.Base(w.Path)+": "+finding.Message)
+			}
 		}
 	}
 	return warnings, nil

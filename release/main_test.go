@@ -16,6 +16,9 @@ import (
 // nodewheel is installed as users do it, from sources that are then deleted.
 var nodewheel string
 
+// With -trimpath, what Go has compiled for one copy of the sources serves the next.
+const reuseGoCache = "GOFLAGS=-trimpath -buildvcs=false"
+
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "release")
 	if err != nil {

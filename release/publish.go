@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 
-	"nodewheel/exe/progress"
 	"nodewheel/release/publish"
 	"nodewheel/tagging"
 	"nodewheel/wheel/audit"
@@ -32,9 +31,7 @@ func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Resu
 	if err != nil {
 		return publish.Result{}, err
 	}
-	step := progress.Start(ctx, "check the wheels", 0)
 	report, err := p.checkFolder(ctx, dir, want)
-	step.End()
 	if err != nil {
 		return publish.Result{}, err
 	}

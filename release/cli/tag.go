@@ -41,7 +41,11 @@ func setupTag(flags *pflag.FlagSet) action {
 		case req.Push:
 			s.notef("Tagged commit %.8s, and pushed the tag to %s.", tag.Commit, tag.Remote)
 		case tag.Remote != "":
-			s.notef("Tagged commit %.8s. Push the tag:\n  %s", tag.Commit, shellLine("git", "-C", shown(req.Dir), "push", tag.Remote, tag.Tag))
+			git := shellLine("git", "-C", s.dir)
+			if s.dir == "." {
+				git = "git"
+			}
+			s.notef("Tagged commit %.8s. Push the tag:\n  %s %s", tag.Commit, git, shellLine("push", tag.Remote, tag.Tag))
 		default:
 			s.notef("Tagged commit %.8s. Build the release:\n  %s", tag.Commit, s.again("build", "--targets=all"))
 		}

@@ -162,7 +162,7 @@ func TestDestination(t *testing.T) {
 	}
 	for want, s := range map[string]Settings{
 		"no upload address":      {Getenv: variables()},
-		`did you mean "work"`:    {Getenv: variables(home, "TWINE_REPOSITORY=wrok")},
+		`did you mean "work"`:    {Getenv: variables(home, "TWINE_REPOSITORY=worq")},
 		"has no address":         {Repository: "bare", Config: config, Getenv: variables(home)},
 		"different addresses":    {Flags: at("https://x.invalid/"), Repository: "work", Getenv: variables(home)},
 		"with --repository-url":  {Repository: "https://u:s3cret@x.invalid/", Getenv: variables(home)},

@@ -15,6 +15,8 @@ const (
 )
 
 // servePypi runs pypiserver on a loopback port that the system picks, which its own command cannot report.
+//
+//nolint:misspell // the setting is called "auther"
 const servePypi = `
 import sys, wsgiref.simple_server, pypiserver
 folder, user, password = sys.argv[1:]

@@ -57,6 +57,7 @@ func TestWhatFilesAre(t *testing.T) {
 		{MachO{Arch: "arm64", IOS: true, Library: true}.Bytes(), "ios-arm64 library", ""},
 		{Universal(MachO{}, MachO{Arch: "arm64"}), "macos-x64 and macos-arm64 program", "macos-x64 macos-arm64"},
 		{PE(), "windows-x64 program", ""},
+		{[]byte("Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00..."), "windows-debug object", ""},
 	} {
 		b := mustRead(t, c.data)
 		runsOn := target.Names(slices.DeleteFunc(target.Platforms(), func(p target.Platform) bool { return !b.RunsOn(p) }))

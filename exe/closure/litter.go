@@ -15,10 +15,14 @@ var neverShipped = []string{
 	"dist-exe", "dist-python", npm.InstallMarker,
 }
 
-// isToolFolder recognises a virtual environment, a cache or a set of wheels by what it holds.
-func isToolFolder(dir string) bool {
-	return exists(dir+"/pyvenv.cfg") || exists(dir+"/CACHEDIR.TAG") || exists(dir+"/conda-meta") ||
-		exists(dir+"/release.json") && exists(dir+"/SHA256SUMS")
+// isToolOutput recognises a virtual environment, a cache or an earlier release by what it holds.
+func isToolOutput(it item) bool {
+	isRelease := func(dir string) bool { return exists(dir+"/release.json") && exists(dir+"/SHA256SUMS") }
+	if dir := it.source; it.dir {
+		return exists(dir+"/pyvenv.cfg") || exists(dir+"/CACHEDIR.TAG") || exists(dir+"/conda-meta") || isRelease(dir)
+	}
+	// The wheels may have been written among the app's build output.
+	return matchAny([]string{"*.whl", "release.json", "SHA256SUMS"}, filepath.Base(it.path)) && isRelease(filepath.Dir(it.source))
 }
 
 // buildLitter is left out even from an ignored folder that holds entry points.

@@ -96,12 +96,13 @@ func TestManagers(t *testing.T) {
 			must(t, err)
 			must(t, project.Install(t.Context(), t.TempDir()))
 
+			bundled := toolbox.Run(t, app.Dir, "node", "-p", "require('bundler')") // Yarn 4 replaces the bundle.
 			for _, p := range []target.Platform{linuxX64, macARM64} {
 				got, err := closureOf(t, c, app, p)
 				must(t, err)
 				suffix := p.GOOS() + "-" + p.Arch
 				unpacked := unpack(t, got)
-				want := suffix + " 2.0.0 1.0.0 lib1.0.0 local hoisted bundled\n"
+				want := suffix + " 2.0.0 1.0.0 lib1.0.0 local hoisted " + bundled
 				if out := toolbox.Run(t, unpacked, "node", filepath.Join(got.AppDir, "main.js"), suffix); out != want {
 					t.Errorf("%s: got %q, want %q", p, out, want)
 				}

@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,7 +22,7 @@ func (s *selection) fits(it item) bool {
 // isPlatformPackage recognises one of a family of packages that each carry one platform's build.
 func isPlatformPackage(p *pkg) bool {
 	one := func(values []string) bool { return len(values) == 1 && !strings.HasPrefix(values[0], "!") }
-	return one(p.Platforms.OS) && !exists(p.source+"/binding.gyp")
+	return (one(p.Platforms.OS) || one(p.Platforms.CPU)) && !exists(p.source+"/binding.gyp")
 }
 
 // isUsable is false for a package whose binaries are all foreign, as with a musl build that lacks "libc".
@@ -29,10 +30,10 @@ func (s *selection) isUsable(p *pkg) bool {
 	return slices.ContainsFunc(p.items, s.fits) || !slices.ContainsFunc(p.items, func(it item) bool { return it.binary != nil })
 }
 
-// providers lists the platform packages that ship for a member.
+// providers lists the platform packages that carry a member's native code. One such as fsevents does not.
 func (m *member) providers() (providers []*pkg) {
 	for _, e := range m.uses {
-		if isPlatformPackage(e.to) {
+		if isPlatformPackage(e.to) && (len(e.to.Platforms.CPU) > 0 || hintsIn(e.name).os != "") {
 			providers = append(providers, e.to)
 		}
 	}
@@ -77,14 +78,20 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	if lack == "" && len(fitting) == 0 {
 		lack = s.lackingPackage(m)
 	}
+	name := cmp.Or(m.Name, ".")
 	switch {
-	case lack == "" || slices.Contains(s.app.OptionalNative, m.Name):
+	case slices.Contains(s.app.OptionalNative, name):
+		return nil
+	case lack == "":
+		if m.needed && len(fitting)+len(foreign)+len(m.providers()) == 0 && exists(m.source+"/binding.gyp") {
+			s.notef("%s has an addon's sources but no addon; if it needs one, allow its install script and install again", m)
+		}
 		return nil
 	case !m.needed:
 		s.notef("the optional %s ships without native code for %s", m, s.platform)
 		return nil
 	}
-	return fmt.Errorf("%s\n  needed by: %s\n  If it works without, add %s under [app] in nodewheel.toml", lack, m.chain(), setting("optional-native", m.Name))
+	return fmt.Errorf("%s\n  needed by: %s\n  If it works without, add %s under [app] in nodewheel.toml", lack, m.chain(), setting("optional-native", name))
 }
 
 // lackingBinary describes a binary that the member needs and has only for other platforms.
@@ -136,7 +143,10 @@ func (s *selection) needs(m *member, builds, fitting []item) bool {
 		alike := stem(it.path) == stem(first.path) || stem(it.path) == "" || stem(first.path) == ""
 		return prebuilt || role == string(native.Library) || roleOf(it) == role && alike
 	}
-	if role == string(native.Object) || matchAny(asides, rel) || len(m.providers()) > 0 || slices.ContainsFunc(fitting, standsIn) {
+	provides := func(p *pkg) bool {
+		return !m.own || slices.ContainsFunc(p.items, func(it item) bool { return s.fits(it) && stem(it.path) == stem(first.path) })
+	}
+	if role == string(native.Object) || matchAny(asides, rel) || slices.ContainsFunc(m.providers(), provides) || slices.ContainsFunc(fitting, standsIn) {
 		return false
 	}
 	systems := coverage{}
@@ -202,7 +212,7 @@ func (s *selection) lackingPackage(m *member) string {
 		h := hintsIn(e.name)
 		if e.to != nil && isPlatformPackage(e.to) {
 			h = hintsIn(e.to.Platforms.String())
-		} else if e.locked != nil && len(e.locked.Platforms.OS) == 1 {
+		} else if e.locked != nil && len(e.locked.Platforms.CPU) == 1 {
 			h = hintsIn(e.locked.Platforms.String())
 		}
 		if e.kind == optional && h.os != "" && h.cpu != "" {

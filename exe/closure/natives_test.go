@@ -48,7 +48,15 @@ func TestNativeFiles(t *testing.T) {
 		{name: "a downloaded program", files: needing(files{"bin/rg": program(linuxX64)}), platform: macX64, fails: []string{"no native program", "bin/rg is a linux-x64 program"}},
 		{name: "fixtures", files: needing(files{"test/a.node": addon(linuxARM64)}), want: bare},
 		{name: "the app's own, included or not", files: files{"package.json": `{"name":"app"}`, "t.exe": string(fakebin.PE())}, app: closure.App{Include: []string{"t.exe"}}, want: "package.json"},
+		{name: "another's platform package does not stand in", files: files{
+			"package.json": `{"name":"app","optionalDependencies":{"rg-darwin":"1"}}`, "own.node": addon(linuxX64),
+			"node_modules/rg-darwin/package.json": `{"os":["darwin"]}`, "node_modules/rg-darwin/rg": program(macX64),
+		}, platform: macX64, fails: []string{"app has no native addon"}},
 		{name: "a required package for another system", files: needing(files{"package.json": `{"name":"n","os":["darwin"]}`}), fails: []string{"n is only for darwin"}},
+		{name: "a platform package for two systems", files: needing(files{
+			"package.json":               `{"name":"n","optionalDependencies":{"n-linux-64":"1.0.0","n-linux-arm64":"1.0.0"}}`,
+			"../n-linux-64/package.json": `{"os":["android","linux"],"cpu":["x64"]}`, "../n-linux-64/n": program(linuxX64),
+		}), has: []string{"node_modules/n-linux-64/n"}},
 		{name: "a family without the platform", files: needing(files{
 			"package.json": `{"name":"n","optionalDependencies":{"n-darwin-arm64":"1.0.0","n-win32-x64":"1.0.0"}}`,
 		}), platform: macX64, fails: []string{"no platform package for macos-x64"}},

@@ -6,13 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // A chooser picks the files of one of the user's own folders.
@@ -20,7 +16,7 @@ type chooser struct {
 	*Tree
 	pkg     *pkg
 	dir     string
-	files   []string // package.json's "files"; nil leaves the choice to git
+	files   []filesRule // nil leaves the choice to git
 	entries []string
 	ignores *ignores
 	outputs []string // the ignored folders that hold entry points
@@ -30,8 +26,8 @@ type chooser struct {
 // listOwn lists the user's folder at source, which ships as dir: a package, or what a link in it leads to.
 func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item, []string, error) {
 	c := &chooser{Tree: t, pkg: p, dir: dir, entries: t.entryPoints(p), ignores: &ignores{cache: t.cache}}
-	if dir == p.dir {
-		c.files = p.Files
+	if dir == p.dir && p.Files != nil {
+		c.files = parseFiles(p.Files)
 	}
 	if c.files == nil && dir == source {
 		if err := c.ignores.start(ctx, t.project.Root, dir); err != nil {
@@ -118,7 +114,7 @@ func (c *chooser) keep(ctx context.Context, it item, siblings []fs.DirEntry) (bo
 
 // isNoPartOfApp reports what belongs to tools, or to the release, unless `include` names it.
 func (t *Tree) isNoPartOfApp(it item) bool {
-	return (t.rules.omit[it.path] || matchAny(neverShipped, filepath.Base(it.path)) || it.dir && isToolFolder(it.source)) && !t.rules.names(it.path)
+	return (t.rules.omit[it.path] || matchAny(neverShipped, filepath.Base(it.path)) || isToolOutput(it)) && !t.rules.names(it.path)
 }
 
 // wanted reports whether an ignored file ships.
@@ -137,50 +133,6 @@ func (c *chooser) isInstall(it item, siblings []fs.DirEntry) bool {
 	}
 	top := c.ignores.top(it.path)
 	return !slices.Contains(c.outputs, top) && (top != "" || c.files == nil && has(siblings, "package.json"))
-}
-
-// listed applies "files" as npm does: the last pattern that matches the file or a folder above it decides.
-func (c *chooser) listed(file string) (listed bool) {
-	rel := relative(c.dir, file)
-	if matchAny(alwaysPacked, strings.ToLower(rel)) {
-		return true
-	}
-	if slices.Contains(c.entries, file) {
-		if info, err := os.Stat(file); err == nil && !info.IsDir() {
-			return true
-		}
-	}
-	for _, pattern := range c.files {
-		pattern, negated := filesPattern(pattern)
-		if doublestar.MatchUnvalidated(pattern+"/**", rel) || doublestar.MatchUnvalidated(pattern, rel) {
-			listed = !negated
-		}
-	}
-	return listed
-}
-
-var alwaysPacked = []string{"package.json", "{readme,copying,license,licence}{,.*}"}
-
-// filesPattern turns an item of "files" into a glob. Only a refusal without a slash applies at any depth.
-func filesPattern(text string) (pattern string, negated bool) {
-	text, negated = strings.CutPrefix(text, "!")
-	pattern = path.Clean("/" + text)[1:]
-	if pattern == "" {
-		return "**", negated
-	}
-	if negated && !strings.Contains(strings.TrimSuffix(text, "/"), "/") {
-		return "**/" + pattern, true
-	}
-	return pattern, negated
-}
-
-func (c *chooser) mayHoldListed(dir string) bool {
-	return c.holdsEntry(dir) || slices.ContainsFunc(c.files, func(text string) bool {
-		pattern, negated := filesPattern(text)
-		base, rest := doublestar.SplitPattern(pattern)
-		base = filepath.Join(c.dir, base)
-		return !negated && (within(dir, base) || within(base, dir) && (strings.Contains(rest, "/") || strings.Contains(rest, "**")))
-	})
 }
 
 // withholds reports whether a file is a secret that `include` does not name.

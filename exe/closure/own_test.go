@@ -1,9 +1,14 @@
 package closure_test
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/npm"
+	"nodewheel/testdata/toolbox"
 )
 
 const key = "-----BEGIN EC " + "PRIVATE KEY-----\nAAAA\n"
@@ -45,6 +50,8 @@ func TestOwnFiles(t *testing.T) {
 		{name: "named secrets", files: secrets, app: closure.App{Include: []string{".env", "c/*.pem"}}, has: []string{".env", "c/tls.pem", "innocent->.env"}, not: []string{"c/id_rsa"}},
 		{name: "our own files", files: files{"package.json": `{}`, "nodewheel.toml": "", "py/a.py": "", "dist-exe/a": "", "out/release.json": "", "out/SHA256SUMS": ""},
 			app: closure.App{Omit: []string{"nodewheel.toml", "py"}}, want: "package.json"},
+		{name: "wheels among the build output", files: files{"package.json": `{"main":"dist/a.js","files":["dist"]}`, "dist/a.js": "", "dist/a.whl": "", "dist/release.json": "", "dist/SHA256SUMS": ""},
+			want: "dist/a.js package.json"},
 		{name: "exclude beats include", files: files{"package.json": `{"files":[]}`, "a/b.map": "", "a/b.js": "", "node_modules/x/a/c.js": ""},
 			app: closure.App{Include: []string{"**/a/*"}, Exclude: []string{"**/*.map"}}, want: "a/b.js package.json"},
 		{name: "links", files: files{"package.json": `{"files":["l"]}`, "l/abs": "-> $DIR/l/a", "l/a": "", "l/gone": "-> nowhere", "l/loop": "-> loop", "l/up": "-> ..", "l/d": "-> ../shared", "shared/s": "", "other": ""},
@@ -57,6 +64,35 @@ func TestOwnFiles(t *testing.T) {
 		{name: "an excluded entry", files: files{"package.json": `{}`, "a.js": ""}, app: closure.App{Entries: []string{"a.js"}, Exclude: []string{"*.js"}}, fails: []string{"a.js would not ship"}},
 		{name: "an unbuilt entry", files: files{"package.json": `{}`}, app: closure.App{Entries: []string{"dist/a.js"}}, fails: []string{"build the app first"}},
 	})
+}
+
+func TestFilesAgreesWithNPM(t *testing.T) {
+	all, c := files{"package.json": `{"private":true,"workspaces":["*"]}`}, openCache(t)
+	lists := []string{
+		`"*.js"`, `"lib/*"`, `"lib/*.js"`, `"/lib/"`, `"**/*.json"`, `"LIB"`, `"lib", "!**/*.test.*"`, `"lib", "!lib/deep"`, `"lib/deep/c.js"`,
+		`"lib/**/*.{js,json}"`, `"lib/**/*.+(js|json)"`, `"lib/!(*.test).js"`, `"*"`, `"deep"`, `"lib/**"`, `"./a.js"`,
+	}
+	for i, list := range lists {
+		all[fmt.Sprint(i, "/package.json")] = fmt.Sprintf(`{"name":"p%d","version":"1.0.0","files":[%s]}`, i, list)
+		for name := range strings.FieldsSeq("a.js b.json readme.txt CHANGELOG.md lib/b.js lib/b.test.js lib/.hidden lib/deep/c.js lib/deep/d.json") {
+			all[fmt.Sprint(i, "/", name)] = ""
+		}
+	}
+	dir := tree(t, all)
+	toolbox.Run(t, dir, "npm", "pack", "--workspaces", "--offline", "--silent")
+	for i, list := range lists {
+		var want []string
+		must(t, npm.Extract(t.Context(), fmt.Sprintf("%s/p%d-1.0.0.tgz", dir, i), "", func(name string) bool {
+			want = append(want, fmt.Sprint(i, "/", name))
+			return false
+		}))
+		slices.Sort(want)
+		got, err := closureOf(t, c, closure.App{Dir: fmt.Sprint(dir, "/", i)}, linuxX64)
+		must(t, err)
+		if !slices.Equal(listing(got), want) {
+			t.Errorf("%s: got %s, npm packs %s", list, listing(got), want)
+		}
+	}
 }
 
 func TestDependencies(t *testing.T) {
@@ -81,7 +117,7 @@ func TestDependencies(t *testing.T) {
 		{name: "generated code, caches and development tools", files: files{
 			"package.json": `{"dependencies":{"a":"1"},"devDependencies":{"dev":"1"}}`, "node_modules/dev/package.json": `{"bin":{"dev":"d"}}`, "node_modules/dev/d": "",
 			"node_modules/a/package.json": `{"bin":{"a":"a.js"},"peerDependencies":{"dev":"1","absent":"1"},"peerDependenciesMeta":{"dev":{"optional":true}}}`,
-			"node_modules/a/a.js": "", "node_modules/a/.env": "", "node_modules/.bin/a": "#!/bin/sh /home/test", "node_modules/.bin/dev": "-> ../dev/d",
+			"node_modules/a/a.js":         "", "node_modules/a/.env": "", "node_modules/.bin/a": "#!/bin/sh /home/test", "node_modules/.bin/dev": "-> ../dev/d",
 			"node_modules/.prisma/client/index.js": "", "node_modules/.cache/x": "", "node_modules/.vite/x": "",
 		}, want: "node_modules/.bin/a->../a/a.js node_modules/.prisma/client/index.js node_modules/a/.env node_modules/a/a.js node_modules/a/package.json package.json"},
 		{name: "node_modules is a link", files: files{"app/package.json": `{"dependencies":{"a":"1"}}`, "app/node_modules": "-> ../store", "store/a/package.json": `{}`},

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -92,7 +93,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 
 	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
 	if exists(marker) {
-		if err := os.RemoveAll(modules); err != nil {
+		if err := discard(modules); err != nil {
 			return err
 		}
 	}
@@ -103,11 +104,21 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 		return err
 	}
 	if _, err = install.Output(ctx); err != nil {
-		if stuck := os.RemoveAll(modules); stuck != nil {
+		if stuck := discard(modules); stuck != nil {
 			return errors.Join(err, stuck)
 		}
 	}
 	return errors.Join(err, os.RemoveAll(marker))
+}
+
+// discard empties node_modules, and removes it unless it is a link or a mount point.
+func discard(modules string) (err error) {
+	items, _ := os.ReadDir(modules) // It may not be there.
+	for _, item := range items {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(modules, item.Name())))
+	}
+	_ = syscall.Rmdir(modules)
+	return err
 }
 
 func installEnv(nodeBinDir string) []string {

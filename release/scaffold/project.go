@@ -73,7 +73,9 @@ const surveyDepth = 4
 func survey(dir string) (packages, pythons []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, item fs.DirEntry, err error) error {
 		switch {
-		case err != nil || name == ".":
+		case err != nil:
+			return fs.SkipDir // What cannot be read holds no project of the user's.
+		case name == ".":
 		case item.IsDir() && (item.Name()[0] == '.' || slices.Contains(asides, item.Name()) || strings.Count(name, "/") >= surveyDepth):
 			return fs.SkipDir
 		case item.Name() == "package.json":

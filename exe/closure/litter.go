@@ -12,17 +12,25 @@ import (
 // neverShipped names what is no part of an app, whether or not git ignores it.
 var neverShipped = []string{
 	".git", ".hg", ".svn", ".jj", ".ssh", ".gnupg", ".aws", ".DS_Store", "._*", ".*.sw[op]", "__pycache__", ".yarn", ".pnpm-store",
-	"dist-exe", "dist-python", npm.InstallMarker,
+	"dist-exe", "dist-python", StageName, npm.InstallMarker,
 }
 
-// isToolOutput recognises a virtual environment, a cache or an earlier release by what it holds.
+// StageName is the folder, in each of our output folders, where a build's files wait for their checks.
+const StageName = ".nodewheel-stage"
+
+// isToolOutput recognises a virtual environment or a cache by what it holds, and our own outputs
+// file by file: they may lie among the app's.
 func isToolOutput(it item) bool {
-	isRelease := func(dir string) bool { return exists(dir+"/release.json") && exists(dir+"/SHA256SUMS") }
-	if dir := it.source; it.dir {
-		return exists(dir+"/pyvenv.cfg") || exists(dir+"/CACHEDIR.TAG") || exists(dir+"/conda-meta") || isRelease(dir)
+	if it.dir {
+		return exists(it.source+"/pyvenv.cfg") || exists(it.source+"/CACHEDIR.TAG") || exists(it.source+"/conda-meta")
 	}
-	// The wheels may have been written among the app's build output.
-	return matchAny([]string{"*.whl", "release.json", "SHA256SUMS"}, filepath.Base(it.path)) && isRelease(filepath.Dir(it.source))
+	name, dir := filepath.Base(it.path), filepath.Dir(it.source)
+	if !matchAny([]string{"*.whl", "release.json", "SHA256SUMS", ".gitignore"}, name) {
+		return false
+	}
+	ignored, _ := os.ReadFile(dir + "/.gitignore")
+	return strings.Contains(string(ignored), StageName) ||
+		name != ".gitignore" && (exists(dir+"/"+StageName) || exists(dir+"/release.json") && exists(dir+"/SHA256SUMS"))
 }
 
 // buildLitter is left out even from an ignored folder that holds entry points.

@@ -60,8 +60,20 @@ func (r rules) excludes(p *pkg, file string) bool {
 		return false
 	}
 	onDisk, named := relative(r.appDir, file), r.name(p, file)
-	return matchAny(r.exclude, onDisk) || named != onDisk && matchAny(r.exclude, named)
+	excludedBy := func(patterns []string) bool {
+		return matchAny(patterns, onDisk) || named != onDisk && matchAny(patterns, named)
+	}
+	if !excludedBy(r.exclude) {
+		return false
+	}
+	// A package's licence must travel with it, so "**/*.md" is not about LICENSE.md.
+	if p != nil && filepath.Dir(file) == p.dir && matchAny(licenseNames, strings.ToLower(filepath.Base(file))) {
+		return excludedBy(slices.DeleteFunc(slices.Clone(r.exclude), func(pattern string) bool { return strings.HasPrefix(path.Base(pattern), "*") }))
+	}
+	return true
 }
+
+var licenseNames = []string{"{license,licence,copying,notice}{,.md,.txt,.markdown,-*}"}
 
 // excludesPackage needs a pattern that spells out node_modules: "**/test" is not about a package.
 func (r rules) excludesPackage(name string) bool {

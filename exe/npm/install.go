@@ -100,7 +100,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	if err := os.MkdirAll(marker, 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(marker, ".gitignore"), []byte("*\n"), 0o644); err != nil {
+	if err := ignoreInGit(marker); err != nil {
 		return err
 	}
 	if _, err = install.Output(ctx); err != nil {
@@ -108,7 +108,17 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 			return errors.Join(err, stuck)
 		}
 	}
+	// The project may not ignore node_modules, and our install must not make its tree dirty.
+	for _, dir := range []string{p.Root, p.AppDir} {
+		if err == nil && exists(dir, "node_modules") {
+			err = ignoreInGit(filepath.Join(dir, "node_modules"))
+		}
+	}
 	return errors.Join(err, os.RemoveAll(marker))
+}
+
+func ignoreInGit(dir string) error {
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
 }
 
 // discard empties node_modules, and removes it unless it is a link or a mount point.

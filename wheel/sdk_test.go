@@ -120,3 +120,13 @@ func TestSDKRefusals(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestAPrivateSDKMakesTheRuntimePrivate(t *testing.T) {
+	const private = "Private :: Do Not Upload"
+	set := must(Load(Runtime{ExeName: "acme"}, []SDK{{Project: sdkProject(t, "sdk", "classifiers = ['"+private+"']", nil)}}))
+	e := Executable{Platform: linux, Path: put(t, t.TempDir()+"/acme", fakebin.Program(linux))}
+	built := must(set.BuildRuntime(t.Context(), release, e, t.TempDir()))
+	if got := coreOf(unzip(t, built)).Classifiers; got[len(got)-1] != private {
+		t.Error(got)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"nodewheel/exe/progress"
@@ -58,6 +59,12 @@ func Load(runtime Runtime, sdks []SDK) (*Set, error) {
 			return nil, fmt.Errorf("%s: two packages of the release are both named %s; rename one (the runtime's is runtime.name)", loaded.origin, loaded.core.Name)
 		}
 		s.sdks = append(s.sdks, loaded)
+		// PyPI refuses these. The runtime goes up first, so it must be refused too.
+		for _, classifier := range loaded.core.Classifiers {
+			if strings.HasPrefix(classifier, "Private ::") && !slices.Contains(r.core.Classifiers, classifier) {
+				r.core.Classifiers = append(r.core.Classifiers, classifier)
+			}
+		}
 	}
 	return s, s.validate()
 }

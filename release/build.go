@@ -109,7 +109,7 @@ func (p *Plan) finishWheels(ctx context.Context, out *output, result *Result) er
 	result.Wheels = append(result.Wheels, sdks...)
 	want := p.project.expectation(p.Wheels, p.Exe.Platforms)
 	want.Version = p.Version.PEP440
-	warnings, err := p.project.checkBuilt(ctx, result.Wheels, want)
+	warnings, err := p.project.checkBuilt(ctx, p.Version, result.Wheels, want)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
 	"nodewheel/release/config"
+	"nodewheel/tagging"
 	"nodewheel/wheel"
 	"nodewheel/wheel/audit"
 )
@@ -106,23 +108,31 @@ func (p *Project) auditOptions() audit.Options {
 	return audit.Options{SizeLimit: cmp.Or(p.Config.Publish.SizeLimitMB<<20, audit.PyPILimit)}
 }
 
+// anySize leaves the index's limit out of an audit.
+var anySize = audit.Options{SizeLimit: math.MaxInt64}
+
 // checkBuilt audits staged wheels, as a set if want is given, and returns the warnings.
-func (p *Project) checkBuilt(ctx context.Context, wheels []wheel.Built, want *audit.Expectation) (warnings []string, err error) {
-	options := p.auditOptions()
+func (p *Project) checkBuilt(ctx context.Context, version tagging.Version, wheels []wheel.Built, want *audit.Expectation) (warnings []string, err error) {
 	var paths []string
 	for _, w := range wheels {
-		// The audit's own words would send the user to a staged file.
-		if w.Size > options.SizeLimit {
-			return nil, fmt.Errorf("%s would be %s, and the index takes at most %s. `nodewheel exe`, then `nodewheel inspect` on the executable, "+
-				"shows what to exclude; if your index takes more, set publish.size-limit-mb", filepath.Base(w.Path), progress.Size(w.Size), progress.Size(options.SizeLimit))
-		}
 		paths = append(paths, w.Path)
+		limit := p.auditOptions().SizeLimit
+		if w.Size <= limit {
+			continue
+		}
+		tooLarge := fmt.Sprintf("%s is %s, and the index takes at most %s. `nodewheel inspect` on the executable shows what to exclude; "+
+			"if your index takes more, set publish.size-limit-mb", filepath.Base(w.Path), progress.Size(w.Size), progress.Size(limit))
+		// No index takes a development version anyway, and it is the one to try and to inspect.
+		if version.Tag != "" {
+			return nil, errors.New(tooLarge + ". Nothing was kept; `nodewheel exe` builds the executable alone")
+		}
+		warnings = append(warnings, tooLarge)
 	}
 	var report *audit.SetReport
 	if want == nil {
-		report, err = audit.Wheels(ctx, paths, options)
+		report, err = audit.Wheels(ctx, paths, anySize)
 	} else {
-		report, err = audit.Set(ctx, paths, want, options)
+		report, err = audit.Set(ctx, paths, want, anySize)
 	}
 	if err != nil {
 		return nil, err

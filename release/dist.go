@@ -62,7 +62,7 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 		wheels, paths = append(wheels, built), append(paths, out.final(built.Path))
 	}
 	self := &Project{Config: &config.Config{}}
-	if _, err := self.checkBuilt(ctx, wheels, self.expectation(set, target.Platforms())); err != nil {
+	if _, err := self.checkBuilt(ctx, version, wheels, self.expectation(set, target.Platforms())); err != nil {
 		return nil, err
 	}
 	return paths, commitWheels(out, wheels, func(name string) bool {

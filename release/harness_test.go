@@ -25,6 +25,10 @@ func TestHarness(t *testing.T) {
 		t.Errorf("the addon that raised the tag is not named:\n%s", built)
 	}
 
+	if status := run(t, project, "git", "status", "--porcelain"); status != "" {
+		t.Errorf("the build changed the tree:\n%s", status)
+	}
+
 	t.Run("dsh passes the seven checks", func(t *testing.T) {
 		bin := install(t, "pip", "--find-links", wheels, "dsh")
 		// The shell's tools and pnpm, which the plugin check calls, but no Node.

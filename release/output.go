@@ -11,10 +11,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"nodewheel/exe/closure"
 	"nodewheel/exe/progress"
 )
 
-const stageName = ".nodewheel-stage"
+const stageName = closure.StageName
 
 // What each kind of output folder tells git to ignore. A folder of wheels may be one that the user
 // keeps other things in.

@@ -67,7 +67,7 @@ func (p *Project) BuildWheel(ctx context.Context, req WheelRequest) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	if result.Warnings, err = p.checkBuilt(ctx, result.Wheels, nil); err != nil {
+	if result.Warnings, err = p.checkBuilt(ctx, result.Version, result.Wheels, nil); err != nil {
 		return nil, err
 	}
 	recorded := recordsCover(out.dir, result.Wheels)

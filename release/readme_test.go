@@ -29,7 +29,7 @@ func TestReadmeCommands(t *testing.T) {
 	steps := []struct{ dir, want string }{
 		{clone, "dist-python/acme_agent_sdk-"},
 		{clone, ""},
-		{hello(t), "passed"},
+		{hello(t), ": start hello-"},
 		{t.TempDir(), "\n3."},
 	}
 	if len(blocks) != len(steps) {

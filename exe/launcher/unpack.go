@@ -99,10 +99,10 @@ func extract(r *payload.Reader, index payload.Index, entries []payload.Entry, di
 	defer root.close()
 	files := make([]payload.Entry, 0, len(entries))
 	for _, e := range entries {
-		switch {
-		case e.Kind == payload.Dir:
+		switch e.Kind {
+		case payload.Dir:
 			err = retry(func() error { return unix.Mkdirat(root.fd, e.Path, 0o755) })
-		case e.Kind == payload.Link:
+		case payload.Link:
 			err = retry(func() error { return unix.Symlinkat(e.Link, root.fd, e.Path) })
 		default:
 			files = append(files, e)

@@ -1,4 +1,4 @@
-// Package seeded, when imported, makes property tests repeatable. -rapid.seed still overrides it.
+// Package seeded makes property tests repeatable, once imported. -rapid.seed still overrides it.
 package seeded
 
 import (

@@ -9,7 +9,7 @@ import (
 // launcherSources is a module of its own once written out. It leaves out the payload's writer,
 // which would slow both the first build and every start.
 //
-//go:embed launcher/entry.go launcher/launcher.go launcher/heal.go launcher/inspect.go launcher/mapped.go
+//go:embed launcher/entry.go launcher/launcher.go launcher/extract.go launcher/heal.go launcher/inspect.go launcher/mapped.go
 //go:embed launcher/places.go launcher/stamp.go launcher/sweep.go launcher/system_*.go launcher/tree.go launcher/unpack.go
 //go:embed launcher/go.mod.txt launcher/go.sum.txt launcher/LICENSE
 //go:embed payload/format.go payload/codec.go payload/reader.go payload/open.go payload/branches.go

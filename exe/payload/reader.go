@@ -105,6 +105,11 @@ func (index Index) FrameAt(offset int64) int {
 	return sort.Search(len(index.Frames), func(i int) bool { return offset < index.Frames[i].Offset+index.Frames[i].Size })
 }
 
+// InOneFrame reports whether a file can be read without decoding a second frame.
+func (index Index) InOneFrame(e Entry) bool {
+	return e.Size == 0 || index.FrameAt(e.Offset) == index.FrameAt(e.Offset+e.Size-1)
+}
+
 // Verify checks every stored byte against its checksum.
 func (r *Reader) Verify() error {
 	index, err := r.index()
@@ -147,24 +152,31 @@ func (r *Reader) Extract(files []Entry, use func(Part) error) error {
 			inFrame[n] = append(inFrame[n], &files[i])
 		}
 	}
-	// Frames of many small files take longest, so they start first.
 	var queue []int
-	for n := range inFrame {
+	var mostPacked, mostRaw int64
+	for n, f := range index.Frames {
 		if len(inFrame[n]) > 0 {
-			queue = append(queue, n)
+			queue, mostPacked, mostRaw = append(queue, n), max(mostPacked, f.PackedSize()), max(mostRaw, f.Size)
 		}
 	}
+	// Workers start from both ends, with the many small files and the few large ones: the system
+	// lets only one at a time write to a folder, or to a file.
 	slices.SortStableFunc(queue, func(a, b int) int { return len(inFrame[b]) - len(inFrame[a]) })
 
 	var (
 		group   sync.WaitGroup
 		taken   atomic.Int64
+		fromEnd [2]atomic.Int64
 		failure atomic.Pointer[error]
 	)
-	for range workers() {
+	for worker := range min(workers(), len(queue)) {
 		group.Go(func() {
-			var buffers frameBuffers
-			for i := taken.Add(1) - 1; i < int64(len(queue)) && failure.Load() == nil; i = taken.Add(1) - 1 {
+			buffers := frameBuffers{make([]byte, 0, mostPacked), make([]byte, 0, mostRaw+slack)}
+			for taken.Add(1) <= int64(len(queue)) && failure.Load() == nil {
+				i := int(fromEnd[worker%2].Add(1) - 1)
+				if worker%2 == 1 {
+					i = len(queue) - 1 - i
+				}
 				if err := r.extractFrame(index.Frames[queue[i]], inFrame[queue[i]], &buffers, use); err != nil {
 					failure.CompareAndSwap(nil, &err)
 				}
@@ -211,6 +223,9 @@ func (r *Reader) readPart(buffer []byte, at, size int64, crc uint32) ([]byte, er
 
 type frameBuffers struct{ packed, raw []byte }
 
+// slack is spare room that lets the decoder use its fast, over-copying path to a frame's end.
+const slack = 256 << 10
+
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(workers()), zstd.WithDecodeAllCapLimit(true))
 })
@@ -223,8 +238,6 @@ func (r *Reader) decode(f Frame, buffers *frameBuffers) (data []byte, err error)
 	if err != nil {
 		return nil, err
 	}
-	// Spare room lets the decoder use its fast, over-copying path to the end.
-	const slack = 256 << 10
 	buffers.raw, err = decompressor.DecodeAll(buffers.packed, slices.Grow(buffers.raw[:0], int(f.Size)+slack))
 	if err != nil || int64(len(buffers.raw)) != f.Size {
 		return nil, damaged("a frame at %d in its payload does not decode", f.packedAt)

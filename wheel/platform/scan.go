@@ -174,7 +174,7 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 		case e.Kind == payload.Link:
 			s.addLink(place{name, e.Path}, e.Link)
 		case !e.IsFile() || e.Size < native.SniffLen:
-		case index.FrameAt(e.Offset) == index.FrameAt(e.Offset+e.Size-1):
+		case index.InOneFrame(e):
 			small = append(small, e)
 		default:
 			large = append(large, e)

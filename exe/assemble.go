@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -102,6 +103,7 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 		in.Size = info.Size()
 		inputs = append(inputs, in)
 	}
+	inputs = slices.Grow(inputs, len(parts.app.Files)+1)
 	for _, f := range parts.app.Files {
 		inputs = append(inputs, appInput(f, p))
 	}

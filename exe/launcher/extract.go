@@ -21,11 +21,7 @@ func extract(r *payload.Reader, index payload.Index, entries []payload.Entry, di
 
 	// What several workers need, a folder or a file in several frames, is made by the first of them.
 	made := map[string]func() error{".": func() error { return nil }}
-	files := make([]payload.Entry, 0, len(entries))
 	for i, e := range entries {
-		if e.IsFile() {
-			files = append(files, e)
-		}
 		if !e.IsFile() || !index.InOneFrame(e) {
 			makeParent := made[path.Dir(e.Path)]
 			made[e.Path] = sync.OnceValue(func() error {
@@ -36,7 +32,7 @@ func extract(r *payload.Reader, index payload.Index, entries []payload.Entry, di
 			})
 		}
 	}
-	err = r.Extract(files, func(part payload.Part) error {
+	err = r.Extract(entries, func(part payload.Part) error {
 		whole, needed := int64(len(part.Data)) == part.Size, part.Path
 		if whole {
 			needed = path.Dir(needed)

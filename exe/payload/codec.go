@@ -138,8 +138,8 @@ func encodeIndex(index Index) []byte {
 	return e.data
 }
 
-func decodeIndex(data []byte, framesSize int64) (Index, error) {
-	d := decoder{data: string(data)}
+func decodeIndex(data string, framesSize int64) (Index, error) {
+	d := decoder{data: data}
 	var index Index
 	stream, packed := int64(0), int64(headerSize)
 	for range d.count(2 * MaxEntries) {

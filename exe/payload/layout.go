@@ -11,7 +11,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
 	"sync/atomic"
 	"syscall"
 

@@ -315,7 +315,7 @@ func FuzzReader(f *testing.F) {
 		if launch, err := decodeLaunch(rawLaunch); err == nil && strings.Contains(launch.Name, "/") {
 			t.Errorf("accepted the name %q", launch.Name)
 		}
-		decoded, _ := decodeIndex(rawIndex, int64(r.header.FramesSize))
+		decoded, _ := decodeIndex(string(rawIndex), int64(r.header.FramesSize))
 		for _, e := range decoded.Entries {
 			if !fs.ValidPath(e.Path) || e.Kind == Link && !filepath.IsLocal(filepath.Join(filepath.Dir(e.Path), e.Link)) ||
 				e.Size > 0 && decoded.FrameAt(e.Offset+e.Size-1) == len(decoded.Frames) {

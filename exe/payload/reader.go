@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -133,15 +134,18 @@ const maxWorkers = 6
 
 func workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
 
-// Extract decodes, in parallel, the frames that files lie in, and calls use with each part.
-// use is called from several goroutines, and must not keep Data.
-func (r *Reader) Extract(files []Entry, use func(Part) error) error {
+// Extract decodes, in parallel, the frames that the files among entries lie in, and calls use with
+// each part. use is called from several goroutines, and must not keep Data.
+func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 	index, err := r.index()
 	if err != nil {
 		return err
 	}
 	inFrame := make([][]*Entry, len(index.Frames))
-	for i, e := range files {
+	for i, e := range entries {
+		if !e.IsFile() {
+			continue
+		}
 		if e.Size == 0 {
 			if err := use(Part{Entry: e}); err != nil {
 				return err
@@ -149,7 +153,7 @@ func (r *Reader) Extract(files []Entry, use func(Part) error) error {
 			continue
 		}
 		for n := index.FrameAt(e.Offset); n <= index.FrameAt(e.Offset+e.Size-1); n++ {
-			inFrame[n] = append(inFrame[n], &files[i])
+			inFrame[n] = append(inFrame[n], &entries[i])
 		}
 	}
 	var queue []int
@@ -207,7 +211,8 @@ func (r *Reader) readIndex() (Index, error) {
 	if err != nil {
 		return Index{}, err
 	}
-	return decodeIndex(raw, int64(h.FramesSize))
+	// The entries' paths point into raw, which nothing changes from here on.
+	return decodeIndex(unsafe.String(unsafe.SliceData(raw), len(raw)), int64(h.FramesSize))
 }
 
 func (r *Reader) readPart(buffer []byte, at, size int64, crc uint32) ([]byte, error) {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -65,6 +66,8 @@ func Main(args []string) int { return Run([]string{"nodewheel"}, args) }
 
 // Run is Main for another door. program is what its users type to start nodewheel.
 func Run(program, args []string) int {
+	// The heap is a list of files and some large buffers. Collecting it is cheap, and letting it double is not.
+	debug.SetGCPercent(33)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	s := &session{program: program, stdout: os.Stdout, stderr: os.Stderr, ci: ci.Detect(os.Getenv)}

@@ -27,7 +27,7 @@ type goModule struct{ Path, Version, Dir string }
 
 func (t *toolchain) compileLauncher(ctx context.Context, p target.Platform) (*compiledLauncher, error) {
 	out, err := t.run(ctx, p, t.module, filepath.Join(t.root, "bin", "go"),
-		"list", "-export", "-deps", "-trimpath", "-buildvcs=false", "-json=ImportPath,Export,Module", "./exe/launcher", "embed")
+		"list", "-export", "-deps", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-json=ImportPath,Export,Module", "./exe/launcher", "embed")
 	if failed, ok := errors.AsType[*proc.Error](err); ok {
 		failed.Stdout = "" // It is the listing, not the reason.
 	}

@@ -7,14 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
+	"strings"
 
 	"nodewheel/exe/cache"
 	"nodewheel/exe/launcher"
 	"nodewheel/exe/nodedist"
+	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/testdata/toolbox"
 )
@@ -45,6 +45,7 @@ type app struct {
 type contender struct {
 	name                      string
 	command                   []string
+	env                       []string
 	unpackEnv                 string // the variable that moves its unpacked files, if it has any
 	works                     string
 	build, first, later, turn sample
@@ -117,11 +118,10 @@ func (b *bench) unseen(a app, args ...string) sample {
 	return b.nodewheel(a, append([]string{"build"}, args...)...)
 }
 
-func (b *bench) copyOf(a app, suffix string) string {
-	dir := a.dir + "-" + suffix
-	b.run(b.scratch, "cp", "-R", a.dir, dir)
-	b.run(dir, "rm", "-rf", "dist-exe", "dist-python")
-	return dir
+// shipped makes a copy of just the files that we pack, so that a peer has no more work than we do.
+func (b *bench) shipped(a app, peer string) string {
+	unpacked := b.run(b.scratch, launcher.UnpackOnlyEnv+"=1", launcher.UnpackDirEnv+"="+filepath.Join(b.scratch, peer), b.executable(a))
+	return filepath.Join(strings.TrimSpace(unpacked.output), payload.AppDir)
 }
 
 func (b *bench) executable(a app) string {
@@ -140,73 +140,13 @@ func (b *bench) compare(a app) []contender {
 	}
 
 	b.doing("run " + a.name + " from each")
-	var starters, turners []*contender
-	for i := range all {
-		c := &all[i]
-		if c.works = "no"; c.command == nil {
-			continue
-		}
-		if _, err := try(b.ctx, b.scratch, b.start(c, "later", "--version")...); err == nil {
-			c.works, starters = "yes", append(starters, c)
-		}
-		if a.harness {
-			checked, _ := try(b.ctx, b.scratch, b.check(c)...)
-			c.works = regexp.MustCompile(`(\d) passed`).FindStringSubmatch(checked.output)[1] + "/7"
-			if turnTime.MatchString(checked.output) {
-				turners = append(turners, c)
-			}
-		}
-	}
-	b.run(b.scratch, "sync")
-	for i, s := range each(101, starters, func(c *contender) sample { return b.run(b.scratch, b.start(c, "later", "--version")...) }) {
-		starters[i].later = s
-	}
-	for i, s := range each(21, turners, b.turn) {
-		turners[i].turn = s
-	}
-	starters = slices.DeleteFunc(starters, func(c *contender) bool { return c.unpackEnv == "" })
-	for i, s := range each(7, starters, b.firstRun) {
-		starters[i].first = s
+	b.timeStarts(all)
+	if a.harness {
+		cached := contender{name: "nodewheel, with NODE_COMPILE_CACHE set", command: ours.command, unpackEnv: ours.unpackEnv}
+		cached.env = []string{"NODE_COMPILE_CACHE=" + filepath.Join(b.scratch, "compiled")}
+		all = append(all, cached)
+		b.timeTurns(all)
 	}
 	b.printContenders(a, all)
 	return all
-}
-
-func each(n int, contenders []*contender, measure func(*contender) sample) []sample {
-	var steps []func() sample
-	for _, c := range contenders {
-		steps = append(steps, func() sample { return measure(c) })
-	}
-	return medians(n, steps...)
-}
-
-// start is the command that runs a contender, with its unpacked files in the named folder.
-func (b *bench) start(c *contender, folder string, args ...string) []string {
-	return slices.Concat(b.unpackTo(c, folder), c.command, args)
-}
-
-func (b *bench) unpackTo(c *contender, folder string) []string {
-	if c.unpackEnv == "" {
-		return nil
-	}
-	return []string{c.unpackEnv + "=" + filepath.Join(b.scratch, folder)}
-}
-
-// firstRun takes a new folder each time: ext4 is slow to reuse the inodes of files just deleted.
-func (b *bench) firstRun(c *contender) sample {
-	b.run(b.scratch, "sync")
-	return b.run(b.scratch, b.start(c, filepath.Base(get(os.MkdirTemp(b.scratch, "first"))), "--version")...)
-}
-
-func (b *bench) check(c *contender, flags ...string) []string {
-	path := "PATH=" + get(toolbox.NodeModules()) + "/.bin:" + filepath.Dir(b.node) + ":" + os.Getenv("PATH")
-	script := []string{path, "python3", filepath.Join(toolbox.Root(), "testdata/toolbox/check_harness.py")}
-	return slices.Concat(b.unpackTo(c, "later"), script, flags, c.command)
-}
-
-var turnTime = regexp.MustCompile(`ok +turn +([\d.]+) s`)
-
-func (b *bench) turn(c *contender) sample {
-	checked := b.run(b.scratch, b.check(c, "--only", "turn")...)
-	return sample{seconds: get(strconv.ParseFloat(turnTime.FindStringSubmatch(checked.output)[1], 64))}
 }

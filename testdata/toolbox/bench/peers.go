@@ -35,13 +35,13 @@ version = "1"
 packages = ["peer"]
 `
 
-// pkgAndHatchling gives pkg the files that we pack, and has hatchling put its output in a wheel.
+// pkgAndHatchling has hatchling put pkg's output in a wheel.
 func (b *bench) pkgAndHatchling(a app) contender {
-	dir, project := b.copyOf(a, "pkg"), filepath.Join(b.scratch, a.name+"-hatch")
+	dir, project := b.shipped(a, "pkg"), filepath.Join(b.scratch, a.name+"-hatch")
 	var manifest map[string]any
 	must(json.Unmarshal(get(os.ReadFile(dir+"/package.json")), &manifest))
 	manifest["bin"] = a.entry
-	manifest["pkg"] = map[string]any{"assets": []string{"node_modules/**/*"}, "ignore": []string{"**/*.map", "**/*.d.{ts,mts,cts}"}}
+	manifest["pkg"] = map[string]any{"assets": []string{"node_modules/**/*"}}
 	must(os.WriteFile(dir+"/package.json", get(json.Marshal(manifest)), 0o644))
 	must(toolbox.WriteFiles(project, map[string]string{"pyproject.toml": hatchProject, "peer/__init__.py": ""}))
 
@@ -56,7 +56,7 @@ func (b *bench) pkgAndHatchling(a app) contender {
 }
 
 func (b *bench) caxa(a app) contender {
-	dir, out := b.copyOf(a, "caxa"), filepath.Join(b.scratch, a.name+"-caxa.bin")
+	dir, out := b.shipped(a, "caxa"), filepath.Join(b.scratch, a.name+"-caxa.bin")
 	built := get(b.peer(dir, b.peers+"/.bin/caxa", "--input", ".", "--output", out, "--", "{{caxa}}/node_modules/.bin/node", "{{caxa}}/"+a.entry))
 	return contender{name: "caxa", command: []string{out}, build: built, unpackEnv: "CAXA_TEMP_DIR"}
 }

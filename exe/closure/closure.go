@@ -68,7 +68,8 @@ type Tree struct {
 	packages map[string]*pkg
 	order    []*pkg // breadth first, from the app
 	locks    map[string]*lockfile.Lock
-	extras   []item   // what belongs to no package: generated code and included files
+	extras   []item // what belongs to no package: generated code, and included or imported files
+	imported []imported
 	hoisted  []edge   // links that managers make for undeclared imports
 	entries  []string // absolute, without links
 	notes    []string
@@ -100,7 +101,7 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 		}
 		t.entries = append(t.entries, file)
 	}
-	for _, step := range []func(context.Context) error{t.resolve, t.scan, t.addGenerated, t.addIncluded, t.followLinks} {
+	for _, step := range []func(context.Context) error{t.resolve, t.addGenerated, t.addIncluded, t.addImported, t.followLinks} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

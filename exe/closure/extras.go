@@ -117,17 +117,33 @@ func (t *Tree) mayInclude(pattern string, it item) bool {
 	return !t.isNoPartOfApp(it)
 }
 
+// A pathSet holds files, and the folders above them.
+type pathSet map[string]bool
+
+func (s pathSet) add(items []item) {
+	for _, it := range items {
+		for file := it.path; !s[file]; file = filepath.Dir(file) {
+			s[file] = true
+		}
+	}
+}
+
+// present returns what has been found so far, outside installed packages if own is set.
+func (t *Tree) present(own bool) pathSet {
+	s := pathSet{}
+	s.add(t.extras)
+	for _, p := range t.order {
+		if p.own || !own {
+			s.add(p.items)
+		}
+	}
+	return s
+}
+
 // followLinks makes sure that each link ends in the payload. What a link of the
 // user's leads to in the project ships too. What lies outside ships as a copy, if asked for.
 func (t *Tree) followLinks(ctx context.Context) error {
-	var present map[string]bool
-	note := func(items []item) {
-		for _, it := range items {
-			for file := it.path; !present[file]; file = filepath.Dir(file) {
-				present[file] = true
-			}
-		}
-	}
+	var present pathSet
 	copied := map[string]bool{}
 	for _, p := range append(slices.Clone(t.order), nil) {
 		items, owner := &t.extras, t.order[0]
@@ -140,11 +156,7 @@ func (t *Tree) followLinks(ctx context.Context) error {
 				continue
 			}
 			if present == nil {
-				present = map[string]bool{}
-				note(t.extras)
-				for _, p := range t.order {
-					note(p.items)
-				}
+				present = t.present(false)
 			}
 			near := within(t.project.Root, it.target) || slices.ContainsFunc(t.order, func(p *pkg) bool { return within(p.dir, it.target) })
 			at, name := it.target, t.rules.name(p, it.path)
@@ -164,23 +176,28 @@ func (t *Tree) followLinks(ctx context.Context) error {
 				return err
 			}
 			present[at] = true
-			note(more)
+			present.add(more)
 			*items = append(*items, more...)
 		}
 	}
 	return nil
 }
 
+// leftOut reports whether a rule keeps out the file, or a folder above it that does not also hold the app.
+func (t *Tree) leftOut(p *pkg, file string) bool {
+	for ; !within(file, t.project.AppDir); file = filepath.Dir(file) {
+		if t.rules.excludes(p, file) || t.rules.omit[file] || matchAny(neverShipped, filepath.Base(file)) {
+			return true
+		}
+	}
+	return false
+}
+
 // listTarget lists the file or folder at source, which ships as at.
 func (t *Tree) listTarget(ctx context.Context, p *pkg, at, source string) ([]item, error) {
 	info, err := os.Stat(source)
-	if err != nil {
+	if err != nil || t.leftOut(p, at) {
 		return nil, err
-	}
-	for above := at; len(above) > len(t.project.Root); above = filepath.Dir(above) {
-		if t.rules.excludes(p, above) || t.rules.omit[above] || matchAny(neverShipped, filepath.Base(above)) {
-			return nil, nil
-		}
 	}
 	if info.IsDir() {
 		items, notes, err := t.listOwn(ctx, p, at, source)

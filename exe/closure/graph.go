@@ -64,19 +64,28 @@ type edge struct {
 	conflict   string // how it disagrees with the lock file
 }
 
-// resolve finds every installed package that the app reaches, for whatever platform.
+// resolve finds and lists every installed package that the app reaches, for whatever platform.
 func (t *Tree) resolve(ctx context.Context) error {
 	app := &pkg{Manifest: t.project.App, dir: t.project.AppDir, source: t.project.AppDir, own: true}
 	if err := t.useLock(app, t.project); err != nil {
 		return err
 	}
 	t.packages[app.dir], t.order = app, []*pkg{app}
-	for i := 0; i < len(t.order) && ctx.Err() == nil; i++ {
-		from := t.order[i]
-		from.edges = t.declared(from)
-		for j := range from.edges {
-			if err := t.locate(from, &from.edges[j]); err != nil {
-				return err
+	// The user's code can import more packages than it declares, which takes another round.
+	for done := 0; done < len(t.order); {
+		if err := t.followDeclared(ctx, done); err != nil {
+			return err
+		}
+		round := t.order[done:]
+		done = len(t.order)
+		if err := t.scan(ctx, round); err != nil {
+			return err
+		}
+		for _, p := range round {
+			if p.own {
+				if err := t.readImports(p); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -85,6 +94,25 @@ func (t *Tree) resolve(ctx context.Context) error {
 			if e := &p.edges[j]; e.kind == weak && e.at != "" {
 				dir, _ := t.realPath(e.at)
 				e.to = t.packages[dir]
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// followDeclared adds all that the packages from first on declare.
+func (t *Tree) followDeclared(ctx context.Context, first int) error {
+	for i := first; i < len(t.order) && ctx.Err() == nil; i++ {
+		from := t.order[i]
+		from.edges = t.declared(from)
+		for j := range from.edges {
+			e := &from.edges[j]
+			at, dir, err := t.find(from.dir, e.name)
+			if e.at = at; dir != "" && e.kind != weak {
+				err = t.attach(from, e, dir)
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
@@ -160,31 +188,30 @@ func (t *Tree) searchPath(dir string) iter.Seq[string] {
 	}
 }
 
-// locate finds what is installed for an edge, and adds it to the tree.
-func (t *Tree) locate(from *pkg, e *edge) error {
-	var dir string
-	for modules := range t.searchPath(from.dir) {
-		at := filepath.Join(modules, e.name)
+// find returns the node_modules entry where code in a folder finds a package, and its real folder, or "".
+func (t *Tree) find(folder, name string) (at, dir string, err error) {
+	for modules := range t.searchPath(folder) {
+		at := filepath.Join(modules, name)
 		if t.packages[at] != nil {
-			e.at, dir = at, at
-			break
+			return at, at, nil
 		}
 		if _, err := os.Stat(at); err != nil {
 			continue
 		}
 		resolved, err := t.realPath(at)
 		if err != nil {
-			return err
+			return "", "", err
 		}
 		// Managers leave empty folders behind. A linked folder of the user's needs no package.json.
 		if _, err := os.Stat(filepath.Join(resolved, "package.json")); err == nil || !isInstalled(resolved) {
-			e.at, dir = at, resolved
-			break
+			return at, resolved, nil
 		}
 	}
-	if dir == "" || e.kind == weak {
-		return nil
-	}
+	return "", "", nil
+}
+
+// attach leads an edge to the package in dir, which joins the tree.
+func (t *Tree) attach(from *pkg, e *edge, dir string) error {
 	if e.to = t.packages[dir]; e.to == nil {
 		var err error
 		if e.to, err = t.open(from, e, dir); err != nil {

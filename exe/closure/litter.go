@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -62,7 +63,7 @@ var managerSettings = []string{".npmrc", ".yarnrc", ".yarnrc.yml", ".pypirc"}
 
 var (
 	secretNames = append([]string{
-		".env", ".env[.-]*", "*.env", ".envrc", ".dev.vars", ".netrc", ".git-credentials",
+		".env", ".env[._~-]*", "*.env", ".envrc*", ".npmrc[._~-]*", ".dev.vars", ".netrc", ".git-credentials",
 		"id_{rsa,dsa,ecdsa,ed25519}", "*.{p12,pfx,jks,keystore,ppk}",
 	}, managerSettings...)
 	// Templates hold no values, and code that mentions a key is still code.
@@ -87,6 +88,7 @@ func isSecret(it item) (bool, error) {
 		return false, nil
 	}
 	data, err := os.ReadFile(it.source)
-	der := matchAny([]string{"*.{key,p8,pk8}"}, name) && len(data) > 0 && data[0] == 0x30
+	der := matchAny([]string{"*.{key,p8,pk8}"}, name) && len(data) > 0 && data[0] == 0x30 ||
+		strings.HasSuffix(name, ".der") && bytes.Contains(data[:min(len(data), 6)], []byte{2, 1}) // A key starts with its version, a certificate does not.
 	return der || privateKey.Match(data), err
 }

@@ -57,10 +57,14 @@ func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item,
 	}
 	if len(undecided) > 0 {
 		names := slices.Sorted(maps.Keys(undecided))
-		return nil, nil, fmt.Errorf("git ignores %s, which may be generated code that %s needs, or private. Decide under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s",
-			strings.Join(names, ", "), p, setting("include", names...), setting("exclude", names...))
+		return nil, nil, question(fmt.Sprintf("git ignores %s, which may be generated code that %s needs, or private", strings.Join(names, ", "), p), names)
 	}
 	return items, c.notes, nil
+}
+
+// question stops the build until the user has said whether the named files ship.
+func question(doubt string, names []string) error {
+	return fmt.Errorf("%s. Decide under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s", doubt, setting("include", names...), setting("exclude", names...))
 }
 
 // entryPoints lists the files by which a package is run or imported. One from "exports" may hold a *.

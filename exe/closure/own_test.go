@@ -24,7 +24,7 @@ func TestOwnFiles(t *testing.T) {
 	secrets := files{
 		"package.json": `{"files":["**"]}`, ".env": "", "c/.env.production": "", ".env.example": "", ".npmrc": "", ".git/config": "",
 		"c/tls.pem": key, "c/ca.pem": "-----BEGIN CERTIFICATE-----", "c/account.json": `{"k":"-----BEGIN ` + `PRIVATE KEY-----\nAAAA"}`,
-		"c/id_rsa": "", "parse.js": "`" + key + "`", "innocent": "-> .env",
+		"c/id_rsa": "", ".env~": "", ".env_prod": "", ".envrc.local": "", ".npmrc.bak": "", "c/k.der": "0w\x02\x01\x01", "parse.js": "`" + key + "`", "innocent": "-> .env",
 	}
 	outside := files{"app/package.json": `{}`, "app/data": "-> ../data", "data/a": "", "data/.env": ""}
 	runScenarios(t, []scenario{

@@ -30,13 +30,13 @@ type item struct {
 	ours         bool // an executable that nodewheel built
 }
 
-// scan lists and sniffs every package's files.
-func (t *Tree) scan(ctx context.Context) error {
+// scan lists and sniffs the packages' files.
+func (t *Tree) scan(ctx context.Context, packages []*pkg) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	failures := make([]error, len(t.order)) // The first in order is reported, whatever the timing.
-	notes := make([][]string, len(t.order))
-	for i, p := range t.order {
+	failures := make([]error, len(packages)) // The first in order is reported, whatever the timing.
+	notes := make([][]string, len(packages))
+	for i, p := range packages {
 		group.Go(func() error {
 			if p.own {
 				p.items, notes[i], failures[i] = t.listOwn(ctx, p, p.dir, p.dir)
@@ -47,7 +47,7 @@ func (t *Tree) scan(ctx context.Context) error {
 		})
 	}
 	_ = group.Wait()
-	t.notes = slices.Concat(notes...)
+	t.notes = append(t.notes, slices.Concat(notes...)...)
 	for _, err := range failures {
 		if err != nil {
 			return err

@@ -1,0 +1,41 @@
+package proc_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"nodewheel/exe/proc"
+)
+
+func TestAFailureQuotesTheLastWords(t *testing.T) {
+	_, err := proc.Command{Args: []string{"/bin/sh", "-c", "seq 100; echo $WORD >&2; exit 3"}, Env: []string{"WORD=why"}}.Output(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "exit status 3\n  62\n") || !strings.HasSuffix(err.Error(), "100\n  why") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancellingEndsGrandchildren(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancelCause(t.Context())
+	stopped, said := errors.New("stopped"), make(chan []byte, 1)
+	go func() {
+		file, _ := os.Open(pipe) // This waits for the grandchild.
+		defer file.Close()
+		cancel(stopped)
+		text, _ := io.ReadAll(file)
+		said <- text
+	}()
+	_, err := proc.Command{Args: []string{"sh", "-c", `(sleep 20; echo alive) > "$0" & wait`, pipe}}.Output(ctx)
+	if text := <-said; !errors.Is(err, stopped) || len(text) > 0 {
+		t.Errorf("got %v, and the grandchild said %q", err, text)
+	}
+}

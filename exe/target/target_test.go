@@ -1,0 +1,24 @@
+package target_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"nodewheel/exe/target"
+)
+
+func TestParseList(t *testing.T) {
+	for names, want := range map[string]string{
+		"node24-macos-arm64 NODE24-Linux-x64": "[node24-macos-arm64 node24-linux-x64] <nil>",
+		"":                                    "no target is named",
+		"node24-linux-x64 Node24-linux-x64":   "node24-linux-x64 is repeated",
+		"node24-darwin-aarch64":               `did you mean "node24-macos-arm64"`,
+		"node22-linux-x64":                    `did you mean "node24-linux-x64"`,
+		"windows":                             `"windows"; valid targets: node24-linux-x64, node24-linux-arm64, node24-macos-x64, node24-macos-arm64`,
+	} {
+		if got := fmt.Sprint(target.ParseList(strings.Fields(names), 24)); !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", names, got, want)
+		}
+	}
+}

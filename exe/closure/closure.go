@@ -97,7 +97,7 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	for _, entry := range app.Entries {
 		file, err := t.realPath(filepath.Join(project.AppDir, entry))
 		if err != nil {
-			return nil, fmt.Errorf("the entry %s is not in %s; build the app first, or correct app.entry", entry, project.AppDir)
+			return nil, fmt.Errorf("the entry %s is not in %s; build the app first (build = \"%s run build\" under [app] in nodewheel.toml does it each time), or correct app.entry", entry, project.AppDir, project.Manager.Tool())
 		}
 		t.entries = append(t.entries, file)
 	}

@@ -40,6 +40,9 @@ func (m *member) providers() (providers []*pkg) {
 	return providers
 }
 
+// fallBack names common packages whose addon only speeds up their own JavaScript.
+var fallBack = []string{"bufferutil", "keccak", "secp256k1", "ssh2", "utf-8-validate"}
+
 // fitNatives drops a member's foreign binaries, and fails if that leaves it without one that it needs.
 func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	if !m.own && m.needed && !m.Platforms.Allow(s.platform) && !slices.Contains(s.app.OptionalNative, m.Name) {
@@ -80,7 +83,7 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	}
 	name := cmp.Or(m.Name, ".")
 	switch {
-	case slices.Contains(s.app.OptionalNative, name):
+	case slices.Contains(s.app.OptionalNative, name), slices.Contains(fallBack, name):
 		return nil
 	case lack == "":
 		if m.needed && len(fitting)+len(foreign)+len(m.providers()) == 0 && exists(m.source+"/binding.gyp") {
@@ -101,20 +104,23 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 		key := roleOf(it) + " " + stem(it.path)
 		builds[key] = append(builds[key], it)
 	}
+	var lacking []item
 	for _, key := range slices.Sorted(maps.Keys(builds)) {
-		group := builds[key]
-		if !s.needs(m, group, fitting) {
-			continue
+		if s.needs(m, builds[key], fitting) {
+			lacking = append(lacking, builds[key]...)
 		}
-		it := group[0]
-		if i := slices.IndexFunc(group, func(it item) bool { return it.binary.RunsOn(s.platform) }); i >= 0 {
-			return fmt.Sprintf("%s has an addon built for Node ABI %d, but the Node that ships has ABI %d: %s\n  Rebuild it under that Node: remove node_modules and let nodewheel install, or use a version with Node-API prebuilds",
-				m, group[i].binary.NodeABI, s.app.NodeABI, s.rules.name(m.pkg, group[i].path))
-		}
-		return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  Build that target on a %s machine (ci.native = true), use a version that has a prebuilt one, or leave the target out",
-			m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.Describe(), s.platform)
 	}
-	return ""
+	if len(lacking) == 0 {
+		return ""
+	}
+	if i := slices.IndexFunc(lacking, func(it item) bool { return it.binary.RunsOn(s.platform) }); i >= 0 {
+		return fmt.Sprintf("%s has an addon built for Node ABI %d, but the Node that ships has ABI %d: %s\n  Rebuild it under that Node: remove node_modules and let nodewheel install, or use a version with Node-API prebuilds",
+			m, lacking[i].binary.NodeABI, s.app.NodeABI, s.rules.name(m.pkg, lacking[i].path))
+	}
+	// A build for the same system shows best what is missing.
+	it := lacking[max(0, slices.IndexFunc(lacking, func(it item) bool { return it.binary.Images[0].OS == s.platform.OS }))]
+	return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  Build that target on a %s machine (ci.native = true), use a version that has a prebuilt one, or leave the target out",
+		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.Describe(), s.platform)
 }
 
 const addon = "addon"

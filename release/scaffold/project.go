@@ -165,6 +165,9 @@ func buildCommand(p *npm.Project) string {
 func exeName(m *npm.Manifest, fallback string) string {
 	name := path.Base(cmp.Or(m.Name, fallback))
 	if strings.HasPrefix(m.Name, "@") || m.Name == "" {
+		if scope := strings.TrimPrefix(path.Dir(m.Name), "@"); m.Bin[name] == "" && m.Bin[scope] != "" {
+			name = scope
+		}
 		name = mainCommand(m.Bin, name)
 	}
 	return safeName(name)

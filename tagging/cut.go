@@ -171,6 +171,11 @@ func (r repository) survey(ctx context.Context) (s survey, err error) {
 
 // admit reports why a tag cannot be the next release.
 func (s survey) admit(tag string, version *semver.Version, head string) error {
+	// A prerelease may be promoted, but a command run twice must not release the same commit twice.
+	same, released := first(s.all, func(r release) bool { return r.commit == head && (r.tag == tag || r.version.Prerelease() == "") })
+	if _, pushed := named(s.there, same.tag); released && !pushed && s.remote != "" {
+		return fmt.Errorf("HEAD is already tagged %s, and %s does not have that tag yet; run `git push %[2]s %[1]s`", same.tag, s.remote)
+	}
 	if _, found := named(s.here, tag); found {
 		return fmt.Errorf("%s already exists; choose a higher version", tag)
 	}
@@ -183,8 +188,7 @@ func (s survey) admit(tag string, version *semver.Version, head string) error {
 	if s.doubt != nil && (s.remote == "" || !version.GreaterThan(s.all[0].version)) {
 		return s.doubt
 	}
-	// A prerelease may be promoted, but a command run twice must not release the same commit twice.
-	if same, found := first(s.all, func(r release) bool { return r.commit == head && r.version.Prerelease() == "" }); found {
+	if released {
 		return fmt.Errorf("HEAD is already released as %s, and a commit has one release tag; commit a change before cutting %s", same.tag, tag)
 	}
 	return nil

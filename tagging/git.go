@@ -75,26 +75,6 @@ func (r repository) gitOnTerminal(ctx context.Context, args ...string) (string, 
 	return proc.Command{Args: append([]string{"git"}, args...), Dir: r.dir, Interactive: true}.Output(ctx)
 }
 
-// changes lists what differs from HEAD, whatever the user's status settings hide.
-func (r repository) changes(ctx context.Context) ([]string, error) {
-	status, err := r.git(ctx, "-c", "core.quotePath=false", "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
-	if err != nil {
-		return nil, err
-	}
-	if status != "" {
-		return strings.Split(status, "\n"), nil
-	}
-	// Git reports no change in an ignored folder, yet the commit says nothing of it.
-	committed, err := r.git(ctx, "ls-tree", "--name-only", "HEAD")
-	if err != nil || committed != "" {
-		return nil, err
-	}
-	if within, err := r.git(ctx, "rev-parse", "--show-prefix"); err != nil || within != "" {
-		return []string{"!! " + within}, err
-	}
-	return nil, nil
-}
-
 // releases lists the release tags here, highest first.
 func (r repository) releases(ctx context.Context) ([]release, error) {
 	if r.head == "" {

@@ -76,6 +76,7 @@ func TestResolve(t *testing.T) {
 		"tagged":               {"git tag -m x python-v1.2.3; git tag v9.0.0; git tag python-vnext", Request{Rules: plain}, "1.2.3"},
 		"tagged but edited":    {"git tag python-v1.2.3; echo >> package.json", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
 		"hidden new file":      {"git tag python-v1.2.3; git config status.showUntrackedFiles no; touch x", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
+		"hidden edit":          {"git tag python-v1.2.3; git update-index --assume-unchanged package.json; echo >> package.json", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
 		"after releases":       {"git tag python-v1.10.0; c; git tag python-v1.9.0; c", Request{Rules: plain}, "1.10.1.dev2+gHEAD"},
 		"after a prerelease":   {"git tag python-v2.0.0-rc.9; c", Request{Rules: lenient}, "2.0.0rc10.dev1+gHEAD"},
 		"on another branch":    {"git tag python-v1.0.0; c; git tag python-v2.0.0; git checkout -q HEAD~; c", Request{Rules: plain}, "1.0.1.dev1+gHEAD"},

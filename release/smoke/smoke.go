@@ -2,7 +2,6 @@
 package smoke
 
 import (
-	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 
 	"nodewheel/exe/proc"
 	"nodewheel/exe/progress"
-	"nodewheel/wheel/metadata"
 )
 
 // A Request is the wheels for this machine, and how to try them.
@@ -62,56 +60,31 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	}
 	version, packages, _ := strings.Cut(facts, " ")
 	result.Python = version
+	var modules []string
+	for _, wheel := range req.Wheels {
+		more, err := modulesOf(wheel)
+		if err != nil {
+			return Result{}, err
+		}
+		modules = append(modules, more...)
+	}
 	if req.Command != "" {
+		if err := preferInstalled(packages, modules); err != nil {
+			return Result{}, err
+		}
 		defer progress.Start(ctx, "run "+req.Command, 0).End()
 		result.Steps = []string{req.Command}
 		result.Output, err = m.run(ctx, req.Dir, "/bin/sh", "-ec", req.Command)
 		return result, err
 	}
-	for _, wheel := range req.Wheels {
-		modules, err := modulesOf(wheel)
-		if err != nil {
-			return Result{}, err
+	for _, module := range modules {
+		if _, err := m.python(ctx, "-c", "import importlib, sys; importlib.import_module(sys.argv[1])", module); err != nil {
+			return Result{}, fmt.Errorf("%s cannot be imported from its wheel: %w", module, err)
 		}
-		for _, module := range modules {
-			if _, err := m.python(ctx, "-c", "import importlib, sys; importlib.import_module(sys.argv[1])", module); err != nil {
-				return Result{}, fmt.Errorf("%s cannot be imported from %s: %w", module, filepath.Base(wheel), err)
-			}
-			result.Steps = append(result.Steps, "import "+module)
-		}
+		result.Steps = append(result.Steps, "import "+module)
 	}
 	result.Steps = append(result.Steps, "start "+path.Base(req.Executable))
 	return result, m.start(ctx, filepath.Join(packages, req.Executable), startLimit)
-}
-
-// modulesOf lists a wheel's outermost packages and modules, looking through namespace packages.
-func modulesOf(wheel string) ([]string, error) {
-	archive, err := zip.OpenReader(wheel)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", wheel, err)
-	}
-	defer archive.Close()
-	has := map[string]bool{}
-	for _, file := range archive.File {
-		has[file.Name] = true
-	}
-	var modules []string
-	for name := range has {
-		stem, isSource := strings.CutSuffix(name, ".py")
-		parts := strings.Split(stem, "/")
-		for depth := 1; depth < len(parts); depth++ {
-			if has[path.Join(parts[:depth]...)+"/__init__.py"] {
-				parts = parts[:depth]
-			}
-		}
-		// A dot in a folder's name, as in NAME.data, puts it out of import's reach.
-		module := strings.Join(parts, ".")
-		if isSource && !strings.Contains(stem, ".") && path.Base(stem) != "__main__" && metadata.CheckModule(module) == nil {
-			modules = append(modules, module)
-		}
-	}
-	slices.Sort(modules)
-	return slices.Compact(modules), nil
 }
 
 // startLimit is how long a program must run to count as a server that has started.

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -147,6 +148,9 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 		}
 		return nil
 	}
+	// Unexplained, the waits between tries would look like a hang.
+	endWait := func() {}
+	defer func() { endWait() }()
 	retrying := retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: c.transport, CheckRedirect: redirect},
 		RetryMax:     c.patience.retries,
@@ -159,9 +163,14 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 		},
 		Backoff: func(_, _ time.Duration, try int, reply *http.Response) time.Duration {
 			wait := c.patience.wait(try, reply)
-			progress.Detailf(ctx, "a request to %s failed; trying again in %s", call.address.Host, wait)
+			cause := "did not answer"
+			if reply != nil {
+				cause = fmt.Sprint("answered ", reply.StatusCode)
+			}
+			endWait = sync.OnceFunc(progress.Start(ctx, fmt.Sprintf("%s %s; try again in %s", call.address.Host, cause, wait), 0).End)
 			return wait
 		},
+		PrepareRetry: func(*http.Request) error { endWait(); return nil },
 	}
 	reply, err := retrying.Do(request)
 	if err != nil {

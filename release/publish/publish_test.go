@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"nodewheel/exe/progress"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/metadata"
 )
@@ -188,6 +189,27 @@ func TestAnyInterruptionIsResumed(t *testing.T) {
 			succeeds(t, req)
 			holds(t, index, 6)
 		})
+	}
+}
+
+// A stepLog is a reporter that notes each step when it ends.
+type stepLog struct {
+	name  string
+	ended *[]string
+}
+
+func (l stepLog) Start(name string, _ int64) progress.Step { return stepLog{name, l.ended} }
+func (l stepLog) End()                                     { *l.ended = append(*l.ended, l.name) }
+func (stepLog) Detail(string)                              {}
+func (stepLog) Advance(int64)                              {}
+
+func TestRetriesAreShown(t *testing.T) {
+	index, req := start(t)
+	index.intercept = func(w http.ResponseWriter, _ *http.Request, _ http.Handler) bool { refuse(w, 502, "Down"); return true }
+	var steps []string
+	_, err := run(progress.With(t.Context(), stepLog{ended: &steps}), req, hasty)
+	if err == nil || len(steps) != 2 || !strings.HasSuffix(steps[0], "answered 502; try again in 1µs") {
+		t.Errorf("got %q, %v", steps, err)
 	}
 }
 

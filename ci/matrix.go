@@ -30,7 +30,7 @@ type Runtime struct {
 // SmokeMatrix tries each wheel on its platform with the oldest and the newest Python that every
 // Requires-Python allows, and on Linux also in its manylinux container.
 func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
-	oldest, newest, err := pythons(requiresPython)
+	oldest, newest, contained, err := pythons(requiresPython)
 	if err != nil {
 		return Matrix{}, err
 	}
@@ -38,7 +38,7 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 	for _, wheel := range wheels {
 		add := func(python, container, where string) {
 			m.Include = append(m.Include, map[string]string{
-				"name": fmt.Sprintf("%s, Python %s", where, python), "platform": wheel.Platform.String(), "runner": runner(wheel.Platform),
+				"name": fmt.Sprintf("%s, Python %s", where, python), "platform": wheel.Platform.String(), "runner": smokeRunner(wheel),
 				"python": python, "interpreter": "python" + strings.TrimSuffix(python, ".x"), "container": container,
 			})
 		}
@@ -47,10 +47,18 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 			add(newest, "", wheel.Platform.String())
 		}
 		if image := manylinuxImage(wheel); image != "" {
-			add(oldest, "quay.io/pypa/"+image, image)
+			add(contained, "quay.io/pypa/"+image, image)
 		}
 	}
 	return m, nil
+}
+
+// smokeRunner is the usual runner, unless the wheel asks for a later macOS than that has.
+func smokeRunner(wheel Runtime) string {
+	if strings.HasPrefix(wheel.Tag, "macosx_26_") {
+		return strings.Replace(runner(wheel.Platform), "15", "26", 1)
+	}
+	return runner(wheel.Platform)
 }
 
 // manylinuxImage is the oldest image that a wheel installs in. Not every tag has one, and GitHub's

@@ -11,18 +11,19 @@ import (
 
 func TestPythons(t *testing.T) {
 	for ranges, want := range map[string]string{
-		"":                      "3.9 3.x",
-		">=3.7;>=3.10.2,<4":     "3.10 3.x",
-		">3.10,<3.13":           "3.10 3.12",
-		"<=3.12":                "3.9 3.11",
-		"~=3.11":                "3.11 3.x",
-		"~=3.11.2":              "3.11 3.11",
-		"==3.12.*":              "3.12 3.12",
-		">=3, !=3.9.*,!=3.10.1": "3.10 3.x",
-		">=3.12;<3.11":          " ",
+		"":                      "3.9 3.x 3.13",
+		">=3.7;>=3.10.2,<4":     "3.10 3.x 3.13",
+		">3.10,<3.13":           "3.10 3.12 3.12",
+		"<=3.12":                "3.9 3.11 3.11",
+		"~=3.11":                "3.11 3.x 3.13",
+		"~=3.11.2":              "3.11 3.11 3.11",
+		"==3.12.*":              "3.12 3.12 3.12",
+		">=3.14":                "3.14 3.x 3.14",
+		">=3, !=3.9.*,!=3.10.1": "3.10 3.x 3.13",
+		">=3.12;<3.11":          "  ",
 	} {
-		oldest, newest, err := pythons(strings.Split(ranges, ";"))
-		if got := oldest + " " + newest; got != want || (err != nil) != (want == " ") {
+		oldest, newest, contained, err := pythons(strings.Split(ranges, ";"))
+		if got := oldest + " " + newest + " " + contained; got != want || (err != nil) != (want == "  ") {
 			t.Errorf("%s: got %q, %v; want %q", ranges, got, err, want)
 		}
 	}
@@ -30,7 +31,7 @@ func TestPythons(t *testing.T) {
 
 func TestSmokeMatrix(t *testing.T) {
 	var wheels []Runtime
-	for i, tag := range []string{"manylinux_2_28_x86_64", "manylinux_2_31_aarch64", "macosx_14_0_x86_64", "macosx_15_0_arm64"} {
+	for i, tag := range []string{"manylinux_2_28_x86_64", "manylinux_2_31_aarch64", "macosx_14_0_x86_64", "macosx_26_0_arm64"} {
 		wheels = append(wheels, Runtime{target.Platforms()[i], tag})
 	}
 	matrix, err := SmokeMatrix(wheels, []string{">=3.10"})
@@ -45,14 +46,14 @@ func TestSmokeMatrix(t *testing.T) {
 	if diff := cmp.Diff([]string{
 		"linux-x64 ubuntu-24.04 3.10 python3.10",
 		"linux-x64 ubuntu-24.04 3.x python3",
-		"linux-x64 ubuntu-24.04 3.10 python3.10 manylinux_2_28_x86_64",
+		"linux-x64 ubuntu-24.04 3.13 python3.13 manylinux_2_28_x86_64",
 		"linux-arm64 ubuntu-24.04-arm 3.10 python3.10",
 		"linux-arm64 ubuntu-24.04-arm 3.x python3",
-		"linux-arm64 ubuntu-24.04-arm 3.10 python3.10 manylinux_2_34_aarch64",
+		"linux-arm64 ubuntu-24.04-arm 3.13 python3.13 manylinux_2_34_aarch64",
 		"macos-x64 macos-15-intel 3.10 python3.10",
 		"macos-x64 macos-15-intel 3.x python3",
-		"macos-arm64 macos-15 3.10 python3.10",
-		"macos-arm64 macos-15 3.x python3",
+		"macos-arm64 macos-26 3.10 python3.10",
+		"macos-arm64 macos-26 3.x python3",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

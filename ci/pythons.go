@@ -17,13 +17,17 @@ const (
 	lastPython  = 99
 )
 
-// pythons gives the ends of what all the ranges allow, as setup-python spells them: 3.x is its newest.
-func pythons(ranges []string) (oldest, newest string, err error) {
+// containerPython is preferred in a manylinux image, which drops a Python some time after its end of life.
+const containerPython = 13
+
+// pythons gives the ends of what all the ranges allow, as setup-python spells them (3.x is its newest),
+// and the one to use in a container.
+func pythons(ranges []string) (oldest, newest, contained string, err error) {
 	var clauses []metadata.Specifier
 	for _, text := range ranges {
 		more, err := metadata.ParseSpecifiers(text)
 		if err != nil {
-			return "", "", err
+			return "", "", "", err
 		}
 		clauses = append(clauses, more...)
 	}
@@ -34,14 +38,17 @@ func pythons(ranges []string) (oldest, newest string, err error) {
 		if newest = fmt.Sprint("3.", minor); oldest == "" {
 			oldest = newest
 		}
+		if minor <= containerPython || contained == "" {
+			contained = newest
+		}
 		if minor == lastPython {
 			newest = "3.x"
 		}
 	}
 	if oldest == "" {
-		return "", "", fmt.Errorf("no Python from 3.%d on suits every wheel (%s); widen their requires-python", firstPython, strings.Join(ranges, "; "))
+		return "", "", "", fmt.Errorf("no Python from 3.%d on suits every wheel (%s); widen their requires-python", firstPython, strings.Join(ranges, "; "))
 	}
-	return oldest, newest, nil
+	return oldest, newest, contained, nil
 }
 
 // allows judges the latest patch release of Python 3.minor, which is the one that a runner installs.

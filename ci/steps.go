@@ -3,12 +3,17 @@ package ci
 import (
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
 	"nodewheel/exe/target"
 )
 
 // goVersion links the executables. Another version would give other bytes, and a release could not be resumed.
 const goVersion = "1.26.8"
+
+// corepackVersion gives the project's pnpm or Yarn. Node 25 comes with no Corepack, and an old one cannot get a new pnpm.
+const corepackVersion = "0.36.0"
 
 var (
 	checkoutAction = action{"actions/checkout", "de0fac2e4500dabe0009e67214ff5f5447ce83dd", "v6.0.2"}
@@ -21,14 +26,15 @@ var (
 )
 
 var (
-	checkout = step{Uses: checkoutAction, With: ordered{{"persist-credentials", false}}}
-	// A development version counts the commits since the last tag.
-	checkoutHistory = step{Uses: checkoutAction, With: ordered{{"persist-credentials", false}, {"fetch-depth", 0}}}
+	checkout = step{Uses: checkoutAction, With: ordered{{"persist-credentials", false}, {"submodules", "recursive"}}}
+	// A development version counts the commits since the last tag. Without lfs, a large file's pointer would ship in its place.
+	checkoutToBuild = step{Uses: checkoutAction, With: slices.Concat(checkout.With, ordered{{"lfs", true}, {"fetch-depth", 0}})}
 	setUpGo         = step{Uses: goAction, With: ordered{{"go-version", goVersion}, {"cache", false}}}
 )
 
+// Without check-latest, 3.x is only the newest Python that the runner's image came with.
 func setUpPython(condition, version string) step {
-	return step{If: condition, Uses: pythonAction, With: ordered{{"python-version", version}}}
+	return step{If: condition, Uses: pythonAction, With: ordered{{"python-version", version}, {"check-latest", true}}}
 }
 
 func (p Pipeline) setUpNode() step {
@@ -38,9 +44,14 @@ func (p Pipeline) setUpNode() step {
 // cache keeps Go's, npm's and nodewheel's caches. None of them can change a build's bytes.
 func (p Pipeline) cache() step {
 	prefix := "nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-"
+	// GitHub works the key out again after the build, when a ** would search all of node_modules, and may time out.
+	files := "'.github/workflows/*.yml', 'go.sum'"
+	if p.LockFile != "" {
+		files += ", './" + strings.ReplaceAll(p.LockFile, "'", "''") + "'"
+	}
 	return step{Uses: cacheAction, With: ordered{
 		{"path", lines("~/.cache/nodewheel", "~/.cache/go-build", "~/Library/Caches/nodewheel", "~/Library/Caches/go-build", "~/go/pkg/mod", "~/.npm")},
-		{"key", prefix + "${{ hashFiles('.github/workflows/*.yml', '**/package-lock.json', '**/pnpm-lock.yaml', '**/yarn.lock', 'go.sum') }}"},
+		{"key", prefix + "${{ hashFiles(" + files + ") }}"},
 		{"restore-keys", prefix},
 	}}
 }
@@ -65,7 +76,7 @@ func (p Pipeline) install() step {
 func (p Pipeline) build(targets string) []step {
 	steps := []step{p.setUpNode()}
 	if p.Corepack {
-		steps = append(steps, step{Run: "corepack enable"})
+		steps = append(steps, step{Run: "npm install --global corepack@" + corepackVersion})
 	}
 	command := `nodewheel build --targets="$TARGETS"`
 	if p.Nodewheel == ownSource {

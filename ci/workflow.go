@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ type Pipeline struct {
 	TagPrefix string
 	Targets   []target.Target
 	Node      string // its exact version
+	LockFile  string // the app's, like Dir; "" if it has none
 	Corepack  bool   // the app is installed by pnpm or Yarn
 	Nodewheel string // GIT_URL#REF, or "." in nodewheel's own repository
 	Native    bool   // each target is built on its own runner
@@ -69,8 +71,10 @@ func (p Pipeline) release() (workflow, error) {
 	if err != nil {
 		return workflow{}, err
 	}
-	if !isInert(p.Dir) || strings.ContainsAny(p.Dir, `*?[\`) {
-		return workflow{}, fmt.Errorf("a workflow would read the folder name %q as a pattern or an expression; rename the folder", p.Dir)
+	for _, dir := range []string{p.Dir, path.Dir(p.LockFile)} {
+		if !isInert(dir) || strings.ContainsAny(dir, `*?[\`) {
+			return workflow{}, fmt.Errorf("a workflow would read the folder name %q as a pattern or an expression; rename the folder", dir)
+		}
 	}
 	if !isInert(p.TagPrefix) {
 		return workflow{}, fmt.Errorf("tag.prefix %q cannot be written into a workflow; choose a plainer one", p.TagPrefix)
@@ -151,7 +155,7 @@ func (p Pipeline) buildJobs() (jobs ordered, source string) {
 	if !p.Native {
 		return ordered{{"build", job{
 			If: wanted, RunsOn: linuxRunner, Timeout: 60, Outputs: outputs,
-			Steps: slices.Concat([]step{checkoutHistory}, tools, p.build(chosenTargets), p.handOver("nodewheel ci collect")),
+			Steps: slices.Concat([]step{checkoutToBuild}, tools, p.build(chosenTargets), p.handOver("nodewheel ci collect")),
 		}}}, "build"
 	}
 	return ordered{
@@ -163,7 +167,7 @@ func (p Pipeline) buildJobs() (jobs ordered, source string) {
 		}},
 		{"build", job{
 			Name: "build ${{ matrix.target }}", Needs: []string{"plan"}, Strategy: matrixOf("plan"), RunsOn: "${{ matrix.runner }}", Timeout: 60,
-			Steps: slices.Concat([]step{checkoutHistory}, tools, p.build("${{ matrix.target }}"), []step{
+			Steps: slices.Concat([]step{checkoutToBuild}, tools, p.build("${{ matrix.target }}"), []step{
 				upload("part-${{ matrix.target }}", p.wheels()+"/*.whl", forThisRun),
 			}),
 		}},

@@ -27,6 +27,7 @@ var shapes = map[string]Pipeline{
 	"own":    example(func(p *Pipeline) { p.Nodewheel = "." }),
 	"odd": example(func(p *Pipeline) {
 		p.Dir, p.TagPrefix, p.Nodewheel = `é "$(odd)": #dir`, "!c++odd/v", "git@example.invalid:$(odd).git#"+strings.Repeat("1", 40)
+		p.LockFile = "it's/yarn.lock"
 	}),
 }
 
@@ -100,6 +101,7 @@ func TestUnfitSettingsAreRefused(t *testing.T) {
 		"credentials":       func(p *Pipeline) { p.Nodewheel = "https://token@example.invalid/n#v1.0.0" },
 		"must know where":   func(p *Pipeline) { p.Nodewheel = "https://example.invalid/${{ secrets.X }}#v1.0.0" },
 		"rename the folder": func(p *Pipeline) { p.Dir = "apps/[id]" },
+		`"${{ x }}"`:        func(p *Pipeline) { p.LockFile = "${{ x }}/yarn.lock" },
 		"tag.prefix":        func(p *Pipeline) { p.TagPrefix = "a\nb" },
 	} {
 		if _, err := example(change).Workflows(); err == nil || !strings.Contains(err.Error(), want) {

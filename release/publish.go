@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"nodewheel/release/publish"
 	"nodewheel/tagging"
@@ -24,10 +25,7 @@ type PublishRequest struct {
 // It goes by the wheels alone, which may have come from several machines.
 func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Result, error) {
 	dir := p.WheelDir(req.Dir)
-	if _, err := listWheels(dir); err != nil {
-		return publish.Result{}, err
-	}
-	want, err := p.wholeRelease()
+	_, want, err := p.releaseIn(dir)
 	if err != nil {
 		return publish.Result{}, err
 	}
@@ -56,14 +54,29 @@ func requireRelease(version string) error {
 	return nil
 }
 
-// wholeRelease is what the config says that a release holds.
-func (p *Project) wholeRelease() (*audit.Expectation, error) {
-	set, err := p.Wheels()
+// releaseIn names the wheels in a folder of this project's, and says what the config asks of it.
+func (p *Project) releaseIn(dir string) ([]metadata.Filename, *audit.Expectation, error) {
+	names, err := listWheels(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	platforms, err := p.Platforms("all")
-	return p.expectation(set, platforms), err
+	want, err := p.afterBuild().expectationFor(dir)
+	if want == nil && err == nil {
+		err = fmt.Errorf("no wheel in %s belongs to a project in %s; run this in the project's folder, or name that with -C", dir, p.Config.Dir)
+	}
+	return names, want, err
+}
+
+// afterBuild is the project without the files that only go into wheels. They may be installed or
+// generated, and a fresh checkout must still be able to try and publish what was built elsewhere.
+func (p *Project) afterBuild() *Project {
+	project, c := *p, *p.Config
+	c.Runtime.DefaultConfig, c.Runtime.LicenseFiles, c.SDK = "", nil, slices.Clone(c.SDK)
+	for i := range c.SDK {
+		c.SDK[i].LicenseFiles = nil
+	}
+	project.Config = &c
+	return &project
 }
 
 // listWheels reads the names of a folder's wheels, of which there must be some.

@@ -16,6 +16,7 @@ import (
 	"nodewheel/ci"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
+	"nodewheel/release/config"
 	"nodewheel/tagging"
 	"nodewheel/wheel/platform"
 )
@@ -30,6 +31,9 @@ func (p *Project) Workflows() (root string, files ci.Files, err error) {
 		return "", nil, err
 	}
 	c := p.Config
+	if err := p.fitForRunner(app); err != nil {
+		return "", nil, err
+	}
 	pipeline := ci.Pipeline{
 		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
 	}
@@ -44,8 +48,26 @@ func (p *Project) Workflows() (root string, files ci.Files, err error) {
 	if pipeline.Dir, err = filepath.Rel(root, dir); err != nil {
 		return "", nil, err
 	}
+	if lock, err := filepath.Rel(root, app.LockFile); err == nil && filepath.IsLocal(lock) {
+		pipeline.LockFile = lock
+	}
 	files, err = pipeline.Workflows()
 	return root, files, err
+}
+
+// fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
+func (p *Project) fitForRunner(app *npm.Project) error {
+	if slices.ContainsFunc(p.Config.SDK, func(sdk config.SDK) bool { return sdk.Wheel != "" }) {
+		return errors.New("the generated workflow cannot make the wheel that sdk.wheel names; give that [[sdk]] a project instead, " +
+			"or write a workflow that builds it before `nodewheel build`, `smoke` and `publish`")
+	}
+	// Corepack would take the day's latest pnpm, or Yarn 1.
+	tool := app.Manager.Tool()
+	if (app.Manager == npm.PNPM || app.Manager == npm.Berry) && !strings.HasPrefix(app.RootManifest.PackageManager, tool+"@") {
+		return fmt.Errorf(`the workflow must know which %s to install; add "packageManager": "%[1]s@VERSION" to %s, with what `+"`%[1]s --version` prints",
+			tool, filepath.Join(app.Root, "package.json"))
+	}
+	return nil
 }
 
 // BuildMatrix gives each platform a runner of its own.
@@ -70,11 +92,7 @@ func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) 
 			return ci.Matrix{}, err
 		}
 	}
-	names, err := listWheels(dir)
-	if err != nil {
-		return ci.Matrix{}, err
-	}
-	want, err := p.wholeRelease()
+	names, want, err := p.releaseIn(dir)
 	if err != nil {
 		return ci.Matrix{}, err
 	}

@@ -15,6 +15,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+          submodules: recursive
       - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
         with:
           go-version: 1.26.8
@@ -26,6 +27,7 @@ jobs:
       - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
         with:
           python-version: "3.13"
+          check-latest: true
       - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           path: |-
@@ -35,6 +37,6 @@ jobs:
             ~/Library/Caches/go-build
             ~/go/pkg/mod
             ~/.npm
-          key: nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.github/workflows/*.yml', '**/package-lock.json', '**/pnpm-lock.yaml', '**/yarn.lock', 'go.sum') }}
+          key: nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.github/workflows/*.yml', 'go.sum', './testdata/agent/package-lock.json') }}
           restore-keys: nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-
       - run: .ci/run

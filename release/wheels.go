@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"nodewheel/exe"
 	"nodewheel/exe/native"
@@ -25,17 +25,23 @@ type WheelRequest struct {
 	OutputDir  string
 }
 
+// platformSuffix is how pkg, Go and Rust projects mark a platform's build. All of them are one project.
+var platformSuffix = regexp.MustCompile(`(?i)([-_](x86_64|aarch64)-(unknown|apple))?[-_](linux|macos|darwin)([-_](x64|amd64|x86_64|arm64|aarch64|gnu|musl))?$`)
+
 // BuildWheel builds and checks the wheels that req asks for.
 func (p *Project) BuildWheel(ctx context.Context, req WheelRequest) (*Result, error) {
 	if req.SDK && len(p.Config.SDK) == 0 {
 		return nil, p.Config.Errorf("sdk", "there is none; add [[sdk]] with the `project` folder that holds its pyproject.toml")
+	}
+	if info, err := os.Stat(req.Executable); req.Executable != "" && (err != nil || info.IsDir()) {
+		return nil, errors.New("--runtime-exe names " + req.Executable + ", which is not a file")
 	}
 	chosen, err := req.platform()
 	if err != nil {
 		return nil, err
 	}
 	if p.Name == "" && p.Config.Runtime.Name == "" && req.Executable != "" {
-		p.Name = strings.TrimSuffix(filepath.Base(req.Executable), "-"+chosen.String())
+		p.Name = platformSuffix.ReplaceAllString(filepath.Base(req.Executable), "")
 	}
 	set, err := p.Wheels()
 	if err != nil {

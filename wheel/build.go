@@ -2,8 +2,10 @@ package wheel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,6 +22,9 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 	if err != nil {
 		return Built{}, err
 	}
+	if err := errors.Join(s.readWheels(), r.checkConfigFile(), checkFiles("runtime.license-files", r.licenses...)); err != nil {
+		return Built{}, err
+	}
 	executable, err := e.open()
 	if err != nil {
 		return Built{}, err
@@ -28,11 +33,12 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 	if err := executable.checkCommands(r.settings.Commands); err != nil {
 		return Built{}, err
 	}
-	c, err := r.contents(e, executable.payload != nil)
+	c, err := r.contents(ctx, e, executable.payload != nil)
 	if err != nil {
 		return Built{}, err
 	}
 	c.Core, _ = s.released(c.Core, version)
+	c.Core.Classifiers = s.withPrivate(c.Core.Classifiers)
 
 	var (
 		name     = metadata.NewFilename(c.Core.Name, version, "")
@@ -83,18 +89,30 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 	return built, err
 }
 
+// withPrivate adds the SDKs' classifiers that PyPI refuses. The runtime goes up first, so it must be refused too.
+func (s *Set) withPrivate(classifiers []string) []string {
+	for _, sdk := range s.sdks {
+		for _, classifier := range sdk.core.Classifiers {
+			if strings.HasPrefix(classifier, "Private ::") && !slices.Contains(classifiers, classifier) {
+				classifiers = append(slices.Clip(classifiers), classifier)
+			}
+		}
+	}
+	return classifiers
+}
+
 // contents lists a runtime wheel's files. packed says that the executable is compressed already.
-func (r *runtimePackage) contents(e Executable, packed bool) (c archive.Contents, err error) {
+func (r *runtimePackage) contents(ctx context.Context, e Executable, packed bool) (c archive.Contents, err error) {
 	programs, err := r.programs(e)
 	if err != nil {
 		return c, err
 	}
 	if r.own == nil {
-		c.Files = r.settings.ModuleFiles()
-	} else if c, err = r.ownContents(); err != nil {
+		c.Core, c.Files = r.core, r.settings.ModuleFiles()
+	} else if c, err = r.ownContents(ctx); err != nil {
 		return c, err
 	}
-	c.Core, c.EntryPoints = r.core, r.entryPoints
+	c.EntryPoints = r.entryPoints
 	if r.needsConsole {
 		c.Files = append(c.Files, r.settings.Console(e.Platform))
 	}

@@ -72,7 +72,11 @@ func (e *openExecutable) identify(p target.Platform, size int64) error {
 // checkCommands refuses a console command that would run another: an executable takes an unknown name for its default.
 func (e *openExecutable) checkCommands(commands []string) error {
 	for _, command := range commands[1:] {
-		if e.payload != nil && !slices.ContainsFunc(e.payload.Launch.Commands, func(c payload.Command) bool { return c.Name == command }) {
+		if e.payload == nil {
+			return fmt.Errorf("%s is another tool's executable, so the commands %q and %q would both run its one program; "+
+				"set app.entry, and no app.commands, to ship only the first", e.Name(), commands[0], command)
+		}
+		if !slices.ContainsFunc(e.payload.Launch.Commands, func(c payload.Command) bool { return c.Name == command }) {
 			return fmt.Errorf("%s has no command %q; build it again with `nodewheel exe`", e.Name(), command)
 		}
 	}

@@ -4,18 +4,14 @@ import (
 	"archive/zip"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/contents"
-	"nodewheel/exe/payload"
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/metadata"
 )
@@ -23,7 +19,7 @@ import (
 var (
 	linux   = target.Platform{OS: target.Linux, Arch: target.X64}
 	mac     = target.Platform{OS: target.MacOS, Arch: target.ARM64}
-	release = Release{Version: "1.2.3", Commit: "c0ffee", Clean: true, Generator: "nodewheel test"}
+	release = Release{Version: "1.2.3", Commit: fakeexe.Commit, Clean: true, Generator: "nodewheel test"}
 )
 
 func must[T any](value T, err error) T {
@@ -50,45 +46,20 @@ func put(t *testing.T, path string, data []byte) string {
 	return path
 }
 
-// pack makes an executable like ours: a program, then a payload. A file's text "-> X" makes it a link.
-func pack(t *testing.T, p target.Platform, program []byte, files map[string]string) Executable {
+// pack writes an executable whose app has main.js and one dependency, and the files that e names.
+func pack(t *testing.T, e fakeexe.Exe) Executable {
 	t.Helper()
-	all := map[string]string{
-		payload.NodePath: string(fakebin.Program(p)), contents.NodeLicense: "Node's terms", "licenses/go/LICENSE": "Go's terms",
-		"app/main.js": "main", "app/node_modules/@s/dep/LICENSE.md": "Dep's terms", "app/node_modules/@s/dep/license.js": "code",
+	const dep = "app/node_modules/@s/dep"
+	files := map[string][]byte{"app/main.js": []byte("main"), dep + "/LICENSE.md": []byte("Dep's terms"), dep + "/license.js": []byte("code")}
+	maps.Copy(files, e.Files)
+	e.Files, e.Packages = files, []contents.Package{
+		{Name: "acme", License: "UNLICENSED", Path: "app", Own: true, Dependencies: []string{dep}},
+		{Name: "@s/dep", Version: "1.0.0+b", License: "(mit OR ISC)", Path: dep, Integrity: "sha1-" + strings.Repeat("A", 27) + "="},
 	}
-	maps.Copy(all, files)
-	account := contents.Contents{
-		Platform: p, Node: "24.18.1", NodeSHA256: strings.Repeat("ab", 32), Commit: release.Commit, Clean: true, AppDir: "app",
-		Launcher: []contents.Module{{Name: "std", Version: "go1.26.8", License: "BSD-3-Clause", LicenseFile: "licenses/go/LICENSE"}},
-		Packages: []contents.Package{
-			{Name: "acme", License: "UNLICENSED", Path: "app", Own: true, Dependencies: []string{"app/node_modules/@s/dep"}},
-			{Name: "@s/dep", Version: "1.0.0+b", License: "(mit OR ISC)", Path: "app/node_modules/@s/dep", Integrity: "sha1-" + strings.Repeat("A", 27) + "="},
-		},
-	}
-	inputs := []payload.Input{must(account.Input())}
-	for path, text := range all {
-		in := payload.Input{Path: path, Data: []byte(text), Size: int64(len(text))}
-		if link, isLink := strings.CutPrefix(text, "-> "); isLink {
-			in = payload.Input{Path: path, Kind: payload.Link, Link: link}
-		} else if strings.HasPrefix(text, "#!") || path == payload.NodePath {
-			in.Kind = payload.Executable
-		}
-		inputs = append(inputs, in)
-	}
-	e := Executable{Platform: p, Path: put(t, filepath.Join(t.TempDir(), "acme-"+p.String()), program)}
-	file, frames := must(os.OpenFile(e.Path, os.O_WRONLY, 0)), must(cache.Open(t.Context(), t.TempDir()))
-	defer file.Close()
-	defer frames.Close()
-	launch := payload.Launch{
-		Name: "acme", NodeFlags: []string{"--require=" + payload.RootMark + "/app/main.js"},
-		Commands: []payload.Command{{Name: "acme", Path: "app/main.js"}, {Name: "second", Path: "app/main.js"}},
-	}
-	must(payload.NewPacker(frames).Write(t.Context(), io.NewOffsetWriter(file, int64(len(program))), launch, inputs, progress.Start(t.Context(), "", 0)))
-	return e
+	return Executable{Platform: e.Platform, Path: put(t, filepath.Join(t.TempDir(), "acme-"+e.Platform.String()), e.Bytes(t))}
 }
 
-func fake(t *testing.T, p target.Platform) Executable { return pack(t, p, fakebin.Program(p), nil) }
+func fake(t *testing.T, p target.Platform) Executable { return pack(t, fakeexe.Exe{Platform: p}) }
 
 // sdkProject makes a hatchling project with one package, named like it.
 func sdkProject(t *testing.T, name, more string, files map[string]string) string {

@@ -49,6 +49,19 @@ func syncedNames(dir string) (names []string, ours bool, err error) {
 	return names, ours, err
 }
 
+// The statuses of `git check-ignore`. Any other means that there is no git, or no repository to keep clean.
+const ignored, notIgnored = 0, 1
+
+func askGit(ctx context.Context, dir, name string) (status int) {
+	_, err := proc.Command{Args: []string{"git", "check-ignore", "--quiet", "--", name}, Dir: dir}.Output(ctx)
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		return exit.ExitCode()
+	} else if err != nil {
+		return -1
+	}
+	return ignored
+}
+
 // checkIgnored refuses to leave products where git would list them. The team's .gitignore is not ours to edit.
 func checkIgnored(ctx context.Context, dir string, products []string) error {
 	var lines []string
@@ -57,9 +70,7 @@ func checkIgnored(ctx context.Context, dir string, products []string) error {
 		if name == carrierFolder {
 			asked += "/package.json"
 		}
-		_, err := proc.Command{Args: []string{"git", "check-ignore", "--quiet", "--", asked}, Dir: dir}.Output(ctx)
-		// Any other failure means that there is no git, or no repository to keep clean.
-		if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() == 1 {
+		if askGit(ctx, dir, asked) == notIgnored {
 			lines = append(lines, "/"+name)
 		}
 	}

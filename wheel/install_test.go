@@ -8,6 +8,7 @@ import (
 
 	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -21,7 +22,7 @@ func main() { os.Stdout.WriteString(path.Base(os.Args[0]) + ":" + strings.Join(o
 }
 
 func TestInstallers(t *testing.T) {
-	e := pack(t, host, probe(t), nil)
+	e := pack(t, fakeexe.Exe{Platform: host, Program: probe(t)})
 	sidecar := put(t, e.Path+"-helper", []byte("#!/bin/sh\necho helped"))
 	if err := os.Chmod(sidecar, 0o644); err != nil { // as after a trip through CI's artifacts
 		t.Fatal(err)

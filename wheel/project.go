@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -32,15 +33,9 @@ func loadOwnProject(r Runtime) (*ownProject, error) {
 	if r.Name != "" && metadata.NormalizeName(r.Name) != metadata.NormalizeName(project.Core.Name) {
 		return nil, fmt.Errorf("runtime.name is %s, but %s names the project %s; remove runtime.name", r.Name, project.File, project.Core.Name)
 	}
-	c, err := project.Contents(func(name string) bool { return strings.Contains(name, "/"+runtimeFolder+"/") })
+	folders, err := project.Packages(func(name string) bool { return strings.Contains(name, "/"+runtimeFolder+"/") })
 	if err != nil {
 		return nil, err
-	}
-	folders := map[string]string{}
-	for _, f := range c.Files {
-		if path.Base(f.Name) == "__init__.py" {
-			folders[strings.ReplaceAll(path.Dir(f.Name), "/", ".")] = filepath.Dir(f.Source)
-		}
 	}
 	var outermost []string
 	for module := range folders {
@@ -59,17 +54,17 @@ func loadOwnProject(r Runtime) (*ownProject, error) {
 }
 
 // ownContents lists the team's files, less what any build has put among them.
-func (r *runtimePackage) ownContents() (archive.Contents, error) {
+func (r *runtimePackage) ownContents(ctx context.Context) (archive.Contents, error) {
 	dir := filepath.Join(r.own.dir, runtimeFolder)
 	products, _, err := syncedNames(dir)
 	if err != nil {
 		return archive.Contents{}, err
 	}
-	if err := r.checkOwnConfig(dir, products); err != nil {
+	if _, err := r.configIsProduct(ctx, dir, products); err != nil {
 		return archive.Contents{}, err
 	}
 	programs, prefix := r.programNames(), r.settings.Folder()+"/"+runtimeFolder+"/"
-	c, err := r.own.project.Contents(func(name string) bool {
+	c, err := r.own.project.Contents(ctx, func(name string) bool {
 		name, inside := strings.CutPrefix(name, prefix)
 		top, _, _ := strings.Cut(name, "/")
 		return inside && (top == carrierFolder || programs[top] || slices.Contains(products, top) ||
@@ -85,12 +80,19 @@ func (r *runtimePackage) ownContents() (archive.Contents, error) {
 	return c, err
 }
 
-// checkOwnConfig refuses a default config that would replace a different file of the team's.
-func (r *runtimePackage) checkOwnConfig(dir string, products []string) error {
+// configIsProduct reports whether the default config in dir is a build's copy, and not a source that the
+// team keeps there. It refuses a default config that would replace a different source.
+func (r *runtimePackage) configIsProduct(ctx context.Context, dir string, synced []string) (bool, error) {
 	name := r.settings.DefaultConfig
-	held := filepath.Join(dir, name)
-	if name == "" || slices.Contains(products, name) || !exists(held) || sameContent(held, r.defaultConfig) {
-		return nil
+	switch held := filepath.Join(dir, name); {
+	case name == "" || sameFile(held, r.defaultConfig):
+		return false, nil
+	// Where the .gitignore is the team's own, it is the only record of what was synced.
+	case !exists(held) || slices.Contains(synced, name) || len(synced) == 0 && exists(filepath.Join(dir, ignoreFile)) && askGit(ctx, dir, name) == ignored:
+		return true, nil
+	case archive.File{Source: held}.Equal(archive.File{Source: r.defaultConfig}):
+		return false, nil
+	default:
+		return false, fmt.Errorf("runtime.default-config names %s, but the project has another %s; point the setting there, or remove that file", r.defaultConfig, held)
 	}
-	return fmt.Errorf("runtime.default-config names %s, but the project has another %s; point the setting there, or remove that file", r.defaultConfig, held)
 }

@@ -153,15 +153,17 @@ func (r *runtimePackage) check() error {
 			return fmt.Errorf("%w; set runtime.command", err)
 		}
 	}
-	if r.defaultConfig != "" {
-		if err := checkFiles("runtime.default-config", r.defaultConfig); err != nil {
-			return err
-		}
-		if slices.Contains([]string{carrierFolder, ignoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
-			return fmt.Errorf("runtime.default-config: the runtime package has its own %q; rename the file", s.DefaultConfig)
-		}
+	if slices.Contains([]string{carrierFolder, ignoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
+		return fmt.Errorf("runtime.default-config: the runtime package has its own %q; rename the file", s.DefaultConfig)
 	}
-	return checkFiles("runtime.license-files", r.licenses...)
+	return nil
+}
+
+func (r *runtimePackage) checkConfigFile() error {
+	if r.defaultConfig == "" {
+		return nil
+	}
+	return checkFiles("runtime.default-config", r.defaultConfig)
 }
 
 // programNames are the names in runtime/ of every platform's executable and sidecars.

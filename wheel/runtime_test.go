@@ -14,9 +14,9 @@ import (
 	cdx "github.com/CycloneDX/cyclonedx-go"
 	"github.com/google/go-cmp/cmp"
 
-	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/metadata"
 )
@@ -38,10 +38,7 @@ func buildRuntime(t *testing.T, r Runtime, e Executable) (Built, error) {
 
 func TestRuntimeWheel(t *testing.T) {
 	sources := toolbox.Tree(t, map[string]string{"cordis.yml": "config", "LICENSE": "Ours", "more/LICENSE": "More"})
-	e := pack(t, mac, fakebin.Program(mac), map[string]string{
-		payload.NodePath: string(fakebin.MachO{Arch: target.ARM64, MinOS: "13.5"}.Bytes()),
-		"app/new.node":   string(fakebin.MachO{Arch: target.ARM64, Library: true, MinOS: "15.0"}.Bytes()),
-	})
+	e := pack(t, fakeexe.Exe{Platform: mac, Files: map[string][]byte{"app/new.node": fakebin.MachO{Arch: target.ARM64, Library: true, MinOS: "15.0"}.Bytes()}})
 	put(t, e.Path+"-rg", fakebin.Program(mac))
 	built := must(buildRuntime(t, Runtime{
 		License: "UNLICENSED", Summary: "Two\nlines: " + strings.Repeat("é", 600), Homepage: "git@example.invalid:a",
@@ -129,7 +126,7 @@ func TestRuntimeRefusals(t *testing.T) {
 		put(t, e.Path+suffix, data)
 		return e
 	}
-	damaged := must(os.ReadFile(fake(t, linux).Path))
+	damaged := fakeexe.Exe{Platform: linux, Program: fakebin.Program(linux)}.Bytes(t)
 	damaged[len(fakebin.Program(linux))+80] ^= 1
 	withRg := Runtime{Sidecars: map[target.Platform][]string{linux: {"-rg"}}}
 	own := func(name string, data []byte) Runtime {
@@ -145,13 +142,15 @@ func TestRuntimeRefusals(t *testing.T) {
 		{"it is a macos-arm64 program", Runtime{}, loose(fakebin.Program(mac))},
 		{"library, and this wheel needs", Runtime{}, loose(fakebin.Library(linux))},
 		{"damaged", Runtime{}, loose(damaged)},
-		{"app/notes.txt", Runtime{}, pack(t, linux, fakebin.Program(linux), map[string]string{"app/notes.txt": string(fakebin.PE())})},
+		{"app/notes.txt", Runtime{}, pack(t, fakeexe.Exe{Platform: linux, Files: map[string][]byte{"app/notes.txt": fakebin.PE()}})},
 		{"-rg is missing", withRg, fake(t, linux)},
 		{"-fd is an extra sidecar", Runtime{}, beside("-fd", nil)},
 		{"macos-arm64", withRg, beside("-rg", fakebin.Program(mac))},
 		{"own/runtime/renamed", own("runtime/renamed", fakebin.Program(mac)), fake(t, linux)},
 		{"named like a sidecar", own("runtime/acme-linux-x64-fd", nil), fake(t, linux)},
 		{`has no command "third"`, Runtime{Commands: []string{"acme", "third"}}, fake(t, linux)},
+		{`"acme" and "second" would both run`, Runtime{Commands: []string{"acme", "second"}}, loose(fakebin.Program(linux))},
+		{"runtime.license-files names absent", Runtime{LicenseFiles: []string{"absent"}}, Executable{}},
 		{"set runtime.command", Runtime{Commands: []string{"python"}}, Executable{}},
 		{"runtime.name", Runtime{Name: "a b"}, Executable{}},
 		{"runtime.module", Runtime{Module: "a-b"}, Executable{}},
@@ -202,7 +201,7 @@ func TestDefaultNames(t *testing.T) {
 		"My-app-runtime-bin my_app_runtime": must(Load(Runtime{ExeName: "My-app"}, sdks)),
 		"own-bin own_bin":                   must(Load(Runtime{ExeName: "acme", Project: sdkProject(t, "own-bin", "", nil)}, sdks)),
 	} {
-		if got := set.RuntimeName() + " " + set.RuntimeModule(); got != want {
+		if got := set.RuntimeName() + " " + set.runtime.settings.Module; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

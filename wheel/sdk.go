@@ -6,50 +6,77 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
+	"nodewheel/wheel/pyproject"
 )
 
 // An SDK is a pure Python package that pins the runtime. It has either Project or Wheel.
 type SDK struct {
 	Project      string // a folder with a pyproject.toml
-	Wheel        string // a wheel that its own backend built; the file's name may be a pattern
+	Wheel        string // a wheel that its own backend built; after the project's name, the file's name may be a pattern
 	LicenseFiles []string
 	SkipHooks    bool
 }
 
 type sdkPackage struct {
 	description
-	contents func() (archive.Contents, error)
+	project *pyproject.Project // nil when its own backend builds it
+	pattern string             // then, the wheel to read
+	built   archive.Contents
 }
+
+// wheelPattern takes the project's name from the start of a wheel's file name.
+var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 
 func loadSDK(sdk SDK) (*sdkPackage, error) {
 	if (sdk.Project == "") == (sdk.Wheel == "") {
 		return nil, errors.New("each [[sdk]] needs either project or wheel, and not both")
 	}
-	if err := checkFiles("sdk.license-files", sdk.LicenseFiles...); err != nil {
-		return nil, err
-	}
 	if sdk.Wheel != "" {
-		file, err := findWheel(sdk.Wheel)
-		if err != nil {
-			return nil, err
+		m := wheelPattern.FindStringSubmatch(filepath.Base(sdk.Wheel))
+		if m == nil {
+			return nil, fmt.Errorf("sdk.wheel: %s must start with the project's name, as acme_sdk-*.whl does, "+
+				"so that a release can be checked where that wheel is not built", filepath.Base(sdk.Wheel))
 		}
-		c, err := archive.ReadPure(file)
-		return &sdkPackage{description{file, c.Core, c.EntryPoints, sdk.LicenseFiles}, func() (archive.Contents, error) { return c, nil }}, err
+		return &sdkPackage{description: description{origin: sdk.Wheel, core: metadata.Core{Name: m[1]}, licenses: sdk.LicenseFiles}, pattern: sdk.Wheel}, nil
 	}
 	project, err := loadProject(sdk.Project, sdk.SkipHooks, "[[sdk]]",
-		"build its wheel with its own backend (python -m build --wheel), and replace project under [[sdk]] with "+
-			`wheel = "PATH/dist/*.whl": nodewheel then versions and pins that wheel`)
+		"build its wheel with its own backend (python -m build --wheel, in app.build), and replace project under [[sdk]] with "+
+			`wheel = "PATH/dist/NAME-*.whl": nodewheel then versions and pins that wheel`)
 	if err != nil {
 		return nil, err
 	}
-	contents := func() (archive.Contents, error) { return project.Contents(func(string) bool { return false }) }
-	return &sdkPackage{description{project.File, project.Core, project.EntryPoints, sdk.LicenseFiles}, contents}, nil
+	return &sdkPackage{description: description{project.File, project.Core, project.EntryPoints, sdk.LicenseFiles}, project: project}, nil
+}
+
+func (s *Set) readBackendWheels() error {
+	for _, sdk := range s.sdks {
+		if sdk.project != nil {
+			continue
+		}
+		file, err := findWheel(sdk.pattern)
+		if err != nil {
+			return err
+		}
+		if sdk.built, err = archive.ReadPure(file); err != nil {
+			return err
+		}
+		sdk.origin, sdk.core, sdk.entryPoints = file, sdk.built.Core, sdk.built.EntryPoints
+	}
+	return s.validate()
+}
+
+func (sdk *sdkPackage) contents(ctx context.Context) (archive.Contents, error) {
+	if err := checkFiles("sdk.license-files", sdk.licenses...); err != nil || sdk.project == nil {
+		return sdk.built, err
+	}
+	return sdk.project.Contents(ctx, func(string) bool { return false })
 }
 
 func findWheel(pattern string) (string, error) {
@@ -59,22 +86,25 @@ func findWheel(pattern string) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("sdk.wheel: %s: %w", pattern, err)
 	case len(found) == 0:
-		return "", fmt.Errorf("sdk.wheel: there is no %s; build it with the project's own backend first", pattern)
+		return "", fmt.Errorf("sdk.wheel: there is no %s; build it with the project's own backend first, as app.build can", pattern)
 	case len(found) > 1:
 		return "", fmt.Errorf("sdk.wheel: %s matches several files (%s); remove the old ones", pattern, strings.Join(found, ", "))
 	}
 	return filepath.Join(dir, found[0]), nil
 }
 
-// BuildSDKs writes each SDK's wheel into dir. It writes none unless all of them pass its checks.
+// BuildSDKs writes each SDK's wheel into dir. It lists and scans all of them before it writes any.
 func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Built, error) {
 	version, err := metadata.ParseVersion(release.Version)
 	if err != nil {
 		return nil, err
 	}
+	if err := s.readWheels(); err != nil {
+		return nil, err
+	}
 	all := make([]archive.Contents, len(s.sdks))
 	for i, sdk := range s.sdks {
-		if all[i], err = sdk.contents(); err != nil {
+		if all[i], err = sdk.contents(ctx); err != nil {
 			return nil, err
 		}
 		binaries, err := scan(ctx, all[i], metadata.NewFilename(sdk.core.Name, version, metadata.AnyPlatform))
@@ -102,14 +132,22 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 	return wheels, nil
 }
 
-// checkOverlap refuses an SDK that would overwrite the locator: installers do that without a word.
+// checkOverlap refuses an SDK that would overwrite the locator or another SDK's file: installers do that without a word.
 func (s *Set) checkOverlap(sdks []archive.Contents) error {
-	module := s.runtime.settings.Folder()
+	type shipped struct {
+		by   string
+		file archive.File
+	}
+	runtime, seen := s.runtime.settings, map[string]shipped{}
 	for _, c := range sdks {
 		for _, f := range c.Files {
-			if f.Name == module+"/__init__.py" || f.Name == module+".py" {
-				return fmt.Errorf("%s and %s both install the module %s; rename one (the runtime's is runtime.module)", c.Core.Name, s.RuntimeName(), s.RuntimeModule())
+			if f.Name == runtime.Folder()+"/__init__.py" || f.Name == runtime.Folder()+".py" {
+				return fmt.Errorf("%s and %s both install the module %s; rename one (the runtime's is runtime.module)", c.Core.Name, s.RuntimeName(), runtime.Module)
 			}
+			if other, found := seen[f.Name]; found && other.by != c.Core.Name && !other.file.Equal(f) {
+				return fmt.Errorf("%s and %s install different files as %s, and one would overwrite the other; ship it in only one", other.by, c.Core.Name, f.Name)
+			}
+			seen[f.Name] = shipped{c.Core.Name, f}
 		}
 	}
 	return nil

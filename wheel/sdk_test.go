@@ -87,7 +87,7 @@ func backendWheel(t *testing.T, name, module string) string {
 
 func TestBackendsOwnWheel(t *testing.T) {
 	dir := filepath.Dir(backendWheel(t, "Old-0.1-py2.py3-none-any.whl", ""))
-	files := unzip(t, must(buildSDKs(t, SDK{Wheel: dir + "/*.whl"}))[0])
+	files := unzip(t, must(buildSDKs(t, SDK{Wheel: dir + "/Old-*.whl"}))[0])
 	wantInstalled(t, files, "old/__init__.py", "old-1.2.3.data/scripts/tool")
 	want := "Metadata-Version: 2.4\nName: Old\nVersion: 1.2.3\nLicense-File: LICENSE\nRequires-Dist: acme-runtime-bin==1.2.3\n\nText\n" +
 		"Terms[console_scripts]\nold = old:main\n"
@@ -95,26 +95,62 @@ func TestBackendsOwnWheel(t *testing.T) {
 		t.Error(diff)
 	}
 	put(t, dir+"/Old-0.2-py3-none-any.whl", nil)
-	_, err := buildSDKs(t, SDK{Wheel: dir + "/*.whl"})
+	_, err := buildSDKs(t, SDK{Wheel: dir + "/Old-*.whl"})
 	wantError(t, err, "matches several files")
+}
+
+func TestSDKsMayShareANamespacesFile(t *testing.T) {
+	sharing := func(name string) SDK {
+		return SDK{Project: sdkProject(t, name, "[tool.hatch.build]\npackages = ['corp']", map[string]string{"corp/__init__.py": "same", "corp/" + name + ".py": name})}
+	}
+	must(buildSDKs(t, sharing("a"), sharing("b")))
+}
+
+// A fresh clone lacks what the app's build generates, and so does the job that publishes.
+func TestGeneratedFilesAreReadOnlyToBuild(t *testing.T) {
+	generates := func(name string) string {
+		return sdkProject(t, name, "readme = 'README.md'\n[tool.hatch.build]\nforce-include = { 'api.json' = '"+name+"/api.json' }", nil)
+	}
+	own, sdk, made := generates("own"), generates("sdk"), t.TempDir()
+	set := must(Load(
+		Runtime{ExeName: "acme", Project: own, DefaultConfig: made + "/cordis.yml", LicenseFiles: []string{made + "/NOTICES"}},
+		[]SDK{{Project: sdk, LicenseFiles: []string{made + "/NOTICES"}}, {Wheel: made + "/Old-*.whl"}}))
+	if got := set.SDKNames(); !slices.Equal(got, []string{"sdk", "Old"}) {
+		t.Errorf("got %q", got)
+	}
+
+	for _, file := range []string{own + "/README.md", own + "/LICENSE", own + "/api.json", sdk + "/README.md", sdk + "/LICENSE", sdk + "/api.json", made + "/cordis.yml", made + "/NOTICES"} {
+		put(t, file, []byte("made"))
+	}
+	put(t, made+"/Old-0.1-py3-none-any.whl", must(os.ReadFile(backendWheel(t, "old.whl", ""))))
+	runtime, sdks := must(set.BuildRuntime(t.Context(), release, fake(t, linux), t.TempDir())), must(set.BuildSDKs(t.Context(), release, t.TempDir()))
+	for _, built := range []Built{runtime, sdks[0]} {
+		files := unzip(t, built)
+		if core := coreOf(files); core.Description != "made" || !slices.Equal(core.LicenseFiles[:2], []string{"LICENSE", "NOTICES"}) || files[core.Name+"/api.json"] != "made" {
+			t.Errorf("got %+v", core)
+		}
+	}
+	wantInstalled(t, unzip(t, sdks[1]), "old/__init__.py", "old-1.2.3.data/scripts/tool")
 }
 
 func TestSDKRefusals(t *testing.T) {
 	project := func(name, more string) SDK { return SDK{Project: sdkProject(t, name, more, nil)} }
 	for want, sdk := range map[string]SDK{
-		"sdk/logo.png":                      {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
-		"old/__init__.py":                   {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
-		"must be a pure wheel":              {Wheel: backendWheel(t, "old-0.1-cp312-abi3-win32.whl", "")},
-		"it is an sdist":                    {Wheel: backendWheel(t, "old-0.1.tar.gz", "")},
-		"own backend first":                 {Wheel: "absent/*.whl"},
-		"either project or wheel":           {},
-		"skip-hooks = true under [[sdk]]":   project("sdk", "[tool.hatch.build.hooks.custom]"),
-		`wheel = "PATH/dist/*.whl"`:         project("sdk", "dynamic = ['readme']"),
-		"both named Acme_Runtime_Bin":       project("Acme_Runtime_Bin", ""),
-		`both install the command "acme"`:   project("sdk", "scripts = { acme = 'sdk:main' }"),
-		"both install the module":           project("acme-runtime", ""),
-		"pyproject.toml: Keywords":          project("sdk", `keywords = ["a\nRequires-Dist: b"]`),
-		"pyproject.toml: Requires-Dist: b ": project("sdk", "dependencies = ['b @ https://example.invalid/b.whl']"),
+		"sdk/logo.png":                        {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
+		"old/__init__.py":                     {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
+		"must be a pure wheel":                {Wheel: backendWheel(t, "old-0.1-cp312-abi3-win32.whl", "")},
+		"it is an sdist":                      {Wheel: backendWheel(t, "old-0.1.tar.gz", "")},
+		"own backend first":                   {Wheel: "absent/old-*.whl"},
+		"must start with the project's name":  {Wheel: "dist/*.whl"},
+		"different files as good/__init__.py": {Project: sdkProject(t, "plugin", "[tool.hatch.build]\npackages = ['src/good']", map[string]string{"src/good/__init__.py": "other"})},
+		"either project or wheel":             {},
+		"skip-hooks = true under [[sdk]]":     project("sdk", "[tool.hatch.build.hooks.custom]"),
+		`wheel = "PATH/dist/NAME-*.whl"`:      project("sdk", "dynamic = ['readme']"),
+		"both named Acme_Runtime_Bin":         project("Acme_Runtime_Bin", ""),
+		`both install the command "acme"`:     project("sdk", "scripts = { acme = 'sdk:main' }"),
+		"both install the module":             project("acme-runtime", ""),
+		"pyproject.toml: Keywords":            project("sdk", `keywords = ["a\nRequires-Dist: b"]`),
+		"pyproject.toml: Requires-Dist: b ":   project("sdk", "dependencies = ['b @ https://example.invalid/b.whl']"),
 	} {
 		_, err := buildSDKs(t, project("good", ""), sdk)
 		wantError(t, err, want)

@@ -33,6 +33,9 @@ func (s *Set) Sync(ctx context.Context, executables []Executable, generatedDir s
 		return "", nil
 	}
 	defer progress.Start(ctx, "sync the runtime package", 0).End()
+	if err := r.checkConfigFile(); err != nil {
+		return "", err
+	}
 	host, err := target.Host()
 	if err != nil {
 		return "", err
@@ -66,6 +69,7 @@ func (s *Set) Sync(ctx context.Context, executables []Executable, generatedDir s
 }
 
 func (s *Set) writeEditableProject(dir string, host target.Platform) error {
+	_ = s.readWheels() // local development needs no SDK's wheel, but follows the pin of one that is there
 	version, err := s.editableVersion()
 	if err != nil {
 		return err
@@ -92,13 +96,11 @@ func (r *runtimePackage) syncProducts(ctx context.Context, dir string, executabl
 	}
 	products := append(slices.Sorted(maps.Keys(r.programNames())), carrierFolder)
 	config := r.settings.DefaultConfig
-	// A config that the team keeps in the package is a source, not a product.
-	isProduct := config != "" && !sameFile(r.defaultConfig, filepath.Join(dir, config)) &&
-		(slices.Contains(earlier, config) || !exists(filepath.Join(dir, config)))
-	if isProduct {
-		products = append(products, config)
-	} else if err := r.checkOwnConfig(dir, earlier); err != nil {
+	isProduct, err := r.configIsProduct(ctx, dir, earlier)
+	if err != nil {
 		return err
+	} else if isProduct {
+		products = append(products, config)
 	}
 	for _, name := range earlier {
 		if name != ignoreFile && name != config && !slices.Contains(products, name) {
@@ -167,10 +169,4 @@ func create(path string, content io.Reader, mode os.FileMode) error {
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
-}
-
-func sameContent(a, b string) bool {
-	dataA, errA := os.ReadFile(a)
-	dataB, errB := os.ReadFile(b)
-	return errA == nil && errB == nil && bytes.Equal(dataA, dataB)
 }

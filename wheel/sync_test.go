@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/locator"
 )
@@ -73,20 +73,35 @@ func TestSyncLeavesTheTeamsFilesAlone(t *testing.T) {
 	}
 }
 
+func TestAChangedConfigIsSyncedBesideTheTeamsOwnGitignore(t *testing.T) {
+	project := committed(t, sdkProject(t, "own", "", map[string]string{"src/own/runtime/.gitignore": "*\n!.gitignore\n"}))
+	set := must(Load(Runtime{ExeName: "acme", Project: project, DefaultConfig: project + "/cordis.yml"}, nil))
+	for _, text := range []string{"first", "edited"} {
+		put(t, project+"/cordis.yml", []byte(text))
+		packed := unzip(t, must(set.BuildRuntime(t.Context(), release, fake(t, host), t.TempDir())))["own/runtime/cordis.yml"]
+		must(set.Sync(t.Context(), nil, ""))
+		if synced := string(must(os.ReadFile(project + "/src/own/runtime/cordis.yml"))); packed != text || synced != text {
+			t.Errorf("got %q and %q, want %q", packed, synced, text)
+		}
+	}
+}
+
 func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "node")
 	large := strings.Repeat("x", 9<<20) // spans two frames
-	refresh := func(files map[string]string) {
+	refresh := func(files map[string][]byte, links map[string]string) {
 		t.Helper()
-		if err := refreshCarrier(t.Context(), pack(t, host, fakebin.Program(host), files), dir); err != nil {
+		if err := refreshCarrier(t.Context(), pack(t, fakeexe.Exe{Platform: host, Files: files, Links: links}), dir); err != nil {
 			t.Fatal(err)
 		}
 	}
-	refresh(map[string]string{"app/a": "one", "app/gone/b": "", "app/kind": "-> gone", "app/link": "-> a", "app/large": large + "1", "app/tool": "#!"})
+	refresh(map[string][]byte{"app/a": []byte("one"), "app/gone/b": {}, "app/large": []byte(large + "1"), "app/tool": []byte("#!")},
+		map[string]string{"app/kind": "gone", "app/link": "a"})
 	untouched := must(os.Open(dir + "/main.js")) // held open, so that its inode is not reused
 	defer untouched.Close()
 	put(t, dir+"/node_modules/@s/dep/license.js", []byte("edit"))
-	refresh(map[string]string{"app/a": "two", "app/kind/c": "", "app/link": "-> tool", "app/large": large + "2", "app/tool": "#!"})
+	refresh(map[string][]byte{"app/a": []byte("two"), "app/kind/c": {}, "app/large": []byte(large + "2"), "app/tool": []byte("#!")},
+		map[string]string{"app/link": "tool"})
 
 	got := map[string]string{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {

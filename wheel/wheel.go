@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"nodewheel/exe/progress"
@@ -40,16 +40,19 @@ type Built struct {
 type Set struct {
 	runtime *runtimePackage
 	sdks    []*sdkPackage
+
+	readWheels func() error // completes, once, the SDKs that their own backends build
 }
 
-// Load reads and validates the packages' metadata. It writes nothing, and does not yet list their
-// files, which the app's build may still generate.
+// Load reads and validates the packages' metadata. It writes nothing, and needs none of their files:
+// the app's build may still generate them, and a job that only publishes never has them.
 func Load(runtime Runtime, sdks []SDK) (*Set, error) {
 	r, err := loadRuntime(runtime, len(sdks) > 0)
 	if err != nil {
 		return nil, err
 	}
 	s := &Set{runtime: r}
+	s.readWheels = sync.OnceValue(s.readBackendWheels)
 	for _, sdk := range sdks {
 		loaded, err := loadSDK(sdk)
 		if err != nil {
@@ -59,21 +62,12 @@ func Load(runtime Runtime, sdks []SDK) (*Set, error) {
 			return nil, fmt.Errorf("%s: two packages of the release are both named %s; rename one (the runtime's is runtime.name)", loaded.origin, loaded.core.Name)
 		}
 		s.sdks = append(s.sdks, loaded)
-		// PyPI refuses these. The runtime goes up first, so it must be refused too.
-		for _, classifier := range loaded.core.Classifiers {
-			if strings.HasPrefix(classifier, "Private ::") && !slices.Contains(r.core.Classifiers, classifier) {
-				r.core.Classifiers = append(r.core.Classifiers, classifier)
-			}
-		}
 	}
 	return s, s.validate()
 }
 
 // RuntimeName is the runtime's project name.
 func (s *Set) RuntimeName() string { return s.runtime.core.Name }
-
-// RuntimeModule is the name that imports the locator.
-func (s *Set) RuntimeModule() string { return s.runtime.settings.Module }
 
 // SDKNames lists the SDKs' project names, in the order that Load was given them.
 func (s *Set) SDKNames() []string {

@@ -1,9 +1,13 @@
-// Package fakeexe packs files into a true payload inside a fake launcher, for tests that read executables and do not run them.
+// Package fakeexe packs files into a true payload inside a fake launcher, which never unpacks it.
 package fakeexe
 
 import (
+	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"nodewheel/exe/cache"
@@ -14,12 +18,16 @@ import (
 	"nodewheel/testdata/fakebin"
 )
 
-// An Exe describes an executable, whose command is acme.
+// Commit is what every executable was built from, with a clean tree.
+const Commit = "c0ffee"
+
+// An Exe describes an executable, whose commands are acme and second.
 type Exe struct {
 	Platform target.Platform
-	Files    map[string][]byte // by path in the payload; Node is added unless it is there
+	Files    map[string][]byte // by path in the payload; Node and the licences are added unless they are there
 	Links    map[string]string
 	Packages []contents.Package
+	Program  []byte // a real program to stand in for the launcher, where a test runs it
 }
 
 // Node needs what Node 24 does: glibc 2.28, or macOS 13.5.
@@ -38,14 +46,23 @@ func (e Exe) Bytes(t testing.TB) []byte {
 			t.Fatal(err)
 		}
 	}
-	account, err := (&contents.Contents{Platform: e.Platform, Node: "24.0.0", AppDir: payload.AppDir, Packages: e.Packages}).Input()
+	const goLicense = "licenses/go/LICENSE"
+	account, err := (&contents.Contents{
+		Platform: e.Platform, Node: "24.18.1", NodeSHA256: strings.Repeat("ab", 32), Commit: Commit, Clean: true, AppDir: payload.AppDir, Packages: e.Packages,
+		Launcher: []contents.Module{{Name: "std", Version: "go1.26.8", License: "BSD-3-Clause", LicenseFile: goLicense}},
+	}).Input()
 	must(err)
+	files := map[string][]byte{payload.NodePath: Node(e.Platform), contents.NodeLicense: []byte("Node's terms"), goLicense: []byte("Go's terms")}
+	maps.Copy(files, e.Files)
 	inputs := []payload.Input{account}
-	for path, data := range e.Files {
-		inputs = append(inputs, payload.Input{Path: path, Data: data, Size: int64(len(data))})
-	}
-	if node := Node(e.Platform); e.Files[payload.NodePath] == nil {
-		inputs = append(inputs, payload.Input{Path: payload.NodePath, Data: node, Size: int64(len(node)), Lane: payload.Runtime})
+	for path, data := range files {
+		in := payload.Input{Path: path, Data: data, Size: int64(len(data))}
+		if path == payload.NodePath {
+			in.Kind, in.Lane = payload.Executable, payload.Runtime
+		} else if bytes.HasPrefix(data, []byte("#!")) {
+			in.Kind = payload.Executable
+		}
+		inputs = append(inputs, in)
 	}
 	for path, link := range e.Links {
 		inputs = append(inputs, payload.Input{Path: path, Kind: payload.Link, Link: link})
@@ -57,11 +74,17 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	out, err := os.Create(filepath.Join(t.TempDir(), "payload"))
 	must(err)
 	defer out.Close()
-	launch := payload.Launch{Name: "acme", Commands: []payload.Command{{Name: "acme", Path: "app/main.js"}}}
+	launch := payload.Launch{
+		Name: "acme", NodeFlags: []string{"--require=" + payload.RootMark + "/app/main.js"},
+		Commands: []payload.Command{{Name: "acme", Path: "app/main.js"}, {Name: "second", Path: "app/main.js"}},
+	}
 	_, err = payload.NewPacker(frames).Write(t.Context(), out, launch, inputs, progress.Start(t.Context(), "", 0))
 	must(err)
 	packed, err := os.ReadFile(out.Name())
 	must(err)
+	if e.Program != nil {
+		return slices.Concat(e.Program, packed)
+	}
 	if e.Platform.OS == target.MacOS {
 		return fakebin.MachO{Arch: e.Platform.Arch, MinOS: "12.0", Data: packed}.Bytes()
 	}

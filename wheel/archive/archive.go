@@ -67,6 +67,21 @@ func (f File) Read(use func(*io.SectionReader) error) error {
 	return use(io.NewSectionReader(file, 0, info.Size()))
 }
 
+// Equal reports whether both files can be read, and have the same bytes.
+func (f File) Equal(other File) bool {
+	a, errA := f.bytes()
+	b, errB := other.bytes()
+	return errA == nil && errB == nil && bytes.Equal(a, b)
+}
+
+func (f File) bytes() (data []byte, err error) {
+	err = f.Read(func(content *io.SectionReader) (err error) {
+		data, err = io.ReadAll(content)
+		return err
+	})
+	return data, err
+}
+
 func (f File) origin() string { return cmp.Or(f.Source, "a file that nodewheel writes") }
 
 // Members lists the files under their names in the wheel, in its order: .dist-info last.

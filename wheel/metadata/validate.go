@@ -127,8 +127,8 @@ func CheckURL(address string) error {
 }
 
 func checkProjectURL(entry string) error {
-	label, address, _ := strings.Cut(entry, ",")
-	if label = strings.TrimSpace(label); label == "" || utf8.RuneCountInString(label) > maxURLLabel {
+	label, address, labelled := strings.Cut(entry, ",")
+	if label = strings.TrimSpace(label); !labelled || label == "" || utf8.RuneCountInString(label) > maxURLLabel {
 		return fmt.Errorf("%q must be a label of 1 to %d characters, a comma and a URL", entry, maxURLLabel)
 	}
 	return CheckURL(strings.TrimSpace(address))

@@ -158,7 +158,7 @@ func (p *problems) checkLibraries(t tag, objects []*object, links map[place]stri
 			if packed := byName[path.Base(name)]; packed != nil {
 				p.add(Broken, "%s needs %s, but its search path does not lead to %s; give it an RPATH that does, or leave it out", o.file, name, packed)
 			} else {
-				p.add(Broken, "%s needs %s, which is neither packed nor allowed by %s; pack the library where its RPATH leads, or leave the file out", o.file, name, t.text)
+				p.add(Broken, "%s needs %s, which is neither packed nor allowed by %s; link it statically, pack it where the RPATH leads, or leave the file out", o.file, name, t.text)
 			}
 		}
 	}

@@ -20,8 +20,8 @@ type backend struct {
 	hookFile string
 
 	discovers bool // it ships what it finds, not the package that is named like the project
-	obeysGit  bool
-	codeOnly  bool // it ships no data files
+	codeOnly  bool // it ships all code, and data files only as leavesOut allows
+	leavesOut gitFiles
 }
 
 var setuptools = backend{
@@ -30,6 +30,8 @@ var setuptools = backend{
 		ext-modules cmdclass license-files namespace-packages platforms provides obsoletes`),
 	files: []string{"setup.py", "MANIFEST.in"}, discovers: true, codeOnly: true,
 }
+
+const poetry = "poetry.core.masonry.api"
 
 var backends = map[string]backend{
 	"setuptools.build_meta":            setuptools,
@@ -41,8 +43,8 @@ var backends = map[string]backend{
 		name: "uv", packages: []string{"uv-build"}, table: []string{"uv", "build-backend"},
 		settings: strings.Fields("module-name module-root namespace data wheel-exclude source-exclude default-excludes"),
 	},
-	"poetry.core.masonry.api": {
-		name: "Poetry", packages: []string{"poetry-core"}, table: []string{"poetry"}, obeysGit: true,
+	poetry: {
+		name: "Poetry", packages: []string{"poetry-core"}, table: []string{"poetry"}, leavesOut: ignoredFiles,
 		settings: strings.Fields(`packages include exclude build scripts plugins extras description readme license authors
 			maintainers keywords classifiers urls homepage repository documentation`),
 	},
@@ -56,17 +58,14 @@ var backends = map[string]backend{
 func (p *Project) readBackend(doc document, tool table) (hooks []string, err error) {
 	name := doc.BuildSystem.Backend
 	b, known := backends[name]
-	switch {
-	case name == "hatchling.build":
+	switch unstated := name == "" && len(doc.BuildSystem.Requires) == 0; {
+	case name == "hatchling.build", unstated && doc.Tool.Hatch.Build != nil:
 		return p.readHatch(doc.Tool.Hatch)
+	case unstated:
+		// Installers fall back on setuptools. The project never chose it, so its data files are not left behind.
+		b = setuptools
+		b.leavesOut = ignoredFiles
 	case name == "":
-		// Installers fall back on setuptools, so its settings count. Without them, no data file is left behind.
-		if err := p.checkSettings(setuptools, tool); err != nil {
-			return nil, err
-		}
-		if len(doc.BuildSystem.Requires) == 0 && (doc.Tool.Hatch.Build != nil || !p.discoversMoreThanNamed()) {
-			return p.readHatch(doc.Tool.Hatch)
-		}
 		b = setuptools
 	case !known:
 		return nil, p.needsBackend(fmt.Sprintf("only its build backend, %s, knows what its wheel holds", name))
@@ -74,8 +73,9 @@ func (p *Project) readBackend(doc document, tool table) (hooks []string, err err
 	if err := p.checkSettings(b, tool); err != nil {
 		return nil, err
 	}
-	if err := p.selectByLayout(b); err != nil {
-		return nil, err
+	if name == poetry && poetryAddsRequirements(doc.Project, tool.at("poetry", "dependencies")) {
+		return nil, p.needsBackend("Poetry takes requirements from tool.poetry.dependencies, which nodewheel does not read; " +
+			"it reads project.dependencies and project.requires-python")
 	}
 	for _, text := range doc.BuildSystem.Requires {
 		r, _ := metadata.ParseRequirement(text)
@@ -83,8 +83,8 @@ func (p *Project) readBackend(doc document, tool table) (hooks []string, err err
 		if !slices.Contains(b.packages, name) {
 			hooks = append(hooks, fmt.Sprintf("%q in build-system.requires", text))
 		}
-		if name == "setuptools-scm" { // it adds the data files that git tracks
-			p.selection.nothing, p.selection.ignoreVCS = false, false
+		if name == "setuptools-scm" && tool.at("setuptools")["include-package-data"] != false {
+			b.leavesOut = untrackedFiles // it adds the data files that git tracks
 		}
 	}
 	for _, writer := range []table{tool.at("setuptools_scm"), tool.at("pdm", "version")} {
@@ -95,7 +95,17 @@ func (p *Project) readBackend(doc document, tool table) (hooks []string, err err
 	if b.hookFile != "" && p.has(b.hookFile) {
 		hooks = append(hooks, b.hookFile)
 	}
-	return hooks, nil
+	return hooks, p.selectByLayout(b)
+}
+
+// poetryAddsRequirements reports whether Poetry's table counts for the wheel. Where [project] speaks, it only guides locking.
+func poetryAddsRequirements(project projectTable, own table) bool {
+	return slices.ContainsFunc(own.keys(), func(name string) bool {
+		if name == "python" {
+			return project.RequiresPython == ""
+		}
+		return len(project.Dependencies) == 0
+	})
 }
 
 var setupSections = regexp.MustCompile(`(?m)^\[(options|metadata)`)
@@ -123,18 +133,14 @@ func (p *Project) checkSettings(b backend, tool table) error {
 
 func (p *Project) selectByLayout(b backend) error {
 	s := &p.selection
-	*s = selection{ignoreVCS: !b.obeysGit, nothing: b.codeOnly}
+	*s = selection{ignoreVCS: true, leavesOut: b.leavesOut, nothing: b.codeOnly && b.leavesOut == ""}
 	if b.codeOnly {
 		s.artifacts = []string{"*.py", "*.pyi", "py.typed"}
 	}
 	name := metadata.EscapeName(p.Core.Name)
 	found := slices.DeleteFunc([]string{name, name + ".py", "src/" + name, "src/" + name + ".py"}, func(path string) bool { return !p.has(path) })
 	if b.discovers {
-		found = p.discover()
-	}
-	isModule := func(path string) bool { return strings.HasSuffix(path, ".py") }
-	if b.discovers && b.name != setuptools.name && len(found) > 1 { // only setuptools ships modules beside packages
-		found = slices.DeleteFunc(found, isModule)
+		found = p.discover(b)
 	}
 	if takesAll := b.discovers && p.has("src"); len(found) == 0 || len(found) > 1 && !takesAll {
 		return p.needsBackend(fmt.Sprintf("its layout does not show which package %s would ship", b.name))
@@ -143,12 +149,16 @@ func (p *Project) selectByLayout(b backend) error {
 	return s.setSources(nil)
 }
 
-// notPackages are the top-level names that backends pass over in a flat layout.
+// notPackages are the top-level names that setuptools passes over in a flat layout.
 var notPackages = strings.Fields(`bench benchmark benchmarks bin build ci conftest dist doc docs documentation example examples
-	manage noxfile pdm_build scripts setup tasks test tests tools util utils venv env`)
+	manage noxfile scripts setup tasks test tests tools util utils venv env`)
 
 // discover lists the packages and modules in src/, or else at the top.
-func (p *Project) discover() []string {
+func (p *Project) discover(b backend) []string {
+	isSetuptools, passedOver := b.name == setuptools.name, []string{"tests", "pdm_build"}
+	if isSetuptools {
+		passedOver = notPackages
+	}
 	folder := ""
 	if p.has("src") {
 		folder = "src/"
@@ -159,24 +169,18 @@ func (p *Project) discover() []string {
 		name, isModule := strings.CutSuffix(entry.Name(), ".py")
 		switch {
 		case metadata.CheckModule(name) != nil || strings.Contains(name, ".") || name == "__pycache__":
-		case folder == "" && (slices.Contains(notPackages, name) || name[0] == '_'):
+		case folder == "" && (slices.Contains(passedOver, name) || isSetuptools && name[0] == '_'):
 		case isModule:
 			modules = append(modules, folder+entry.Name())
-		case p.has(folder+name+"/__init__.py") || entry.IsDir() && folder != "":
+		case p.has(folder+name+"/__init__.py") || isSetuptools && entry.IsDir() && folder != "":
 			packages = append(packages, folder+name)
 		case entry.IsDir():
 			namespaces = append(namespaces, name)
 		}
 	}
-	// At the top, any folder may be a namespace package, which backends prefer to modules.
-	if folder == "" && len(packages)+len(namespaces) > 0 {
+	// Any folder may be a namespace package, which backends prefer to modules. Only setuptools ships both, from src/.
+	if (folder == "" || !isSetuptools) && len(packages)+len(namespaces) > 0 {
 		return packages
 	}
 	return append(packages, modules...)
-}
-
-// discoversMoreThanNamed reports a layout in which setuptools would ship something other than the package named like the project.
-func (p *Project) discoversMoreThanNamed() bool {
-	name := metadata.EscapeName(p.Core.Name)
-	return slices.ContainsFunc(p.discover(), func(found string) bool { return found != name && found != "src/"+name })
 }

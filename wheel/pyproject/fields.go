@@ -62,8 +62,7 @@ func (p *Project) readMetadata(t projectTable) error {
 	var authorsErr, maintainersErr error
 	c.Author, c.AuthorEmail, authorsErr = people("authors", t.Authors)
 	c.Maintainer, c.MaintainerEmail, maintainersErr = people("maintainers", t.Maintainers)
-	return errors.Join(authorsErr, maintainersErr, p.readReadme(t.Readme), p.readLicense(t.License), p.findLicenseFiles(t.LicenseFiles),
-		p.readURLs(t.URLs), p.readDependencies(t), p.readEntryPoints(t), p.readImportNames(t))
+	return errors.Join(authorsErr, maintainersErr, p.readURLs(t.URLs), p.readDependencies(t), p.readEntryPoints(t), p.readImportNames(t))
 }
 
 func people(key string, list []person) (names, addresses string, err error) {
@@ -88,8 +87,7 @@ func people(key string, list []person) (names, addresses string, err error) {
 
 var readmeTypes = map[string]string{".md": "text/markdown", ".rst": "text/x-rst", ".txt": "text/plain"}
 
-func (p *Project) readReadme(readme any) (err error) {
-	c := &p.Core
+func (p *Project) readReadme(c *metadata.Core, readme any) (err error) {
 	switch readme := readme.(type) {
 	case nil:
 		return nil
@@ -106,16 +104,16 @@ func (p *Project) readReadme(readme any) (err error) {
 	return err
 }
 
-func (p *Project) readLicense(license any) (err error) {
+func (p *Project) readLicense(c *metadata.Core, license any) (err error) {
 	switch license := license.(type) {
 	case nil:
 	case string:
-		if p.Core.LicenseExpression, err = metadata.NormalizeLicense(license); err != nil {
+		if c.LicenseExpression, err = metadata.NormalizeLicense(license); err != nil {
 			err = fmt.Errorf("project.license: %w", err)
 		}
 	case map[string]any:
-		p.Core.License, err = p.fileOrText("license", license)
-		p.Core.License = strings.TrimSpace(p.Core.License)
+		c.License, err = p.fileOrText("license", license)
+		c.License = strings.TrimSpace(c.License)
 	default:
 		err = errors.New(`project.license must be an SPDX expression, such as "MIT"`)
 	}
@@ -141,7 +139,7 @@ func (p *Project) fileOrText(key string, t table) (string, error) {
 	return strings.ReplaceAll(text, "\r\n", "\n"), nil
 }
 
-func (p *Project) findLicenseFiles(setting any) error {
+func (p *Project) findLicenseFiles(c *metadata.Core, setting any) error {
 	if old, ok := setting.(map[string]any); ok { // the form in PEP 639's drafts
 		if setting = old["globs"]; setting == nil {
 			setting = old["paths"]
@@ -169,7 +167,7 @@ func (p *Project) findLicenseFiles(setting any) error {
 		found = append(found, matches...)
 	}
 	slices.Sort(found)
-	p.Core.LicenseFiles = slices.Compact(found)
+	c.LicenseFiles = slices.Compact(found)
 	return nil
 }
 

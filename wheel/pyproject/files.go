@@ -1,6 +1,7 @@
 package pyproject
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,35 +28,29 @@ type lister struct {
 	include, exclude, artifacts patterns
 	prefixes                    []string        // the keys of sources, sorted
 	reserved                    map[string]bool // names that force-include moves or replaces
+	leftOut                     map[string]bool // paths
 	skip                        func(name string) bool
 }
 
 // A rule says whether a file that was found is taken.
 type rule func(path string, inPackage bool) bool
 
-func (p *Project) listFiles(c *archive.Contents, skip func(string) bool) error {
+func (p *Project) listFiles(ctx context.Context, c *archive.Contents, skip func(string) bool) error {
 	l, err := p.newLister(skip)
 	if err != nil {
 		return err
 	}
 	s := p.selection
-	roots := s.onlyInclude
-	if len(roots) == 0 {
-		roots = s.packages
-	}
-	named := map[string]string{}
-	for _, root := range roots {
-		if root = relative(root); !filepath.IsLocal(root) {
-			return fmt.Errorf("%q is outside the project; only force-include may name such a path", root)
-		}
-		named[root] = root
+	if l.leftOut, err = s.leavesOut.list(ctx, p.root, s.packages); err != nil {
+		return err
 	}
 	sboms := map[string]string{}
 	for _, file := range s.SBOMFiles {
 		sboms[file] = path.Base(file)
 	}
 
-	var problems []error
+	c.Files, err = l.selected()
+	problems := []error{err}
 	list := func(prefix string, mapping map[string]string, take rule) []archive.File {
 		files, err := l.mapped(mapping, take)
 		problems = append(problems, err)
@@ -63,12 +58,6 @@ func (p *Project) listFiles(c *archive.Contents, skip func(string) bool) error {
 			files[i].Name = prefix + files[i].Name
 		}
 		return files
-	}
-	if len(roots) > 0 {
-		c.Files = list("", named, l.takesNamed)
-	} else {
-		c.Files, err = l.walk(p.root, "", l.takesFound, true, map[string]bool{})
-		problems = append(problems, err)
 	}
 	c.Files = append(c.Files, list("", s.forceInclude, nil)...)
 	scripts := list("scripts/", s.SharedScripts, l.takesNamed)
@@ -81,6 +70,25 @@ func (p *Project) listFiles(c *archive.Contents, skip func(string) bool) error {
 		return errors.New("its settings and .gitignore leave no file for the wheel; check packages, include and exclude")
 	}
 	return usePythonShebang(c.Data[len(c.Data)-len(scripts):])
+}
+
+// selected lists the files that the settings select, without those that they force in.
+func (l *lister) selected() ([]archive.File, error) {
+	roots := l.selection.onlyInclude
+	if len(roots) == 0 {
+		roots = l.selection.packages
+	}
+	if len(roots) == 0 {
+		return l.walk(l.root, "", l.takesFound, true, map[string]bool{})
+	}
+	named := map[string]string{}
+	for _, root := range roots {
+		if root = relative(root); !filepath.IsLocal(root) {
+			return nil, fmt.Errorf("%q is outside the project; only force-include may name such a path", root)
+		}
+		named[root] = root
+	}
+	return l.mapped(named, l.takesNamed)
 }
 
 func (p *Project) newLister(skip func(string) bool) (*lister, error) {
@@ -119,7 +127,7 @@ func (l *lister) name(path string) string {
 // takesNamed judges a file in a folder that the settings name.
 func (l *lister) takesNamed(file string, inPackage bool) bool {
 	s := l.selection
-	return l.artifacts.match(file) || (inPackage || !s.onlyPackages) && !s.nothing && !l.exclude.match(file)
+	return l.artifacts.match(file) || (inPackage || !s.onlyPackages) && !s.nothing && !l.leftOut[file] && !l.exclude.match(file)
 }
 
 // takesFound judges a file anywhere in the project.

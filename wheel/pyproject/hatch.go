@@ -61,7 +61,8 @@ type selection struct {
 	onlyPackages, skipExcludedDirs, ignoreVCS          bool
 	wheelSettings
 
-	nothing bool // only artifacts and forced files
+	nothing   bool // only artifacts and forced files
+	leavesOut gitFiles
 }
 
 func first[T any](settings ...*T) (value T) {

@@ -162,7 +162,7 @@ for name in sys.argv[2:]:
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := p.Contents(keepAll)
+			got, err := p.Contents(t.Context(), keepAll)
 			if err != nil {
 				t.Fatal(err)
 			}

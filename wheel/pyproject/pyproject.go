@@ -3,12 +3,15 @@
 package pyproject
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"nodewheel/exe/suggest"
 	"nodewheel/wheel/archive"
@@ -18,10 +21,11 @@ import (
 // A Project is a pyproject.toml that can be built without its backend.
 type Project struct {
 	File        string        // the pyproject.toml
-	Core        metadata.Core // without a version: the release gives that
+	Core        metadata.Core // without a version, which the release gives, or a readme or licence, which Contents adds
 	EntryPoints metadata.EntryPoints
 
 	root      string
+	fields    projectTable
 	selection selection
 }
 
@@ -44,7 +48,8 @@ type document struct {
 	} `toml:"tool"`
 }
 
-// Load reads the project in dir, which may also name the pyproject.toml itself. It lists no files yet.
+// Load reads the project in dir, which may also name the pyproject.toml itself. It opens none of the files
+// that the project names, which the app's build may still generate.
 func Load(dir string, skipHooks bool) (*Project, error) {
 	root, err := filepath.Abs(dir)
 	if err != nil {
@@ -69,6 +74,7 @@ func Load(dir string, skipHooks bool) (*Project, error) {
 	if err := p.checkKeys(raw.at("project"), doc.Project.Dynamic); err != nil {
 		return nil, err
 	}
+	p.fields = doc.Project
 	if err := p.readMetadata(doc.Project); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.File, err)
 	}
@@ -101,15 +107,37 @@ func (p *Project) checkKeys(project table, dynamic []string) error {
 
 // Contents lists what the project's wheel holds. It neither enters nor lists a path for which skip,
 // given its name in the wheel, is true.
-func (p *Project) Contents(skip func(name string) bool) (archive.Contents, error) {
-	c := archive.Contents{Core: p.Core, EntryPoints: p.EntryPoints}
-	if err := p.listFiles(&c, skip); err != nil {
+func (p *Project) Contents(ctx context.Context, skip func(name string) bool) (archive.Contents, error) {
+	c, t := archive.Contents{Core: p.Core, EntryPoints: p.EntryPoints}, p.fields
+	err := errors.Join(p.readReadme(&c.Core, t.Readme), p.readLicense(&c.Core, t.License), p.findLicenseFiles(&c.Core, t.LicenseFiles),
+		p.listFiles(ctx, &c, skip))
+	if err != nil {
 		return c, fmt.Errorf("%s: %w", p.File, err)
 	}
-	for _, name := range p.Core.LicenseFiles {
+	for _, name := range c.Core.LicenseFiles {
 		c.Info = append(c.Info, archive.File{Name: "licenses/" + name, Source: p.path(name)})
 	}
 	return c, nil
+}
+
+// Packages gives the folder of each Python package that the project ships, by the name that imports it.
+// skip is as for Contents. Files that are not generated yet are no error.
+func (p *Project) Packages(skip func(name string) bool) (map[string]string, error) {
+	l, err := p.newLister(skip)
+	if err != nil {
+		return nil, err
+	}
+	files, err := l.selected()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.File, err)
+	}
+	folders := map[string]string{}
+	for _, f := range files {
+		if path.Base(f.Name) == "__init__.py" {
+			folders[strings.ReplaceAll(path.Dir(f.Name), "/", ".")] = filepath.Dir(f.Source)
+		}
+	}
+	return folders, nil
 }
 
 func (p *Project) needsBackend(reason string) error {

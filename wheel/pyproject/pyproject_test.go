@@ -14,14 +14,19 @@ func builtBy(backend, requires string) string {
 	return "[build-system]\nbuild-backend = '" + backend + "'\nrequires = [" + requires + "]\n" + project
 }
 
-var bySetuptools = builtBy("setuptools.build_meta", "'setuptools>=69', 'wheel'")
+var (
+	bySetuptools = builtBy("setuptools.build_meta", "'setuptools>=69', 'wheel'")
+	bySCM        = builtBy("setuptools.build_meta", "'setuptools_scm'")
+	byPoetry     = builtBy(poetry, "'poetry-core'")
+	byPDM        = builtBy("pdm.backend", "'pdm-backend'")
+)
 
-func list(dir string, skipHooks bool) (names []string, err error) {
+func list(t *testing.T, dir string, skipHooks bool) (names []string, err error) {
 	p, err := Load(dir, skipHooks)
 	if err != nil {
 		return nil, err
 	}
-	c, err := p.Contents(keepAll)
+	c, err := p.Contents(t.Context(), keepAll)
 	for _, f := range c.Files {
 		names = append(names, f.Name)
 	}
@@ -49,37 +54,48 @@ func TestProjectsThatNeedTheirBackend(t *testing.T) {
 		{"setup.py", false, tree(project, pkg, "setup.py")},
 		{"setup.py", false, map[string]string{"setup.py": ""}},
 		{"setup.cfg", false, tree(bySetuptools, pkg, "setup.cfg=[options]\n")},
-		{"tool.poetry.include", false, tree(builtBy("poetry.core.masonry.api", "")+"[tool.poetry]\ninclude = ['a']\n", pkg)},
+		{"tool.poetry.include", false, tree(byPoetry+"[tool.poetry]\ninclude = ['a']\n", pkg)},
+		{"tool.poetry.dependencies", false, tree(byPoetry+"requires-python = '>=3.9'\n[tool.poetry.dependencies]\nhttpx = '^1'\n", pkg)},
+		{"tool.poetry.dependencies", false, tree(byPoetry+"dependencies = ['httpx']\n[tool.poetry.dependencies]\npython = '^3.9'\n", pkg)},
+		{"which package PDM", false, tree(byPDM, "acme_sdk/__init__.py", "scripts/__init__.py")},
 		{"tool.uv.build-backend.module-name", false, tree(builtBy("uv_build", "")+"[tool.uv.build-backend]\nmodule-name = 'a'\n", pkg)},
 		{"maturin", false, tree(builtBy("maturin", ""), pkg)},
 		{"no [project] table", false, tree("[tool.poetry]\nname = 'a'\n")},
 		{"does not show which package", false, tree(bySetuptools, "a/__init__.py", "b/__init__.py")},
 	} {
 		dir := toolbox.Tree(t, c.files)
-		_, err := list(dir, false)
+		_, err := list(t, dir, false)
 		if refusal, ok := errors.AsType[*BackendError](err); !ok || refusal.Hook != c.hook || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want a refusal with %q, got %v", c.want, err)
 		}
-		if _, err := list(dir, true); (err == nil) != c.hook {
+		if _, err := list(t, dir, true); (err == nil) != c.hook {
 			t.Errorf("%s, with skip-hooks: %v", c.want, err)
 		}
 	}
 }
 
+// Each row but the last is what the backend itself ships.
 func TestOtherBackendsWithoutSettings(t *testing.T) {
-	files := []string{".gitignore=made.py", "src/acme_sdk/__init__.py", "src/acme_sdk/data.json", "src/acme_sdk/made.py", "src/acme_sdk/py.typed"}
-	for pyproject, want := range map[string]string{
-		bySetuptools: "__init__.py made.py py.typed",
-		builtBy("flit_core.buildapi", "'flit_core >=3'"):     "__init__.py data.json made.py py.typed",
-		builtBy("uv_build", "'uv_build'"):                    "__init__.py data.json made.py py.typed",
-		builtBy("pdm.backend", "'pdm-backend'"):              "__init__.py data.json made.py py.typed",
-		builtBy("poetry.core.masonry.api", "'poetry-core'"):  "__init__.py data.json py.typed",
-		builtBy("setuptools.build_meta", "'setuptools_scm'"): "__init__.py data.json made.py py.typed",
-		project: "__init__.py data.json py.typed",
+	const pkg, everything = "src/acme_sdk/", ".gitignore __init__.py data.json forced.log local.env made.py new.txt py.typed"
+	dir := toolbox.Tree(t, tree("", ".gitignore=made.py\n*.log", pkg+".gitignore=local.env",
+		pkg+"__init__.py", pkg+"data.json", pkg+"forced.log", pkg+"local.env", pkg+"made.py", pkg+"py.typed"))
+	toolbox.Run(t, dir, "sh", "-c", "git init -q && git add . && git add -f "+pkg+"forced.log && touch "+pkg+"new.txt")
+	for _, c := range []struct{ pyproject, want string }{
+		{bySetuptools, "__init__.py made.py py.typed"},
+		{bySCM, ".gitignore __init__.py data.json forced.log made.py py.typed"},
+		{bySCM + "[tool.setuptools]\ninclude-package-data = false\n", "__init__.py made.py py.typed"},
+		{builtBy("flit_core.buildapi", "'flit_core >=3'"), everything},
+		{builtBy("uv_build", "'uv_build'"), everything},
+		{byPDM, everything},
+		{byPoetry + "dependencies = ['a']\n[tool.poetry.dependencies]\na = { source = 'ours' }\n", ".gitignore __init__.py data.json forced.log new.txt py.typed"},
+		{project, ".gitignore __init__.py data.json forced.log made.py new.txt py.typed"},
 	} {
-		names, err := list(toolbox.Tree(t, tree(pyproject, files...)), false)
-		if got := strings.ReplaceAll(strings.Join(names, " "), "acme_sdk/", ""); err != nil || got != want {
-			t.Errorf("%sgot %q, %v; want %q", pyproject, got, err, want)
+		if err := toolbox.WriteFiles(dir, tree(c.pyproject)); err != nil {
+			t.Fatal(err)
+		}
+		names, err := list(t, dir, false)
+		if got := strings.ReplaceAll(strings.Join(names, " "), "acme_sdk/", ""); err != nil || got != c.want {
+			t.Errorf("%sgot %q, %v; want %q", c.pyproject, got, err, c.want)
 		}
 	}
 }
@@ -106,7 +122,7 @@ func TestMistakes(t *testing.T) {
 		"name absent.yml, which does not":                            src(forWheel + "force-include = { 'absent.yml' = 'a.yml' }\n"),
 		"leave no file for the wheel":                                src("", ".gitignore=src"),
 	} {
-		if _, err := list(toolbox.Tree(t, files), false); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := list(t, toolbox.Tree(t, files), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, err)
 		}
 	}
@@ -120,8 +136,8 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if names, err := list(dir, false); p.Core.Description != "# A\n" || !slices.Equal(names, []string{"acme_sdk/__init__.py"}) {
-		t.Errorf("got %q, %q, %v", p.Core.Description, names, err)
+	if c, err := p.Contents(t.Context(), keepAll); c.Core.Description != "# A\n" || len(c.Files) != 1 {
+		t.Errorf("got %q, %v, %v", c.Core.Description, c.Files, err)
 	}
 }
 
@@ -133,7 +149,7 @@ func TestIgnoreRulesDoNotDependOnTheCheckoutsPlace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if names, err := list(filepath.Join(repository, "sdk"), false); !slices.Equal(names, []string{"acme_sdk/__init__.py"}) {
+	if names, err := list(t, filepath.Join(repository, "sdk"), false); !slices.Equal(names, []string{"acme_sdk/__init__.py"}) {
 		t.Errorf("got %q, %v", names, err)
 	}
 }

@@ -79,20 +79,21 @@ func TestInstallScriptsAreUndone(t *testing.T) {
 	c := openCache(t)
 	const shim = "#!/usr/bin/env node\n"
 	r.Publish(`{"name":"n-darwin-arm64","version":"1.0.0","os":["darwin"],"cpu":["arm64"]}`, files{"n": program(macARM64)})
-	for version, s := range map[string]struct{ published, onMac, onLinux string }{
-		"1.0.0": {shim, shim, shim},
-		"2.0.0": {"echo the install script did not run", program(macARM64), program(linuxX64)},
+	for version, s := range map[string]struct{ file, published, onMac, onLinux string }{
+		"1.0.0": {"bin/n", shim, program(macARM64), program(linuxX64)},
+		"2.0.0": {"bin/other", shim, shim, shim},
+		"3.0.0": {"bin/other", "echo the install script did not run", program(macARM64), program(linuxX64)},
 	} {
-		manifest := `{"name":"n","version":"` + version + `","bin":"bin/n","scripts":{"postinstall":"x"},"optionalDependencies":{"n-darwin-arm64":"1.0.0","n-linux-x64":"1.0.0"}}`
-		r.Publish(manifest, files{"bin/n": s.published})
+		manifest := `{"name":"n","version":"` + version + `","bin":"` + s.file + `","scripts":{"postinstall":"x"},"optionalDependencies":{"n-darwin-arm64":"1.0.0","n-linux-x64":"1.0.0"}}`
+		r.Publish(manifest, files{s.file: s.published})
 		dir := tree(t, dependingOn("dependencies", files{
-			"package.json": manifest, "bin/n": program(linuxX64),
+			"package.json": manifest, s.file: program(linuxX64),
 			"../n-linux-x64/package.json": `{"name":"n-linux-x64","version":"1.0.0","os":["linux"],"cpu":["x64"]}`, "../n-linux-x64/n": program(linuxX64),
 		}))
 		for p, want := range map[target.Platform]string{macARM64: s.onMac, linuxX64: s.onLinux} {
 			got, err := closureOf(t, c, closure.App{Dir: dir}, p)
 			must(t, err)
-			f := got.Files[slices.Index(listing(got), "node_modules/n/bin/n")]
+			f := got.Files[slices.Index(listing(got), "node_modules/n/"+s.file)]
 			if data, _ := os.ReadFile(f.Source); string(data) != want || !f.Executable || f.Size != int64(len(want)) {
 				t.Errorf("%s on %s: got %+v", version, p, f)
 			}

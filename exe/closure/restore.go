@@ -14,8 +14,8 @@ import (
 )
 
 // undoInstallScript deals with a program that an install script put in for this machine.
-// If the tarball has a Node script there, that ships, on every target, so the result does not depend on
-// the machine. If it has a placeholder, the program comes from the target's platform package.
+// The target gets what the script would have put there: its platform package's program of that name.
+// Failing that, it gets the tarball's Node script, which may be slower or complain of the skipped install.
 func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (item, error) {
 	rel := relative(m.dir, it.path)
 	command, providers := s.isCommand(m, it), m.providers()
@@ -24,19 +24,6 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 		s.fits(it) && (!command || len(providers) == 0),
 		!command && (hintsIn(rel).os != "" || strings.HasPrefix(rel, "build/") || strings.HasSuffix(rel, ".exe")):
 		return it, nil
-	}
-	release := npm.Release{Name: m.Name, Version: m.Version}
-	if m.locked != nil {
-		release = m.locked.Release()
-	}
-	fetched, err := npm.Fetch(ctx, s.cache, s.project.Root, []npm.Release{release})
-	if err != nil && !errors.Is(err, npm.ErrNotPublished) {
-		return it, fmt.Errorf("the install script of %s left a %s at %s, and its tarball is needed to see what was there: %w", m, it.binary.Describe(), rel, err)
-	}
-	if err == nil && isNodeScript(filepath.Join(fetched[0], rel)) {
-		original := item{path: it.path, source: filepath.Join(fetched[0], rel)}
-		err := sniff(&original)
-		return original, err
 	}
 	var programs []item
 	for _, provider := range providers {
@@ -50,6 +37,19 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 			}
 			programs = append(programs, candidate)
 		}
+	}
+	release := npm.Release{Name: m.Name, Version: m.Version}
+	if m.locked != nil {
+		release = m.locked.Release()
+	}
+	fetched, err := npm.Fetch(ctx, s.cache, s.project.Root, []npm.Release{release})
+	if err != nil && !errors.Is(err, npm.ErrNotPublished) {
+		return it, fmt.Errorf("the install script of %s left a %s at %s, and its tarball is needed to see what was there: %w", m, it.binary.Describe(), rel, err)
+	}
+	if err == nil && isNodeScript(filepath.Join(fetched[0], rel)) {
+		original := item{path: it.path, source: filepath.Join(fetched[0], rel)}
+		err := sniff(&original)
+		return original, err
 	}
 	if len(programs) == 1 && command && !s.fits(it) {
 		return programs[0], nil

@@ -203,6 +203,21 @@ func (c coverage) implies(p target.Platform) bool {
 	return c[p.OS] != nil || linux != nil && !forLinuxOnly
 }
 
+// forcesIn recognises a platform package that m lists only to get it into a lock file:
+// it is part of a larger family that another package lists, or the app lists no other of its family.
+func (s *selection) forcesIn(m *member, e edge) bool {
+	family := func(m *member) (size int) {
+		for _, sibling := range m.edges {
+			if sibling.kind == optional && stem(sibling.name) == stem(e.name) && hintsIn(sibling.name).os != "" {
+				size++
+			}
+		}
+		return size
+	}
+	size := family(m)
+	return m == s.list[0] && size == 1 || slices.ContainsFunc(s.list, func(other *member) bool { return other.declares(e.name) && family(other) > size })
+}
+
 // lackingPackage describes a family of platform packages that has none for the platform.
 func (s *selection) lackingPackage(m *member) string {
 	if len(m.providers()) > 0 {
@@ -222,15 +237,14 @@ func (s *selection) lackingPackage(m *member) string {
 			h = hintsIn(e.locked.Platforms.String())
 		}
 		if e.kind == optional && h.os != "" && h.cpu != "" {
-			if slices.ContainsFunc(m.uses, func(used edge) bool { return used.name == e.name }) {
+			if slices.ContainsFunc(m.uses, func(used edge) bool { return used.name == e.name }) || s.forcesIn(m, e) {
 				continue
 			}
 			systems.add(h.os, h.cpu)
 			family = append(family, e.name)
 		}
 	}
-	// Apps often list one platform's package themselves, to force it into a lock file.
-	if !systems.implies(s.platform) || m == s.list[0] && len(family) == 1 {
+	if !systems.implies(s.platform) {
 		return ""
 	}
 	return fmt.Sprintf("%s has no platform package for %s, only %s%s", m, s.platform, strings.Join(family, ", "), remedy)

@@ -58,6 +58,12 @@ func TestNativeFiles(t *testing.T) {
 			"package.json":               `{"name":"n","optionalDependencies":{"n-linux-64":"1.0.0","n-linux-arm64":"1.0.0"}}`,
 			"../n-linux-64/package.json": `{"os":["android","linux"],"cpu":["x64"]}`, "../n-linux-64/n": program(linuxX64),
 		}), has: []string{"node_modules/n-linux-64/n"}},
+		{name: "part of another's family", files: needing(files{
+			"package.json":                 `{"dependencies":{"p":"1"},"optionalDependencies":{"p-darwin-arm64":"1.0.0","p-win32-x64":"1.0.0"}}`,
+			"../p/package.json":            `{"optionalDependencies":{"p-darwin-arm64":"1.0.0","p-win32-x64":"1.0.0","p-darwin-x64":"1.0.0"}}`,
+			"../p-darwin-x64/package.json": `{"os":["darwin"],"cpu":["x64"]}`,
+		}), platform: macX64, has: []string{"node_modules/p-darwin-x64/package.json"}},
+		{name: "an app that forces packages into its lock file", files: files{"package.json": `{"optionalDependencies":{"@a/a-linux-x64-gnu":"1.0.0","b-linux-x64-gnu":"1.0.0"}}`}, platform: macX64, want: "package.json"},
 		{name: "a family without the platform", files: needing(files{
 			"package.json": `{"name":"n","optionalDependencies":{"n-darwin-arm64":"1.0.0","n-win32-x64":"1.0.0"}}`,
 		}), platform: macX64, fails: []string{"no platform package for macos-x64"}},

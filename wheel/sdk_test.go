@@ -135,7 +135,12 @@ func TestGeneratedFilesAreReadOnlyToBuild(t *testing.T) {
 
 func TestSDKRefusals(t *testing.T) {
 	project := func(name, more string) SDK { return SDK{Project: sdkProject(t, name, more, nil)} }
+	dangling := project("sdk", "")
+	if err := os.Symlink("nowhere", dangling.Project+"/src/sdk/link"); err != nil {
+		t.Fatal(err)
+	}
 	for want, sdk := range map[string]SDK{
+		"a link that leads nowhere":           dangling,
 		"sdk/logo.png":                        {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
 		"old/__init__.py":                     {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
 		"must be a pure wheel":                {Wheel: backendWheel(t, "old-0.1-cp312-abi3-win32.whl", "")},

@@ -5,6 +5,7 @@ package archive
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -48,6 +49,8 @@ func (f File) Read(use func(*io.SectionReader) error) error {
 	}
 	// Opening a named pipe would wait for ever.
 	switch info, err := os.Stat(f.Source); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s is gone, or is a link that leads nowhere; remove or exclude it", f.Source)
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():

@@ -41,8 +41,6 @@ func checkRelease(c *collector, wheels []*Report, want *Expectation) {
 	if want == nil {
 		want = recordedExpectation(wheels)
 	}
-	checkOneVersion(c, wheels, want.Version)
-	checkOneCommit(c, wheels)
 
 	runtime := metadata.NormalizeName(want.Runtime)
 	checkRuntimes(c, projects[runtime], want)
@@ -51,11 +49,16 @@ func checkRelease(c *collector, wheels []*Report, want *Expectation) {
 		checkSDK(c, name, projects[metadata.NormalizeName(name)], want)
 		delete(projects, metadata.NormalizeName(name))
 	}
+	var members []*Report
 	for _, r := range wheels {
-		if projects[r.project()] != nil {
+		if projects[r.project()] == nil {
+			members = append(members, r)
+		} else {
 			c.errorf("%s is a stray: %s is not one of the release's projects; remove it", r.name(), r.project())
 		}
 	}
+	checkOneVersion(c, members, want.Version)
+	checkOneCommit(c, members)
 }
 
 // recordedExpectation takes the wheels' word for what the release holds. It cannot know of a missing platform.
@@ -87,24 +90,34 @@ func recordedExpectation(wheels []*Report) *Expectation {
 	return want
 }
 
-func checkOneVersion(c *collector, wheels []*Report, wanted string) {
+// onePer keeps the first wheel of each kind, so that an old release left in a folder is one finding.
+func onePer(wheels []*Report, alike func(a, b *Report) bool) (firsts []*Report) {
 	for _, r := range wheels {
+		if !slices.ContainsFunc(firsts, func(first *Report) bool { return alike(first, r) }) {
+			firsts = append(firsts, r)
+		}
+	}
+	return firsts
+}
+
+func checkOneVersion(c *collector, wheels []*Report, wanted string) {
+	firsts := onePer(wheels, func(a, b *Report) bool { return sameVersion(a.Filename.Version, b.Filename.Version) })
+	for i, r := range firsts {
 		if version := r.Filename.Version; wanted != "" && !sameVersion(version, wanted) {
 			c.errorf("%s has the version %s, and the release is %s", r.name(), version, wanted)
-		} else if wanted == "" && !sameVersion(version, wheels[0].Filename.Version) {
-			c.errorf("%s and %s have different versions; a release has one", wheels[0].name(), r.name())
+		} else if wanted == "" && i > 0 {
+			c.errorf("%s and %s have different versions; a release has one, so remove the other's wheels", firsts[0].name(), r.name())
 		}
 	}
 }
 
 func checkOneCommit(c *collector, wheels []*Report) {
-	var first *Report
-	for _, r := range wheels {
-		if r.Provenance == nil {
-			continue
-		}
-		if first = cmp.Or(first, r); r.Provenance.Commit != first.Provenance.Commit {
-			c.errorf("%s and %s were built from different commits (%.8s and %.8s)", first.name(), r.name(), first.Provenance.Commit, r.Provenance.Commit)
+	commit := func(r *Report) string { return cmp.Or(r.Provenance.Commit, "none") }
+	recorded := slices.DeleteFunc(slices.Clone(wheels), func(r *Report) bool { return r.Provenance == nil })
+	firsts := onePer(recorded, func(a, b *Report) bool { return commit(a) == commit(b) })
+	for i, r := range firsts {
+		if i > 0 {
+			c.errorf("%s and %s were built from different commits (%.8s and %.8s); build them all from one", firsts[0].name(), r.name(), commit(firsts[0]), commit(r))
 		}
 	}
 }

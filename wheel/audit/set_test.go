@@ -34,8 +34,8 @@ func TestSets(t *testing.T) {
 		"extra platform":   {drafts{"mac": runtimeDraft(t, macARM, "1.0")}, "", "none of the release's platforms", ""},
 		"two for one":      {drafts{"again": retagged}, "", "2 runtime wheels for linux-x64", "2 runtime wheels for linux-x64"},
 		"missing SDK":      {drafts{"plugin": nil}, "", "0 wheels of the SDK acme-plugin", ""},
-		"stray":            {drafts{"other": newDraft("other", "1.0", "any")}, "", "is a stray", "is a stray"},
-		"two versions":     {drafts{"arm": runtimeDraft(t, linuxARM, "1.1", "-rg")}, "", "different versions", "different versions"},
+		"stray":            {drafts{"other": newDraft("a", "7.0", "any")}, "", "is a stray", "is a stray"},
+		"two versions":     {drafts{"arm": runtimeDraft(t, linuxARM, "1.1", "-rg"), "x64": runtimeDraft(t, linux, "1.1", "-rg")}, "", "different versions", "different versions"},
 		"two commits":      {drafts{"plugin": sdkDraft("acme_plugin").replace("nodewheel.json", "c0ffee", "decaf")}, "", "different commits", "different commits"},
 		"missing sidecar":  {drafts{"arm": runtimeDraft(t, linuxARM, "1.0")}, "", "lacks the sidecar -rg", "lacks the sidecar -rg"},
 		"extra sidecar":    {drafts{"arm": runtimeDraft(t, linuxARM, "1.0", "-fd", "-rg")}, "", "has the extra sidecar -fd", "lacks the sidecar -fd"},
@@ -82,7 +82,7 @@ func TestAStatedVersionAndTagAreHeldTo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, set.Findings, "the release is 2.0", "the tag that the config states")
+	expect(t, set.Findings, "the tag that the config states", "the release is 2.0")
 }
 
 func TestAnEmptyFolderIsNoRelease(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/magefile/mage/mg"
 
@@ -46,11 +48,17 @@ func Wheel(kind string, project, tag, platform, runtimeExe, outputDir *string) e
 
 // Tag cuts the next release tag: major, minor, patch or X.Y.Z.
 func Tag(next string, project *string, push, dryRun *bool) error {
+	if err := comesLast("tag", 1); err != nil {
+		return err
+	}
 	return nodewheel(project, "tag", []string{next}, flag("push", push), flag("dry-run", dryRun))
 }
 
 // Publish uploads the wheels in dist-python, or finishes an upload that broke off.
 func Publish(project, repository, repositoryURL, indexURL *string, dryRun *bool) error {
+	if err := comesLast("publish", 0); err != nil {
+		return err
+	}
 	return nodewheel(project, "publish", flag("repository", repository), flag("repository-url", repositoryURL), flag("index-url", indexURL), flag("dry-run", dryRun))
 }
 
@@ -87,6 +95,17 @@ func Dist(ctx context.Context, tag *string) error {
 		fmt.Println(path)
 	}
 	return err
+}
+
+// comesLast guards a target that cannot be undone. Mage takes a stray word, such as dryRun without
+// its dash, for the next target, and would reject it only after running this one.
+func comesLast(target string, arguments int) error {
+	words := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(word string) bool { return strings.HasPrefix(word, "-") })
+	at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, target) })
+	if rest := words[at+1+arguments:]; len(rest) > 0 {
+		return mg.Fatalf(2, "%q follows %s, which must be the last target; flags are written -name=value", rest[0], target)
+	}
+	return nil
 }
 
 // flag is the command line's spelling of a Mage flag, or nothing if that was not given.

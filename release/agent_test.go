@@ -4,10 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"nodewheel/exe/target"
+	"nodewheel/release"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/apps"
 )
@@ -18,6 +20,9 @@ func TestAgent(t *testing.T) {
 	repo := copyOf(t, ".")
 	wheels := filepath.Join(repo, "dist-python")
 	mage := []string{reuseGoCache, "go", "tool", "mage"}
+	refused := func(args ...string) string {
+		return run(t, repo, slices.Concat([]string{"sh", "-c", `! env "$@"`, "sh"}, mage, args)...)
+	}
 
 	built := run(t, repo, append(mage, "build")...)
 	t.Run("the printed pip command works", func(t *testing.T) {
@@ -39,6 +44,14 @@ func TestAgent(t *testing.T) {
 		wantIn(t, out, "test_search_runs_ripgrep[exe] PASSED", "test_search_runs_ripgrep[node] PASSED")
 		if strings.Contains(strings.ToLower(out), "skipped") {
 			t.Error(out)
+		}
+	})
+
+	t.Run("Mage neither tags nor publishes before it meets a stray word", func(t *testing.T) {
+		wantIn(t, refused("publish", "dryRun"), `"dryRun" follows publish`)
+		wantIn(t, refused("tag", "patch", "-push=false", "dryRun"), `"dryRun" follows tag`)
+		if tags := run(t, repo, "git", "tag"); tags != "" {
+			t.Errorf("made %s", tags)
 		}
 	})
 
@@ -76,8 +89,9 @@ func TestAgent(t *testing.T) {
 	})
 
 	t.Run("nodewheel's own wheels work without the checkout", func(t *testing.T) {
-		run(t, repo, append(mage, "dist", "-tag=v9.8.7")...)
-		if found := glob(t, repo, "dist", "nodewheel-9.8.7-*.whl"); len(found) != len(target.Platforms()) {
+		wantIn(t, refused("dist", "-tag=v9.8.7"), "set ToolVersion")
+		run(t, repo, append(mage, "dist", "-tag=v"+release.ToolVersion)...)
+		if found := glob(t, repo, "dist", "nodewheel-"+release.ToolVersion+"-*.whl"); len(found) != len(target.Platforms()) {
 			t.Fatalf("got %q", found)
 		}
 		bin := install(t, "pip", "--find-links", filepath.Join(repo, "dist"), "nodewheel")
@@ -85,7 +99,7 @@ func TestAgent(t *testing.T) {
 			t.Fatal(err)
 		}
 		app := hello(t)
-		wantIn(t, run(t, app, bin+"/nodewheel", "--version"), "nodewheel 9.8.7")
+		wantIn(t, run(t, app, bin+"/nodewheel", "--version"), "nodewheel "+release.ToolVersion)
 		run(t, app, bin+"/nodewheel", "exe")
 		wantIn(t, run(t, app, unpackIn(t), "dist-exe/hello-"+apps.Host().String()), "hello from v24")
 	})

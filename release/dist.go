@@ -22,6 +22,9 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 	if err != nil {
 		return nil, err
 	}
+	if version.Tag != "" && version.SemVer != ToolVersion {
+		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; set ToolVersion in release/project.go first", version.Tag, ToolVersion)
+	}
 	release, err := newRelease(version)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 	for _, p := range target.Platforms() {
 		program := filepath.Join(scratch, exe.FileName("nodewheel", p))
 		// The build ID stays: the linker derives LC_UUID from it, and macOS needs one.
-		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -X nodewheel/release.ToolVersion="+version.PEP440, "-o", program, "."); err != nil {
+		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "."); err != nil {
 			return nil, err
 		}
 		built, err := set.BuildRuntime(ctx, release, wheel.Executable{Platform: p, Path: program}, out.stage)

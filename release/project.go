@@ -22,8 +22,8 @@ import (
 	"nodewheel/wheel"
 )
 
-// ToolVersion is nodewheel's own version. `mage dist` sets it from the tag.
-var ToolVersion = "0.1.0"
+// ToolVersion is nodewheel's own version. Wheels record it, so it must not depend on how nodewheel was installed.
+const ToolVersion = "0.1.0"
 
 // The default output folders, beside the config.
 const (

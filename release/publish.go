@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 
 	"nodewheel/release/publish"
 	"nodewheel/tagging"
@@ -60,23 +59,11 @@ func (p *Project) releaseIn(dir string) ([]metadata.Filename, *audit.Expectation
 	if err != nil {
 		return nil, nil, err
 	}
-	want, err := p.afterBuild().expectationFor(dir)
+	want, err := p.expectationFor(dir)
 	if want == nil && err == nil {
 		err = fmt.Errorf("no wheel in %s belongs to a project in %s; run this in the project's folder, or name that with -C", dir, p.Config.Dir)
 	}
 	return names, want, err
-}
-
-// afterBuild is the project without the files that only go into wheels. They may be installed or
-// generated, and a fresh checkout must still be able to try and publish what was built elsewhere.
-func (p *Project) afterBuild() *Project {
-	project, c := *p, *p.Config
-	c.Runtime.DefaultConfig, c.Runtime.LicenseFiles, c.SDK = "", nil, slices.Clone(c.SDK)
-	for i := range c.SDK {
-		c.SDK[i].LicenseFiles = nil
-	}
-	project.Config = &c
-	return &project
 }
 
 // listWheels reads the names of a folder's wheels, of which there must be some.

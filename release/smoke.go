@@ -23,7 +23,7 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 	if err != nil {
 		return smoke.Result{}, err
 	}
-	want, err := p.afterBuild().expectationFor(dir)
+	want, err := p.expectationFor(dir)
 	if err != nil {
 		return smoke.Result{}, err
 	}

@@ -57,9 +57,8 @@ func (p *Project) Workflows() (root string, files ci.Files, err error) {
 
 // fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
 func (p *Project) fitForRunner(app *npm.Project) error {
-	if slices.ContainsFunc(p.Config.SDK, func(sdk config.SDK) bool { return sdk.Wheel != "" }) {
-		return errors.New("the generated workflow cannot make the wheel that sdk.wheel names; give that [[sdk]] a project instead, " +
-			"or write a workflow that builds it before `nodewheel build`, `smoke` and `publish`")
+	if p.Config.App.Build == "" && slices.ContainsFunc(p.Config.SDK, func(sdk config.SDK) bool { return sdk.Wheel != "" }) {
+		return errors.New("the generated workflow cannot make the wheel that sdk.wheel names; build it in app.build, or give that [[sdk]] a project instead")
 	}
 	// Corepack would take the day's latest pnpm, or Yarn 1.
 	tool := app.Manager.Tool()

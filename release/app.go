@@ -27,6 +27,10 @@ func (p *Project) app() (exe.App, error) {
 	case !payload.IsSafeName(p.Name):
 		return exe.App{}, c.Errorf("exe.name", "the package's name, %q, cannot name a command; set one of letters, digits, '.', '_' and '-'", p.Name)
 	}
+	// Another tool's executable has its sidecars beside it already, so the config alone cannot demand this.
+	if i := slices.IndexFunc(c.Exe.Sidecar, func(s config.Sidecar) bool { return s.From == "" }); i >= 0 {
+		return exe.App{}, c.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1), "must name the file to copy")
+	}
 	commands, err := p.commands()
 	if err != nil {
 		return exe.App{}, err

@@ -65,8 +65,13 @@ func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
 		}
 	}
 	app.Commit, app.Clean = plan.Version.Commit, plan.Version.Clean
-	plan.Exe, err = exe.NewPlan(app, req.Platforms)
-	return plan, err
+	if plan.Exe, err = exe.NewPlan(app, req.Platforms); err != nil {
+		return nil, err
+	}
+	if nothingWillRun := app.Build == "" && plan.Exe.Install == nil; req.Wheels && nothingWillRun {
+		return plan, plan.Wheels.CheckFiles()
+	}
+	return plan, nil
 }
 
 // ExePath is where a platform's executable goes.

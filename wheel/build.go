@@ -15,6 +15,11 @@ import (
 	"nodewheel/wheel/sbom"
 )
 
+// CheckFiles looks for the files that the config names for a runtime wheel. The app's install or build may make them.
+func (s *Set) CheckFiles() error {
+	return errors.Join(s.readWheels(), s.runtime.checkConfigFile(), checkFiles("runtime.license-files", s.runtime.licenses...))
+}
+
 // BuildRuntime writes one platform's runtime wheel into dir, under the tag that its bytes earn.
 func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, dir string) (Built, error) {
 	r := s.runtime
@@ -22,7 +27,7 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 	if err != nil {
 		return Built{}, err
 	}
-	if err := errors.Join(s.readWheels(), r.checkConfigFile(), checkFiles("runtime.license-files", r.licenses...)); err != nil {
+	if err := s.CheckFiles(); err != nil {
 		return Built{}, err
 	}
 	executable, err := e.open()

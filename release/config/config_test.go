@@ -69,7 +69,6 @@ func TestMistakesNameTheLine(t *testing.T) {
 		"[app]\nentry = 'lib\\bin.js'":                  `:2: app.entry: write "lib\\bin.js" with forward slashes`,
 		"[app]\ninclude = ['a/[']":                      `:2: app.include: "a/[" is not a pattern`,
 		"[app]\nentry = “a”":                            `:2: not valid TOML`,
-		"[[exe.sidecar]]\nsuffix = '-x'":                `:1: exe.sidecar[1].from: must name`,
 		"[runtime.platform-tags]\nlinux-x64 = 'any'":    `:2: runtime.platform-tags.linux-x64: `,
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), FileName) {

@@ -19,6 +19,9 @@ import (
 // line of that key, or else of the nearest table above it.
 func (c *Config) Errorf(key, format string, args ...any) error {
 	place := c.Path(FileName)
+	if c.lines == nil {
+		return fmt.Errorf("%s (there is no %s yet; `nodewheel init` writes one): %w", key, FileName, fmt.Errorf(format, args...))
+	}
 	for at := strings.ToLower(key); at != ""; at = at[:max(0, strings.LastIndexAny(at, ".["))] {
 		if line := c.lines[at]; line > 0 {
 			place = fmt.Sprintf("%s:%d", place, line)

@@ -71,7 +71,6 @@ func (c *Config) checkValues() error {
 	for i, s := range c.Exe.Sidecar {
 		key := fmt.Sprintf("exe.sidecar[%d]", i+1)
 		require(s.Suffix != "" && payload.IsSafeName("x"+s.Suffix), key+".suffix", `must be like "-rg": letters, digits, '.', '_' and '-'`)
-		require(s.From != "", key+".from", "must name the file to copy")
 		for _, only := range s.Only {
 			require(slices.Contains(places, only), key+".only", "%q is not one of: %s", only, strings.Join(places, ", "))
 		}

@@ -3,6 +3,7 @@ package scaffold
 import (
 	_ "embed"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -19,7 +20,8 @@ type settings struct {
 	RuntimeName       string
 	RuntimeProject    string
 	SDKs              []string
-	Command           string // for the example of a smoke test
+	Hooked            []string // the Python projects that have a build hook
+	Command           string   // for the example of a smoke test
 }
 
 //go:embed nodewheel.toml.tmpl
@@ -30,6 +32,7 @@ var bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{
 	"value": func(value any) string { return encode(value, "") },
 	"node":  func() string { return nodedist.DefaultVersion },
+	"has":   slices.Contains[[]string],
 	"key": func(key string) string {
 		if bareKey.MatchString(key) {
 			return key

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -29,7 +30,14 @@ func (s *settings) addPython(dir string, folders []string) (notes []string, err 
 		if file.Project.Name == "" {
 			continue // It holds only tools' settings.
 		}
-		if _, err := pyproject.Load(filepath.Join(dir, folder), false); err != nil {
+		// Only the user knows whether the wheel is right without a hook, so the build will ask.
+		_, err := pyproject.Load(filepath.Join(dir, folder), false)
+		if refusal, refused := errors.AsType[*pyproject.BackendError](err); refused && refusal.Hook {
+			s.Hooked = append(s.Hooked, folder)
+			notes = append(notes, fmt.Sprintf("the Python project in %s has a build hook, which nodewheel does not run; see skip-hooks in the config", folder))
+			err = nil
+		}
+		if err != nil {
 			notes = append(notes, fmt.Sprintf("left out the Python project in %s: %v", folder, err))
 		} else if runtimeName.MatchString(file.Project.Name) && s.RuntimeProject == "" {
 			s.RuntimeProject = folder

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,7 @@ func extract(r *payload.Reader, index payload.Index, entries []payload.Entry, di
 		return err
 	}
 	defer root.close()
+	debug.SetGCPercent(20) // The heap is the index and the frames in hand, and need not double.
 
 	// What several workers need, a folder or a file in several frames, is made by the first of them.
 	made := map[string]func() error{".": func() error { return nil }}

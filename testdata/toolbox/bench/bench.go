@@ -118,9 +118,9 @@ func (b *bench) unseen(a app, args ...string) sample {
 	return b.nodewheel(a, append([]string{"build"}, args...)...)
 }
 
-// shipped makes a copy of just the files that we pack, so that a peer has no more work than we do.
-func (b *bench) shipped(a app, peer string) string {
-	unpacked := b.run(b.scratch, launcher.UnpackOnlyEnv+"=1", launcher.UnpackDirEnv+"="+filepath.Join(b.scratch, peer), b.executable(a))
+// shipped unpacks the app's files below the named folder. Peers get these, so they have no more work than we do.
+func (b *bench) shipped(a app, folder string) string {
+	unpacked := b.run(b.scratch, launcher.UnpackOnlyEnv+"=1", launcher.UnpackDirEnv+"="+filepath.Join(b.scratch, folder), b.executable(a))
 	return filepath.Join(strings.TrimSpace(unpacked.output), payload.AppDir)
 }
 
@@ -144,7 +144,9 @@ func (b *bench) compare(a app) []contender {
 	if a.harness {
 		cached := contender{name: "nodewheel, with NODE_COMPILE_CACHE set", command: ours.command, unpackEnv: ours.unpackEnv}
 		cached.env = []string{"NODE_COMPILE_CACHE=" + filepath.Join(b.scratch, "compiled")}
-		all = append(all, cached)
+		// Node resolves modules more slowly below a longer path, which this one tells apart from the launcher's cost.
+		moved := contender{name: "plain Node, on the unpacked files", command: []string{b.node, filepath.Join(b.shipped(a, "later"), a.entry)}}
+		all = append(all, moved, cached)
 		b.timeTurns(all)
 	}
 	b.printContenders(a, all)

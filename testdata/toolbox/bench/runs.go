@@ -46,7 +46,7 @@ func (b *bench) timeTurns(all []contender) {
 			turners = append(turners, c)
 		}
 	}
-	for i, s := range each(31, turners, b.turn) {
+	for i, s := range each(41, turners, b.turn) {
 		turners[i].turn = s
 	}
 }

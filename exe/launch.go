@@ -42,6 +42,10 @@ func (b *builder) launch(ctx context.Context, app *closure.Closure, p target.Pla
 		} else if err != nil {
 			return payload.Launch{}, err
 		}
+		// npm starts a command through a link, whose name some tools go by.
+		if link := path.Join(app.AppDir, "node_modules/.bin", c.Name); findFile(app, link) == file {
+			command.Path = inPayload(link)
+		}
 		launch.Commands = append(launch.Commands, command)
 	}
 	return launch, nil

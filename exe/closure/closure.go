@@ -96,12 +96,14 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	}
 	for _, entry := range app.Entries {
 		file, err := t.realPath(filepath.Join(project.AppDir, entry))
-		if err != nil {
+		if err != nil && isInstalled("/"+entry) {
+			return nil, fmt.Errorf("the entry %s is not in %s; correct the path, or if an install script makes it, %s", entry, project.AppDir, allowScript)
+		} else if err != nil {
 			return nil, fmt.Errorf("the entry %s is not in %s; build the app first (build = \"%s run build\" under [app] in nodewheel.toml does it each time), or correct app.entry", entry, project.AppDir, project.Manager.Tool())
 		}
 		t.entries = append(t.entries, file)
 	}
-	for _, step := range []func(context.Context) error{t.resolve, t.addGenerated, t.addIncluded, t.addImported, t.followLinks} {
+	for _, step := range []func(context.Context) error{t.resolve, t.checkPatches, t.addGenerated, t.addIncluded, t.addImported, t.followLinks} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

@@ -276,7 +276,7 @@ func conflict(from *pkg, e *edge) string {
 		return fmt.Sprintf("%s is installed, but the lock file says %s", to, locked.Version)
 	case locked.Stale:
 		return fmt.Sprintf("%s was installed from another tarball, commit or patch than the lock file's", to)
-	case from.own && e.kind != peer && !from.lock.Covers(from.locked, e.name, e.spec) && outOfRange(to.Version, e.spec):
+	case from.own && e.kind != peer && !from.lock.Covers(from.locked, e.name, e.spec) && (outOfRange(to.Version, e.spec) || from.locked.HadOtherSource(e.name, e.spec)):
 		return fmt.Sprintf("%s is installed and locked, but package.json now asks for %s", to, e.spec)
 	}
 	return ""
@@ -289,6 +289,9 @@ func plainVersion(version string) string {
 
 // outOfRange is false for what is not a range, such as a tag or a URL.
 func outOfRange(version, spec string) bool {
+	if alias, ok := strings.CutPrefix(spec, "npm:"); ok {
+		_, spec = npm.SplitSpec(alias)
+	}
 	versions, err := semver.NewConstraint(spec)
 	v, versionErr := semver.NewVersion(version)
 	return err == nil && versionErr == nil && !versions.Check(v)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -138,6 +139,15 @@ func (s *selection) linkPackages(l layout) {
 	// Plugin loaders import the app's dependencies by name from their own folders.
 	for _, e := range s.list[0].uses {
 		l.link(filepath.Join(s.base, "node_modules", e.name), e.to.dir)
+	}
+	// The app's further names for one of its commands can be told apart only by a link of that name.
+	app := s.list[0]
+	first := map[string]string{app.Bin[path.Base(app.Name)]: path.Base(app.Name)}
+	for _, command := range slices.Sorted(maps.Keys(app.Bin)) {
+		file := app.Bin[command]
+		if first[file] = cmp.Or(first[file], command); first[file] != command {
+			l.link(filepath.Join(app.dir, "node_modules", ".bin", command), filepath.Join(app.dir, file))
+		}
 	}
 	// An entry may be named through a link that nothing else needs.
 	for i, entry := range s.app.Entries {

@@ -40,8 +40,8 @@ func (m *member) providers() (providers []*pkg) {
 	return providers
 }
 
-// fallBack names common packages whose addon only speeds up their own JavaScript.
-var fallBack = []string{"bufferutil", "keccak", "secp256k1", "ssh2", "utf-8-validate"}
+// fallBack names common packages whose own JavaScript stands in for their native code.
+var fallBack = []string{"bufferutil", "keccak", "secp256k1", "ssh2", "term-size", "utf-8-validate"}
 
 // fitNatives drops a member's foreign binaries, and fails if that leaves it without one that it needs.
 func (s *selection) fitNatives(ctx context.Context, m *member) error {
@@ -52,6 +52,9 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	m.shipped = m.items
 	if m == s.list[0] {
 		m.shipped = slices.Concat(m.items, s.extras)
+	}
+	if err := s.fillPlaceholders(m); err != nil {
+		return err
 	}
 	var fitting, foreign []item
 	if slices.ContainsFunc(m.shipped, func(it item) bool { return it.binary != nil }) {

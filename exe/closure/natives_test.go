@@ -106,3 +106,28 @@ func TestInstallScriptsAreUndone(t *testing.T) {
 		}
 	}
 }
+
+func TestPlaceholdersAreFilled(t *testing.T) {
+	const command, shell = "node_modules/n/bin/n", "#!/bin/sh\nexec other"
+	skipped := func(text string, optional string) files {
+		return dependingOn("dependencies", files{
+			"package.json": `{"name":"n","bin":"bin/n","scripts":{"postinstall":"x"},"optionalDependencies":{` + optional + `}}`, "bin/n": text,
+			"../n-linux-x64/package.json": `{"name":"n-linux-x64","os":["linux"],"cpu":["x64"]}`, "../n-linux-x64/n": program(linuxX64) + "AVX2",
+			"../n-linux-x64-baseline/package.json": `{"name":"n-linux-x64-baseline","os":["linux"],"cpu":["x64"]}`, "../n-linux-x64-baseline/n": program(linuxX64),
+		})
+	}
+	for text, want := range map[string]string{"Replaced on install.": program(linuxX64), "": program(linuxX64), shell: shell} {
+		dir := tree(t, skipped(text, `"n-linux-x64":"1","n-linux-x64-baseline":"1"`))
+		got, err := closureOf(t, openCache(t), closure.App{Dir: dir}, linuxX64)
+		must(t, err)
+		f := got.Files[slices.Index(listing(got), command)]
+		if data, _ := os.ReadFile(f.Source); string(data) != want {
+			t.Errorf("%q: got %+v", text, f)
+		}
+	}
+	runScenarios(t, []scenario{
+		{name: "nothing to fill it with", files: skipped("Replaced on install.", ""), app: closure.App{Entries: []string{command}}, fails: []string{"placeholder", "allow that script"}},
+		{name: "not even a placeholder", files: skipped("", ""), app: closure.App{Entries: []string{command + "2"}}, fails: []string{"if an install script makes it"}},
+		{name: "nor any need to", files: skipped("Replaced on install.", ""), has: []string{command}},
+	})
+}

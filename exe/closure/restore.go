@@ -2,11 +2,13 @@ package closure
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/native"
@@ -18,25 +20,16 @@ import (
 // Failing that, it gets the tarball's Node script, which may be slower or complain of the skipped install.
 func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (item, error) {
 	rel := relative(m.dir, it.path)
-	command, providers := s.isCommand(m, it), m.providers()
+	command := s.isCommand(m, it)
 	switch {
 	case m.own || m.fetched() || m.inBundle || !m.HasInstallScript() || it.binary.Kind != native.Program,
-		s.fits(it) && (!command || len(providers) == 0),
+		s.fits(it) && (!command || len(m.providers()) == 0),
 		!command && (hintsIn(rel).os != "" || strings.HasPrefix(rel, "build/") || strings.HasSuffix(rel, ".exe")):
 		return it, nil
 	}
-	var programs []item
-	for _, provider := range providers {
-		for _, candidate := range provider.items {
-			if !s.fits(candidate) || candidate.binary.Kind != native.Program {
-				continue
-			}
-			alike := stem(candidate.path) == stem(it.path)
-			if candidate.path = it.path; alike {
-				return candidate, nil
-			}
-			programs = append(programs, candidate)
-		}
+	named, only := s.providedProgram(m, it)
+	if named != nil {
+		return *named, nil
 	}
 	release := npm.Release{Name: m.Name, Version: m.Version}
 	if m.locked != nil {
@@ -51,18 +44,75 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 		err := sniff(&original)
 		return original, err
 	}
-	if len(programs) == 1 && command && !s.fits(it) {
-		return programs[0], nil
+	if only != nil && command && !s.fits(it) {
+		return *only, nil
 	}
 	return it, nil
 }
 
+// providedProgram looks in m's platform packages for a program to put in the place of it:
+// one of the same name, or else the only one there is.
+func (s *selection) providedProgram(m *member, it item) (named, only *item) {
+	var programs []*item
+	for _, provider := range m.providers() {
+		for _, candidate := range provider.items {
+			if !s.fits(candidate) || candidate.binary.Kind != native.Program {
+				continue
+			}
+			// A wheel's tag promises no AVX2, which the twin of a "baseline" build needs.
+			if stem(candidate.path) == stem(it.path) && (named == nil || slices.Contains(wordsOf(provider.Name), "baseline")) {
+				named = &candidate
+			}
+			candidate.path = it.path
+			programs = append(programs, &candidate)
+		}
+	}
+	if len(programs) == 1 {
+		only = programs[0]
+	}
+	return named, only
+}
+
+const allowScript = "allow that script (see ignore-scripts and allowScripts, or your manager's like), remove node_modules and build again"
+
+// fillPlaceholders deals with commands that an install script would have replaced, had it run.
+func (s *selection) fillPlaceholders(m *member) error {
+	if m.own || !m.HasInstallScript() {
+		return nil
+	}
+	m.shipped = slices.Clone(m.shipped)
+	for i, it := range m.shipped {
+		if !s.isCommand(m, it) || !isPlaceholder(it) {
+			continue
+		}
+		if program := cmp.Or(s.providedProgram(m, it)); program != nil {
+			m.shipped[i] = *program
+		} else if slices.Contains(s.entries, it.path) {
+			return fmt.Errorf("%s is a placeholder that the install script of %s has not replaced; %s", s.rules.name(m.pkg, it.path), m, allowScript)
+		}
+	}
+	return nil
+}
+
+// isPlaceholder recognises a command that npm's link to it could not start.
+func isPlaceholder(it item) bool {
+	if it.binary != nil || it.link || it.dir || isNodeScript(it.source) {
+		return false
+	}
+	return !strings.HasPrefix(firstLine(it.source), "#!") || strings.HasSuffix(it.path, ".exe")
+}
+
 func isNodeScript(name string) bool {
+	line := firstLine(name)
+	return strings.HasPrefix(line, "#!") && strings.Contains(line, "node") || exists(name) && matchAny([]string{"*.{js,mjs,cjs,ts,mts,cts}"}, filepath.Base(name))
+}
+
+func firstLine(name string) string {
 	file, err := os.Open(name)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer file.Close()
 	line, _, _ := bufio.NewReader(file).ReadLine()
-	return strings.HasPrefix(string(line), "#!") && strings.Contains(string(line), "node") || matchAny([]string{"*.{js,mjs,cjs}"}, filepath.Base(name))
+	return strings.TrimPrefix(string(line), "\ufeff")
 }

@@ -36,6 +36,16 @@ func (e *Entry) Release() npm.Release {
 	return npm.Release{Name: e.Name, Version: e.Version, Integrity: e.Integrity, Tarball: e.Tarball}
 }
 
+// HadOtherSource reports whether spec names a tarball or a repository, and e was locked with another.
+// Managers spell a source's front in their own ways, so only its end counts.
+func (e *Entry) HadOtherSource(name, spec string) bool {
+	if e == nil || e.specs[name] == "" || !strings.Contains(spec, "/") || strings.HasPrefix(spec, "npm:") {
+		return false
+	}
+	end := func(spec string) string { return strings.Replace(path.Base(spec), ".git", "", 1) }
+	return end(e.specs[name]) != end(spec)
+}
+
 // A Lock is a project's lock file.
 type Lock struct {
 	// KnowsPlatforms is false for Yarn 1 and npm 6, which record no "os" or "cpu".

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -103,7 +104,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	if err := ignoreInGit(marker); err != nil {
 		return err
 	}
-	if _, err = install.Output(ctx); err != nil {
+	if err = runInstall(ctx, install); err != nil {
 		if stuck := discard(modules); stuck != nil {
 			return errors.Join(err, stuck)
 		}
@@ -115,6 +116,30 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 		}
 	}
 	return errors.Join(err, os.RemoveAll(marker))
+}
+
+var (
+	outOfSync = regexp.MustCompile(`(?m)^npm \S+ (Missing|Invalid): .*$`)
+	ciUsage   = regexp.MustCompile(`(?s)npm \S+ Clean install a project.*`)
+)
+
+// runInstall makes up for two habits of `npm ci`. It refuses a lock that npm itself wrote without an
+// optional package that the registry lacks, and it buries the cause of any refusal under its usage.
+func runInstall(ctx context.Context, install proc.Command) error {
+	_, err := install.Output(ctx)
+	var failure *proc.Error
+	at := slices.Index(install.Args, "ci")
+	if at < 0 || !errors.As(err, &failure) {
+		return err
+	}
+	failure.Stderr = ciUsage.ReplaceAllString(failure.Stderr, "")
+	causes := outOfSync.FindAllString(failure.Stderr, -1)
+	if causes == nil || slices.ContainsFunc(causes, func(cause string) bool { return !strings.HasSuffix(cause, "@ from lock file") }) {
+		return err
+	}
+	install.Args = slices.Concat(install.Args[:at], []string{"install", "--no-save"}, install.Args[at+1:])
+	_, err = install.Output(ctx)
+	return err
 }
 
 func ignoreInGit(dir string) error {

@@ -128,6 +128,24 @@ func TestInstallRunsOnceAndLeavesNoHalf(t *testing.T) {
 	}
 }
 
+func TestInstallWhenCIRefusesTheLock(t *testing.T) {
+	for missing, recovers := range map[string]bool{"unpublished@": true, "added@1.0.0": false} {
+		dir := toolbox.Tree(t, files{"package.json": `{"dependencies":{"a":"1"}}`, "package-lock.json": "{}"})
+		bin := toolbox.Tree(t, files{"npm": `#!/bin/sh
+test "$1 $2" = "install --no-save" && exit
+{ echo "npm error Missing: ` + missing + ` from lock file"; echo "npm error Clean install a project"; seq 99; } >&2
+exit 1`})
+		t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+		project, err := npm.FindProject(dir)
+		must(t, err)
+		if err := project.Install(t.Context(), bin); recovers {
+			must(t, err)
+		} else {
+			wantError(t, err, missing)
+		}
+	}
+}
+
 func TestFetch(t *testing.T) {
 	r := registry.New(t)
 	r.Use()

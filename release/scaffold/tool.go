@@ -74,10 +74,18 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string) (*Result, error
 	}
 	project.Version, project.Description, project.License, project.Homepage = tool.Version, tool.Description, tool.License, tool.Homepage
 	project.Dependencies[name] = tool.Version
+	result := &Result{}
 	if tool.HasInstallScript() {
 		project.AllowScripts = map[string]bool{name: true} // The tool was asked for by name; its dependencies were not.
+		ignored, err := proc.Command{Args: []string{"npm", "config", "get", "ignore-scripts"}, Dir: scratch}.Output(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// With platform packages, the script is seldom more than a short cut to their program.
+		if strings.TrimSpace(ignored) == "true" && len(tool.OptionalDependencies) == 0 {
+			result.Notes = append(result.Notes, fmt.Sprintf("npm's ignore-scripts will skip the install script of %s; if that fetches its program, build with npm_config_ignore_scripts=false", name))
+		}
 	}
-	result := &Result{}
 	s, err := toolSettings(name, tool, result)
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func TestTool(t *testing.T) {
 	r.Use()
 	r.Publish(`{"name":"helper","version":"1.0.0"}`, map[string]string{"index.js": ""})
 	r.Publish(`{"name":"@acme/cli","version":"1.2.3","description":"a \"tool\"","license":"MIT","os":["linux","darwin"],"cpu":["`+host.Arch+`"],
-		"bin":{"acme":"./a.js","acme.old":"b.js","aardvark":"b.js"},"dependencies":{"helper":"1"}}`, map[string]string{"a.js": "console.log(require.resolve('helper'))", "b.js": ""})
+		"bin":{"acme":"./a.js","acme.old":"b.js","aardvark":"b.js"},"dependencies":{"helper":"1"},"scripts":{"postinstall":"exit 1"}}`, map[string]string{"a.js": "console.log(require.resolve('helper'))", "b.js": ""})
 	r.Publish(`{"name":"@acme/cli","version":"2.0.0"}`, nil)
 
 	dir := toolbox.Tree(t, map[string]string{".gitignore": "mine"})
@@ -49,8 +49,12 @@ func TestTool(t *testing.T) {
 			t.Errorf("%s: got %v", spec, err)
 		}
 	}
-	_, err = scaffold.Tool(t.Context(), c, dir, "@acme/cli@1")
+	t.Setenv("npm_config_ignore_scripts", "true")
+	result, err := scaffold.Tool(t.Context(), c, dir, "@acme/cli@1")
 	must(t, err)
+	if !strings.Contains(strings.Join(result.Notes, ""), "skip the install script of @acme/cli") {
+		t.Errorf("the notes are %q", result.Notes)
+	}
 
 	settings, err := config.Load(dir)
 	must(t, err)

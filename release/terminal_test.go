@@ -2,10 +2,13 @@ package release_test
 
 import (
 	"bufio"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,36 +18,80 @@ import (
 	"nodewheel/testdata/toolbox"
 )
 
-func TestInterruptLeavesNoFileOrChild(t *testing.T) {
-	t.Parallel()
-	dir := hello(t)
-	if err := toolbox.WriteFiles(dir, map[string]string{"nodewheel.toml": `app.build = "(echo started; exec sleep 600) > ../alive & wait"`}); err != nil {
+// slowBuild starts a build, and returns once its build command has written a line to the pipe
+// ../alive. What is left to read of that pipe ends when its last writer does.
+func slowBuild(t *testing.T, cmd *exec.Cmd, script string) (alive io.Reader) {
+	t.Helper()
+	cmd.Dir, cmd.Env = hello(t), toolbox.Environ()
+	if err := toolbox.WriteFiles(cmd.Dir, map[string]string{"nodewheel.toml": fmt.Sprintf("app.build = %q", script)}); err != nil {
 		t.Fatal(err)
 	}
-	// The build's grandchild holds this pipe open for as long as it lives.
-	alive := filepath.Join(filepath.Dir(dir), "alive")
-	if err := syscall.Mkfifo(alive, 0o600); err != nil {
+	name := filepath.Join(filepath.Dir(cmd.Dir), "alive")
+	if err := errors.Join(syscall.Mkfifo(name, 0o600), cmd.Start()); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(nodewheel, "build")
-	cmd.Dir, cmd.Env = dir, toolbox.Environ()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	pipe, err := os.Open(alive)
+	pipe, err := os.Open(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer pipe.Close()
+	t.Cleanup(func() { _ = pipe.Close() })
 	lines := bufio.NewReader(pipe)
 	_, _ = lines.ReadString('\n')
+	return lines
+}
+
+func TestInterruptLeavesNoFileOrChild(t *testing.T) {
+	t.Parallel()
+	cmd := exec.Command(nodewheel, "build", "--verbose")
+	tee, _ := cmd.StderrPipe()
+	alive := slowBuild(t, cmd, "(echo started; exec sleep 600) > ../alive & wait")
+	_ = tee.Close() // Ctrl-C ends the whole pipeline.
 	_ = cmd.Process.Signal(os.Interrupt)
-	_, _ = io.ReadAll(lines)
+	_, _ = io.ReadAll(alive)
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Error(cmd.ProcessState)
 	}
-	if left := run(t, dir, "find", "dist-exe", "dist-python", "-mindepth", "1", "!", "-name", ".gitignore"); left != "" {
+	if left := run(t, cmd.Dir, "find", "dist-exe", "dist-python", "-mindepth", "1", "!", "-name", ".gitignore"); left != "" {
 		t.Errorf("left behind:\n%s", left)
+	}
+}
+
+func TestAKilledBuildTakesItsChildAlong(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can do this")
+	}
+	cmd := exec.Command(nodewheel, "exe")
+	alive := slowBuild(t, cmd, `exec node -e "console.log(); setTimeout(console.log, 20000, 'alive')" > ../alive`)
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+	if said, _ := io.ReadAll(alive); len(said) > 0 {
+		t.Errorf("the child said %q", said)
+	}
+}
+
+func TestUnderNohupAHangupIsIgnored(t *testing.T) {
+	t.Parallel()
+	cmd := exec.Command("nohup", nodewheel, "exe")
+	slowBuild(t, cmd, "kill -HUP $PPID; echo sent > ../alive; sleep 1; exit 3")
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+		t.Error(cmd.ProcessState)
+	}
+}
+
+func TestAnUnreadResultIsNoError(t *testing.T) {
+	t.Parallel()
+	head, stdout, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stdout.Close()
+	_ = head.Close()
+	var stderr strings.Builder
+	cmd := exec.Command(nodewheel, "build", "--dry-run")
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = hello(t), toolbox.Environ(), stdout, &stderr
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 141 || stderr.Len() > 0 {
+		t.Error(cmd.ProcessState, &stderr)
 	}
 }
 

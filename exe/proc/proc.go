@@ -59,8 +59,10 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	cmd.WaitDelay = 2 * time.Second
 	if c.Interactive {
 		cmd.Stdin = os.Stdin
+		// Killed outright, git would leave its lock files in the user's repository.
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	} else {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		cmd.SysProcAttr = ownSession()
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	}
 	err := cmd.Run()

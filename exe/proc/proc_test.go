@@ -39,3 +39,20 @@ func TestCancellingEndsGrandchildren(t *testing.T) {
 		t.Errorf("got %v, and the grandchild said %q", err, text)
 	}
 }
+
+func TestAnInteractiveProgramMayCleanUp(t *testing.T) {
+	lock := filepath.Join(t.TempDir(), "lock")
+	if err := syscall.Mkfifo(lock, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = os.ReadFile(lock) // This waits for the trap.
+		cancel()
+	}()
+	script := `trap 'rm "$0"; exit' TERM; : > "$0"; while :; do sleep 0.05; done`
+	_, err := proc.Command{Args: []string{"sh", "-c", script, lock}, Interactive: true}.Output(ctx)
+	if _, left := os.Stat(lock); !errors.Is(err, context.Canceled) || left == nil {
+		t.Errorf("got %v; the lock is left: %t", err, left == nil)
+	}
+}

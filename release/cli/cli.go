@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -59,6 +60,7 @@ const (
 	exitFailure     = 1
 	exitUsage       = 2
 	exitInterrupted = 130
+	exitUnread      = 141 // as after SIGPIPE: the result's reader has gone
 )
 
 // Main runs a command line and returns its exit status.
@@ -68,7 +70,7 @@ func Main(args []string) int { return Run([]string{"nodewheel"}, args) }
 func Run(program, args []string) int {
 	// The heap is a list of files and some large buffers. Collecting it is cheap, and letting it double is not.
 	debug.SetGCPercent(33)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilInterrupted()
 	defer stop()
 	s := &session{program: program, stdout: os.Stdout, stderr: os.Stderr, ci: ci.Detect(os.Getenv)}
 	name, err := s.dispatch(ctx, args)
@@ -79,6 +81,9 @@ func Run(program, args []string) int {
 		fmt.Fprintln(s.stderr, "nodewheel: interrupted")
 		return exitInterrupted
 	}
+	if failed, ok := err.(*fs.PathError); ok && failed.Path == s.stdout.Name() && failed.Err == syscall.EPIPE { //nolint:errorlint // Only when it is the whole failure.
+		return exitUnread
+	}
 	fmt.Fprintf(s.stderr, "%s %s\n", s.paint(red, "error:"), printable(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(s.stderr, "See `%s --help`.\n", strings.TrimSpace("nodewheel "+name))
@@ -86,6 +91,17 @@ func Run(program, args []string) int {
 	}
 	fmt.Fprint(s.stderr, s.ci.Annotation(ci.Error, err.Error()))
 	return exitFailure
+}
+
+// untilInterrupted turns the signals that would end nodewheel at once into ones that let it clean up.
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	// Ctrl-C also ends the `tee` that reads the log. signal.Ignore would pass on to children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(context.Background(), signals...)
 }
 
 // dispatch also returns the command's name, once that is known.

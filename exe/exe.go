@@ -140,6 +140,11 @@ func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(
 // prepareApp installs and builds the app, under the Node that it will ship with, and finds its files.
 func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
 	app := b.App
+	// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
+	abi, err := b.nodeABI(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if b.Install != nil || app.Build != "" {
 		node, err := b.nodes[b.host]()
 		if err != nil {
@@ -162,10 +167,6 @@ func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
 	}
 	if err := b.tryFlags(ctx, app.NodeFlags); err != nil {
 		return nil, fmt.Errorf("app.node-flags: %w", err)
-	}
-	abi, err := b.nodeABI(ctx)
-	if err != nil {
-		return nil, err
 	}
 	walked := closure.App{Dir: app.Dir, Include: app.Include, Exclude: app.Exclude, Omit: app.Omit, OptionalNative: app.OptionalNative, NodeABI: abi}
 	for _, command := range app.Commands {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 
+	"nodewheel/exe/cache"
 	"nodewheel/exe/proc"
 )
 
@@ -18,6 +20,9 @@ func (b *builder) askNode(ctx context.Context, args ...string) (string, error) {
 		return "", err
 	}
 	out, err := proc.Command{Args: append([]string{node.Binary}, args...), Dir: b.App.Dir, Env: []string{"NODE_OPTIONS="}}.Output(ctx)
+	if errors.Is(err, fs.ErrPermission) {
+		return "", fmt.Errorf("the system does not let %s run, as on a noexec mount; set %s to a folder that may hold programs", node.Binary, cache.DirEnv)
+	}
 	return strings.TrimSpace(out), err
 }
 

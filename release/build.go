@@ -32,6 +32,9 @@ func (p *Plan) Run(ctx context.Context) (*Result, error) {
 	defer exeOut.close()
 	var wheelOut *output
 	if p.WheelDir != "" {
+		if exeOut.is(p.WheelDir) {
+			return nil, notTheWheelsOwn(p.WheelDir)
+		}
 		if wheelOut, err = openOutput(ctx, p.WheelDir, ignoreWheels); err != nil {
 			return nil, err
 		}

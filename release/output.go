@@ -73,6 +73,13 @@ func (o *output) close() {
 	_ = o.lock.Close()
 }
 
+// is reports whether dir is another name of this folder, whose lock it would wait on for ever.
+func (o *output) is(dir string) bool {
+	own, err := os.Stat(o.dir)
+	other, otherErr := os.Stat(dir)
+	return err == nil && otherErr == nil && os.SameFile(own, other)
+}
+
 // final is where a staged file will be.
 func (o *output) final(staged string) string { return filepath.Join(o.dir, filepath.Base(staged)) }
 

@@ -47,7 +47,7 @@ func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
 	if req.Wheels {
 		plan.WheelDir = p.WheelDir(req.OutputDir)
 		if contains(plan.WheelDir, app.Dir) || plan.ExeDir == plan.WheelDir {
-			return nil, fmt.Errorf("the wheels need a folder of their own, not %s; give --output-dir another", plan.WheelDir)
+			return nil, notTheWheelsOwn(plan.WheelDir)
 		}
 		if plan.Version, err = p.version(ctx, req.Tag); err == nil {
 			plan.release, err = newRelease(plan.Version)
@@ -72,6 +72,10 @@ func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
 		return plan, plan.Wheels.CheckFiles()
 	}
 	return plan, nil
+}
+
+func notTheWheelsOwn(dir string) error {
+	return fmt.Errorf("the wheels need a folder of their own, not %s; give --output-dir another", dir)
 }
 
 // ExePath is where a platform's executable goes.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -57,22 +58,33 @@ func useLock(dir string) *flock.Flock { return flock.New(filepath.Join(shelves(d
 
 // Open opens the cache in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Cache, error) {
+	// PATH cannot name a folder with the first, and Go's compiler would record one with the second in the executable.
+	if strings.ContainsAny(dir, ":;") {
+		return nil, fmt.Errorf("the build cache cannot be in %s, whose name has a colon or semicolon; set %s to another folder", dir, DirEnv)
+	}
 	c := &Cache{shelves(dir), useLock(dir)}
-	var err error
+	if err := c.open(ctx); err != nil {
+		return nil, unwritable(err)
+	}
+	return c, nil
+}
+
+func (c *Cache) open(ctx context.Context) error {
 	for _, kind := range kinds {
-		err = errors.Join(err, os.MkdirAll(c.path(kind, ""), 0o755))
-		if err != nil {
-			return nil, fmt.Errorf("cannot write the build cache (%w); set %s to a writable folder", err, DirEnv)
+		if err := os.MkdirAll(c.path(kind, ""), 0o755); err != nil {
+			return err
 		}
 	}
 	// The cache may lie inside a repository, as on GitLab, and must not dirty it.
 	if err := os.WriteFile(filepath.Join(c.root, ".gitignore"), []byte("*\n"), 0o644); err != nil {
-		return nil, fmt.Errorf("cannot write the build cache (%w); set %s to a writable folder", err, DirEnv)
+		return err
 	}
-	if _, err := c.inUse.TryRLockContext(ctx, lockPoll); err != nil {
-		return nil, fmt.Errorf("lock the build cache: %w", err)
-	}
-	return c, nil
+	_, err := c.inUse.TryRLockContext(ctx, lockPoll)
+	return err
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("cannot write the build cache (%w); make it writable, or set %s to a folder of your own", err, DirEnv)
 }
 
 // Close releases the cache, and trims it if no other build has it open.
@@ -113,7 +125,7 @@ func (c *Cache) Folder(ctx context.Context, kind Kind, key string, verify, fill 
 		return "", err
 	}
 	if err := os.RemoveAll(dir); err != nil {
-		return "", err
+		return "", unwritable(err)
 	}
 	return dir, os.Rename(fresh, dir)
 }

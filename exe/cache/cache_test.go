@@ -103,3 +103,13 @@ func TestAFolderIsWholeOrAbsent(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnfitFolderIsRefusedWithTheRemedy(t *testing.T) {
+	unlockable := t.TempDir()
+	must(t, os.MkdirAll(filepath.Join(shelves(unlockable), "lock"), 0o755))
+	for _, dir := range []string{t.TempDir() + "/a:b", t.TempDir() + "/a;b", unlockable} {
+		if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), DirEnv) {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -41,12 +42,15 @@ func Clean(dir string) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return err
+		return unwritable(err)
 	case !alone:
 		return errors.New("a running build is using the cache; clean it when that build has ended")
 	}
 	defer lock.Close()
-	return trim(shelves(dir), -1, time.Time{})
+	if err := trim(shelves(dir), -1, time.Time{}); err != nil {
+		return unwritable(err)
+	}
+	return nil
 }
 
 type entry struct {
@@ -94,7 +98,7 @@ func trim(root string, budget int64, oldest time.Time) error {
 			budget -= e.bytes
 		}
 		if e.kind == Scratch || budget < 0 || e.used.Before(oldest) {
-			failed = errors.Join(failed, os.RemoveAll(e.path))
+			failed = cmp.Or(failed, os.RemoveAll(e.path))
 		}
 	}
 	return failed

@@ -122,8 +122,19 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 	}
 	// A build for the same system shows best what is missing.
 	it := lacking[max(0, slices.IndexFunc(lacking, func(it item) bool { return it.binary.Images[0].OS == s.platform.OS }))]
-	return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  Build that target on a %s machine (ci.native = true), use a version that has a prebuilt one, or leave the target out",
-		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.Describe(), s.platform)
+	return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  %s",
+		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.Describe(), s.howToGetBinary(m))
+}
+
+func (s *selection) howToGetBinary(m *member) string {
+	host, _ := target.Host() // One that is no target equals none.
+	switch {
+	case !m.own && !m.HasInstallScript() && !exists(m.source+"/binding.gyp"):
+		return "Use a version that has one, or leave the target out"
+	case !m.own && host == s.platform:
+		return "Its install script should make one here: " + allowScript
+	}
+	return fmt.Sprintf("Build that target on a %s machine (ci.native = true), use a version that has a prebuilt one, or leave the target out", s.platform)
 }
 
 const addon = "addon"

@@ -33,7 +33,10 @@ func TestNativeFiles(t *testing.T) {
 		"prebuilds/linux-x64/node.musl.node": string(fakebin.Musl(target.X64)), "prebuilds/darwin-arm64/node.napi.node": addon(macARM64),
 		"prebuilds/darwin-arm64/helper": program(macARM64), "prebuilds/win32-x64/win.node": string(fakebin.PE()), "build/Release/n.node": forABI("115"),
 	}
+	host, err := target.Host()
+	must(t, err)
 	runScenarios(t, []scenario{
+		{name: "not compiled here", files: needing(files{"binding.gyp": "", "prebuilds/win32-x64/n.node": string(fakebin.PE()), "prebuilds/n.node": string(fakebin.Musl(host.Arch))}), platform: host, fails: []string{"allow that script"}},
 		{name: "compiled here", files: needing(compiled), want: n + "binding.gyp " + n + "build/Release/n.node " + n + "build/index.js " + bare},
 		{name: "compiled here, wanted there", files: needing(compiled), platform: macARM64, fails: []string{"n@1.0.0 has no native addon for macos-arm64", "app > n@1.0.0", `optional-native = ["n"]`}},
 		{name: "declared to work without", files: needing(compiled), platform: macARM64, app: closure.App{OptionalNative: []string{"n"}}, not: []string{n + "build/Release/n.node"}},
@@ -41,7 +44,7 @@ func TestNativeFiles(t *testing.T) {
 		{name: "an optional dependency", files: dependingOn("optionalDependencies", compiled), platform: linuxARM64, has: []string{n + "build/index.js"}, not: []string{n + "build/Release/n.node"}},
 		{name: "another ABI", files: needing(files{"build/Release/n.node": forABI("115")}), fails: []string{"n@1.0.0", "ABI 115", "ABI 137"}},
 		{name: "one prebuild fits", files: needing(prebuilt), want: n + "package.json " + n + "prebuilds/linux-x64/node.abi137.node package.json"},
-		{name: "no prebuild fits", files: needing(prebuilt), platform: linuxARM64, fails: []string{"no native addon for linux-arm64", "is a linux-x64"}},
+		{name: "no prebuild fits", files: needing(prebuilt), platform: linuxARM64, fails: []string{"no native addon for linux-arm64", "is a linux-x64", "Use a version that has one"}},
 		{name: "musl only", files: needing(files{"n.node": string(fakebin.Musl(target.X64))}), fails: []string{"musl"}},
 		{name: "one of two addons", files: needing(files{"a-linux-arm64.node": addon(linuxARM64), "a-linux-x64.node": addon(linuxX64), "b.node": addon(linuxX64)}), platform: linuxARM64, fails: []string{"b.node"}},
 		{name: "helpers for other systems", files: needing(files{"vendor/notifier": program(macX64), "vendor/toast.exe": string(fakebin.PE()), "dist/clone.darwin-x64.node": addon(macX64)}), want: bare},

@@ -103,33 +103,6 @@ func (c *Cache) path(kind Kind, key string) string { return filepath.Join(c.root
 // TempDir makes a scratch folder for the caller to remove. Those of killed builds are trimmed.
 func (c *Cache) TempDir() (string, error) { return os.MkdirTemp(c.path(Scratch, ""), "") }
 
-// Folder returns the folder kept under key, which must be a file name. When it is absent, or
-// verify finds it damaged, fill makes it anew in an empty folder that then takes its place.
-func (c *Cache) Folder(ctx context.Context, kind Kind, key string, verify, fill func(dir string) error) (string, error) {
-	lock := flock.New(c.path(Scratch, string(kind)+"-"+key+".lock"))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	dir := c.path(kind, key)
-	if _, err := os.Stat(dir); err == nil && verify(dir) == nil {
-		touch(dir)
-		return dir, nil
-	}
-	fresh, err := c.TempDir()
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(fresh)
-	if err := fill(fresh); err != nil {
-		return "", err
-	}
-	if err := os.RemoveAll(dir); err != nil {
-		return "", unwritable(err)
-	}
-	return dir, os.Rename(fresh, dir)
-}
-
 // Get returns the bytes kept under key, or nil. The caller checks them.
 func (c *Cache) Get(kind Kind, key string) []byte {
 	data, err := os.ReadFile(c.path(kind, key))

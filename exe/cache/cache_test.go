@@ -1,8 +1,11 @@
 package cache
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -53,11 +56,13 @@ func TestTheLeastRecentlyUsedGoWhenItIsFull(t *testing.T) {
 
 func TestWhatIsLongUnusedGoes(t *testing.T) {
 	c := open(t, t.TempDir())
-	for key, days := range map[string]time.Duration{"recent": 29, "old": 31, "read": 31, "found": 31} {
+	for key, days := range map[string]time.Duration{"recent": 29, "old": 31, "read": 31} {
 		keep(t, c, Frames, key, 1, days)
 	}
 	c.Get(Frames, "read")
-	_, err := c.Folder(t.Context(), Frames, "found", func(string) error { return nil }, nil)
+	dir, err := c.Folder(t.Context(), Frames, "found", nil, func(string) error { return nil })
+	must(t, errors.Join(err, os.Chtimes(dir, time.Time{}, time.Now().AddDate(0, 0, -31))))
+	_, err = c.Folder(t.Context(), Frames, "found", nil, nil)
 	must(t, err)
 	must(t, c.Close())
 	wantKeys(t, c, "found read recent")
@@ -87,15 +92,24 @@ func TestAFolderIsWholeOrAbsent(t *testing.T) {
 	c := open(t, t.TempDir())
 	broken := errors.New("broken")
 	for _, step := range []struct {
-		write, want      string
-		verified, filled error
+		damage, write, want string
+		pins                map[string]string
+		filled              error
 	}{
 		{write: "half", filled: broken},
 		{write: "first", want: "first"},
 		{write: "unasked", want: "first"},
-		{write: "mended", want: "mended", verified: broken},
+		{write: "unasked", want: "first", pins: map[string]string{"f": fmt.Sprintf("%x", sha256.Sum256([]byte("first")))}},
+		{write: "repinned", want: "repinned", pins: map[string]string{"f": "another"}},
+		{damage: "echo >> f", write: "changed", want: "changed"},
+		{damage: "rm f", write: "removed", want: "removed"},
+		{damage: "touch g", write: "added", want: "added"},
+		{damage: "chmod +x f", write: "mode", want: "mode"},
 	} {
-		_, err := c.Folder(t.Context(), Node, "k", func(string) error { return step.verified }, func(dir string) error {
+		if step.damage != "" {
+			must(t, exec.Command("sh", "-c", `cd "$0" && `+step.damage, c.path(Node, "k")).Run())
+		}
+		_, err := c.Folder(t.Context(), Node, "k", step.pins, func(dir string) error {
 			return errors.Join(os.WriteFile(dir+"/f", []byte(step.write), 0o644), step.filled)
 		})
 		if got, _ := os.ReadFile(c.path(Node, "k/f")); string(got) != step.want || !errors.Is(err, step.filled) {

@@ -22,9 +22,8 @@ import (
 
 // The files of a cache entry.
 const (
-	binaryFile      = "bin/node"
-	licenseFile     = "LICENSE"
-	licenseHashFile = "LICENSE.sha256"
+	binaryFile  = "bin/node"
+	licenseFile = "LICENSE"
 )
 
 // maxDownload is many times the size of any Node archive.
@@ -60,17 +59,13 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 	if err != nil {
 		return "", err
 	}
-	license, err := hashFile(filepath.Join(dir, licenseFile))
-	if err != nil {
+	if _, err := os.Stat(filepath.Join(dir, licenseFile)); err != nil {
 		return "", fmt.Errorf("the archive has no %s", licenseFile)
 	}
 	if err := os.Chmod(filepath.Join(dir, binaryFile), 0o755); err != nil {
 		return "", fmt.Errorf("the archive has no %s", binaryFile)
 	}
-	if err := os.WriteFile(filepath.Join(dir, licenseHashFile), []byte(license), 0o644); err != nil {
-		return "", err
-	}
-	return hashFile(filepath.Join(dir, binaryFile))
+	return cache.HashFile(filepath.Join(dir, binaryFile))
 }
 
 // isHeader picks what installs need to compile addons. Most of include/ is OpenSSL's for other systems.
@@ -123,7 +118,7 @@ func (s Source) fromMirror(ctx context.Context, p target.Platform, dest string) 
 		if err := save(ctx, base.JoinPath(name), tarball); err != nil {
 			return "", err
 		}
-		got, err := hashFile(tarball)
+		got, err := cache.HashFile(tarball)
 		if err == nil && !strings.EqualFold(got, fields[0]) {
 			err = fmt.Errorf("%s has SHA-256 %s, but %s says %s; the mirror is damaged, so use another", name, got, sumsURL.Redacted(), fields[0])
 		}

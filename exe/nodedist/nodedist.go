@@ -3,12 +3,7 @@ package nodedist
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/Masterminds/semver/v3"
@@ -77,30 +72,9 @@ func (s Source) Get(ctx context.Context, c *cache.Cache, p target.Platform) (Nod
 
 // cached returns the cache's Node with the given hash, which fill provides if need be.
 func (s Source) cached(ctx context.Context, c *cache.Cache, p target.Platform, pin string, fill func(dir string) error) (Node, error) {
-	verify := func(dir string) error {
-		binary, err := hashFile(filepath.Join(dir, binaryFile))
-		license, _ := hashFile(filepath.Join(dir, licenseFile))
-		recorded, _ := os.ReadFile(filepath.Join(dir, licenseHashFile))
-		info, statErr := os.Stat(filepath.Join(dir, binaryFile))
-		if errors.Join(err, statErr) != nil || binary != pin || license == "" || license != string(recorded) || info.Mode()&0o100 == 0 {
-			return errors.New("damaged")
-		}
-		return nil
-	}
-	dir, err := c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin), verify, fill)
+	dir, err := c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin), map[string]string{binaryFile: pin}, fill)
 	if err != nil {
 		return Node{}, err
 	}
 	return Node{s.Version, filepath.Join(dir, binaryFile), filepath.Join(dir, licenseFile), pin}, nil
-}
-
-func hashFile(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil)), err
 }

@@ -1,13 +1,10 @@
 package npm
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -117,15 +114,7 @@ func (r Release) fileName() string {
 }
 
 // unpacked returns r's folder in the cache, filling it from tarball if one is given.
-// Beside it lies a digest of its files, which shows damage.
 func unpacked(ctx context.Context, c *cache.Cache, r Release, tarball string) (string, error) {
-	verify := func(dir string) error {
-		recorded, _ := os.ReadFile(filepath.Join(dir, "digest"))
-		if now, err := digest(dir); err != nil || !bytes.Equal(now, recorded) {
-			return errors.New("damaged")
-		}
-		return nil
-	}
 	fill := func(dir string) error {
 		if tarball == "" {
 			return errNotCached
@@ -136,36 +125,9 @@ func unpacked(ctx context.Context, c *cache.Cache, r Release, tarball string) (s
 		if err := Extract(ctx, tarball, filepath.Join(dir, "package"), func(string) bool { return true }); err != nil {
 			return fmt.Errorf("%s: %w", r, err)
 		}
-		sum, err := digest(dir)
-		if err != nil {
-			return fmt.Errorf("%s: %w", r, err)
-		}
-		return os.WriteFile(filepath.Join(dir, "digest"), sum, 0o644)
+		return nil
 	}
 	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, []string{r.Name, r.Version, r.Integrity, r.Tarball})))[:32]
-	dir, err := c.Folder(ctx, cache.Packages, key, verify, fill)
+	dir, err := c.Folder(ctx, cache.Packages, key, nil, fill)
 	return filepath.Join(dir, "package"), err
-}
-
-func digest(dir string) ([]byte, error) {
-	sum := sha256.New()
-	files := os.DirFS(dir)
-	err := fs.WalkDir(files, "package", func(name string, item fs.DirEntry, err error) error {
-		if err != nil || item.IsDir() {
-			return err
-		}
-		file, err := files.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(sum, "%q %d %d\n", name, info.Size(), info.Mode()&0o100)
-		_, err = io.Copy(sum, file)
-		return err
-	})
-	return sum.Sum(nil), err
 }

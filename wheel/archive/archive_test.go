@@ -112,7 +112,7 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 		"scripts holds no folders":        {{Name: "a-1.data/scripts/a/b"}},
 		"both be a-1.dist-info/RECORD in": {{Name: "a-1.dist-info/RECORD"}},
 		"not a regular file":              {{Name: "a", Source: pipe}},
-		"leads nowhere":                    {{Name: "a"}, {Name: "b", Source: pipe + "-absent"}},
+		"leads nowhere":                   {{Name: "a"}, {Name: "b", Source: pipe + "-absent"}},
 	} {
 		dir := t.TempDir()
 		_, err := Write(t.Context(), dir, name, holding(files...), Stamp{})

@@ -144,9 +144,10 @@ func (b *bench) compare(a app) []contender {
 	if a.harness {
 		cached := contender{name: "nodewheel, with NODE_COMPILE_CACHE set", command: ours.command, unpackEnv: ours.unpackEnv}
 		cached.env = []string{"NODE_COMPILE_CACHE=" + filepath.Join(b.scratch, "compiled")}
-		// Node resolves modules more slowly below a longer path, which this one tells apart from the launcher's cost.
-		moved := contender{name: "plain Node, on the unpacked files", command: []string{b.node, filepath.Join(b.shipped(a, "later"), a.entry)}}
-		all = append(all, moved, cached)
+		// This one tells the launcher's cost from that of running another copy, below a longer path.
+		dir := b.shipped(a, "later")
+		direct := contender{name: "the unpacked Node, without the launcher", command: []string{filepath.Join(dir, "..", payload.NodePath), filepath.Join(dir, a.entry)}}
+		all = append(all, direct, cached)
 		b.timeTurns(all)
 	}
 	b.printContenders(a, all)

@@ -12,7 +12,7 @@ func TestUndeclaredImports(t *testing.T) {
 		"package.json": `{"workspaces":["p/*"],"dependencies":{"rooted":"1","unused":"1"},"devDependencies":{"dev":"1"}}`, ".gitignore": "node_modules\ndist\nlocal.json",
 		"p/app/package.json": `{"name":"app","bin":"a.js","files":["lazy"]}`, "p/app/b.js": "", "p/app/local.json": "", "p/app/.env": "",
 		"p/lib/package.json": `{"name":"lib","main":"m"}`, "p/lib/m.js": `require("@s/deep/x")`, "p/lib/dist/i.js": "", "node_modules/lib": "-> ../p/lib",
-		"shared/x.js": `import "./y.js"`, "shared/y.js": "", "shared/z.js": "",
+		"util/x.js": `import "./y.js"`, "util/y.js": "", "util/z.js": "",
 		"node_modules/rooted/package.json": `{"dependencies":{"below":"1"}}`,
 	}
 	for _, name := range []string{"below", "unused", "dev", "events", "@s/deep"} {
@@ -33,9 +33,9 @@ func TestUndeclaredImports(t *testing.T) {
 		{name: "a sibling, and what it imports", files: with(`await import('lib')`, files{"p/lib/package.json": `{"main":"m","files":[]}`}), app: app,
 			want: "node_modules/@s/deep/package.json node_modules/lib->../p/lib " + bare + " p/lib/m.js p/lib/package.json"},
 		{name: "a sibling by its path", files: with(`require('../lib')`, nil), app: app, want: "node_modules/@s/deep/package.json " + bare + " p/lib/m.js p/lib/package.json"},
-		{name: "files of the project", files: with(`require('../../shared/x'); require("./b")`, nil), app: app, want: "p/app/a.js p/app/b.js p/app/package.json package.json shared/x.js shared/y.js"},
+		{name: "files of the project", files: with(`require('../../util/x'); require("./b")`, nil), app: app, want: "p/app/a.js p/app/b.js p/app/package.json package.json util/x.js util/y.js"},
 		{name: "what is not loaded", files: with("// require('./b')\n/** @type {import('lib')} */\nimport type {A} from 'below'\nrequire('events'), require('dev'), require('absent'), require('./absent'), require('./.env')", nil), app: app, want: bare},
-		{name: "excluded", files: with(`require('../../shared/x'), require('rooted')`, nil), app: closure.App{Dir: "p/app", Exclude: []string{"../../shared", "../../package.json", "node_modules/rooted"}}, want: bare},
+		{name: "excluded", files: with(`require('../../util/x'), require('rooted')`, nil), app: closure.App{Dir: "p/app", Exclude: []string{"../../util", "../../package.json", "node_modules/rooted"}}, want: bare},
 		{name: "ignored files", files: with(`require('./local.json'), require('../lib/dist/i')`, nil), app: app, git: true, fails: []string{"a.js imports local.json, which git ignores", `include = ["local.json", "../lib/dist/**"]`}},
 		{name: "the answer", files: with(`require('./local.json'), require('../lib/dist/i')`, nil), app: closure.App{Dir: "p/app", Include: []string{"../lib/dist/**"}, Exclude: []string{"local.json"}},
 			want: bare + " p/lib/dist/i.js p/lib/package.json"},

@@ -1,15 +1,14 @@
 package release
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"nodewheel/exe/cache"
 	"nodewheel/exe/textfile"
 	"nodewheel/wheel"
 )
@@ -87,14 +86,12 @@ func writeSums(dir string, wheels []manifestWheel) error {
 }
 
 func measure(path string) (manifestWheel, error) {
-	file, err := os.Open(path)
+	info, err := os.Stat(path)
 	if err != nil {
 		return manifestWheel{}, err
 	}
-	defer file.Close()
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
-	return manifestWheel{filepath.Base(path), size, fmt.Sprintf("%x", hash.Sum(nil))}, err
+	hash, err := cache.HashFile(path)
+	return manifestWheel{filepath.Base(path), info.Size(), hash}, err
 }
 
 // readSums returns the hashes in a folder's SHA256SUMS by file name, if it has that file.

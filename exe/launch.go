@@ -60,8 +60,6 @@ func readHead(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, 256))
 }
 
-var nodeExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}
-
 // howToRun says, from a file's first bytes, whether it runs without Node, or which flags it asks Node for.
 func howToRun(name string, head []byte) (direct bool, nodeFlags []string) {
 	line, _, _ := strings.Cut(string(head), "\n")
@@ -69,7 +67,7 @@ func howToRun(name string, head []byte) (direct bool, nodeFlags []string) {
 	words := strings.Fields(line)
 	node := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "node" || path.Base(word) == "nodejs" })
 	if !isScript || node < 0 {
-		return (isScript || native.Sniff(head)) && !slices.Contains(nodeExtensions, path.Ext(name)), nil
+		return (isScript || native.Sniff(head)) && !closure.HasScriptName(name), nil
 	}
 	for _, word := range words[node+1:] {
 		if flag, _, _ := strings.Cut(word, "="); !strings.HasPrefix(word, "--") || word == "--" || slices.Contains(fileFlags, flag) {

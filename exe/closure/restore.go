@@ -104,7 +104,7 @@ func isPlaceholder(it item) bool {
 
 func isNodeScript(name string) bool {
 	line := firstLine(name)
-	return strings.HasPrefix(line, "#!") && strings.Contains(line, "node") || exists(name) && matchAny([]string{"*.{js,mjs,cjs,ts,mts,cts}"}, filepath.Base(name))
+	return strings.HasPrefix(line, "#!") && strings.Contains(line, "node") || exists(name) && HasScriptName(name)
 }
 
 func firstLine(name string) string {

@@ -5,13 +5,19 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
+
+// HasScriptName reports whether a file's extension is one that Node runs.
+func HasScriptName(file string) bool {
+	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(file))
+}
 
 // readCode returns nil for what Node does not run. The walk reports a file that cannot be read.
 func readCode(file string) []byte {
 	name := filepath.Base(file)
-	if strings.Contains(name, ".") && !matchAny([]string{"*.{js,mjs,cjs,ts,mts,cts}"}, name) || matchAny([]string{"*.d.{ts,mts,cts}"}, name) {
+	if strings.Contains(name, ".") && !HasScriptName(name) || matchAny([]string{"*.d.{ts,mts,cts}"}, name) {
 		return nil
 	}
 	code, _ := os.ReadFile(file)

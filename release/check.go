@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
@@ -108,15 +106,12 @@ func (p *Project) auditOptions() audit.Options {
 	return audit.Options{SizeLimit: cmp.Or(p.Config.Publish.SizeLimitMB<<20, audit.PyPILimit)}
 }
 
-// anySize leaves the index's limit out of an audit.
-var anySize = audit.Options{SizeLimit: math.MaxInt64}
-
 // checkBuilt audits staged wheels, as a set if want is given, and returns the warnings.
 func (p *Project) checkBuilt(ctx context.Context, version tagging.Version, wheels []wheel.Built, want *audit.Expectation) (warnings []string, err error) {
 	var paths []string
+	limit := p.auditOptions().SizeLimit
 	for _, w := range wheels {
 		paths = append(paths, w.Path)
-		limit := p.auditOptions().SizeLimit
 		if w.Size <= limit {
 			continue
 		}
@@ -128,11 +123,12 @@ func (p *Project) checkBuilt(ctx context.Context, version tagging.Version, wheel
 		}
 		warnings = append(warnings, tooLarge)
 	}
+	options := audit.Options{NoUpload: version.Tag == "", SizeLimit: limit}
 	var report *audit.SetReport
 	if want == nil {
-		report, err = audit.Wheels(ctx, paths, anySize)
+		report, err = audit.Wheels(ctx, paths, options)
 	} else {
-		report, err = audit.Set(ctx, paths, want, anySize)
+		report, err = audit.Set(ctx, paths, want, options)
 	}
 	if err != nil {
 		return nil, err
@@ -142,10 +138,7 @@ func (p *Project) checkBuilt(ctx context.Context, version tagging.Version, wheel
 	}
 	for _, w := range report.Wheels {
 		for _, finding := range w.Findings {
-			// A development version is meant to be one that no index takes.
-			if !strings.HasPrefix(finding.Message, w.Filename.Version+" is a local version") {
-				warnings = append(warnings, filepath.Base(w.Path)+": "+finding.Message)
-			}
+			warnings = append(warnings, filepath.Base(w.Path)+": "+finding.Message)
 		}
 	}
 	return warnings, nil

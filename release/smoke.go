@@ -38,7 +38,7 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
 		}
 	}
-	report, err := audit.Set(ctx, req.Wheels, want, anySize)
+	report, err := audit.Set(ctx, req.Wheels, want, audit.Options{NoUpload: true})
 	if err != nil {
 		return smoke.Result{}, err
 	}

@@ -26,6 +26,8 @@ const PyPILimit = 100 << 20
 // Options adjusts an audit. The zero value is right for PyPI.
 type Options struct {
 	SizeLimit int64 // in bytes; 0 means PyPILimit
+	// NoUpload is for wheels that are only to be installed: any size, and a local version, will do.
+	NoUpload bool
 	// OnPayload, if set, is shown each of our executables that is intact, possibly from several goroutines.
 	// The payload can be read only during the call. An error becomes a finding.
 	OnPayload func(member string, packed *payload.Reader) error
@@ -100,7 +102,7 @@ func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 
 func (a *auditor) run(ctx context.Context) error {
 	a.checkFilename()
-	if sizeLimit := cmp.Or(a.options.SizeLimit, PyPILimit); a.Size > sizeLimit {
+	if sizeLimit := cmp.Or(a.options.SizeLimit, PyPILimit); a.Size > sizeLimit && !a.options.NoUpload {
 		a.errorf("it has %d bytes (%s), and the index takes at most %d; `nodewheel inspect %s` shows what is large",
 			a.Size, progress.Size(a.Size), sizeLimit, a.Path)
 	}

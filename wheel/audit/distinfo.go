@@ -28,7 +28,7 @@ func (a *auditor) checkFilename() {
 	if version.String() != name.Version {
 		a.warnf("the file name's version should be spelled %s, not %s", version, name.Version)
 	}
-	if version.IsLocal() {
+	if version.IsLocal() && !a.options.NoUpload {
 		a.warnf("%s is a local version: it installs, but PyPI refuses it", version)
 	}
 	for _, tag := range name.Platforms() {

@@ -13,7 +13,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/renameio/v2"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // mark tells our files from the user's own.

@@ -14,8 +14,8 @@ import (
 	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/progress"
 )
 
 // parts are what one executable is made of.

@@ -12,14 +12,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/closure"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/proc"
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 )
 
 // An App is what to build executables of.

@@ -11,8 +11,8 @@ import (
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/internal/proc"
 )
 
 // A compiledLauncher is the launcher and all that it imports, compiled for one platform in Go's cache.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"nodewheel/exe/cache"
-	"nodewheel/exe/proc"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
 )
 
 // askNode runs this machine's copy of the Node that ships.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/internal/proc"
 )
 
 // A toolchain is the user's Go, with every setting that could change its output shut out.

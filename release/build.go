@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"nodewheel/exe"
-	"nodewheel/exe/cache"
+	"nodewheel/internal/cache"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
 )

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/progress"
 	"nodewheel/release/config"
 	"nodewheel/tagging"
 	"nodewheel/wheel"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"nodewheel/exe"
-	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/internal/proc"
 	"nodewheel/release/config"
 	"nodewheel/tagging"
 	"nodewheel/wheel"

@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"nodewheel/exe/closure"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 )
 
 const stageName = closure.StageName

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 	"nodewheel/release/config"
 	"nodewheel/testdata/toolbox"
 )

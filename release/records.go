@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/cache"
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/textfile"
 	"nodewheel/wheel"
 )
 

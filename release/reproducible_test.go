@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"nodewheel/exe/cache"
+	"nodewheel/internal/cache"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/apps"
 )

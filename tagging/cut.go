@@ -9,8 +9,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"nodewheel/exe/proc"
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/suggest"
 )
 
 // A CutRequest asks for the next release tag.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 // A repository is the git checkout around a project.

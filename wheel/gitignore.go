@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 // The .gitignore that Sync writes in runtime/ is also its record of what it put there.

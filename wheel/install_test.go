@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/internal/proc"
 	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
 )

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"nodewheel/exe/target"
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
 )

@@ -14,8 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/progress"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 )

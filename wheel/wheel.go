@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/progress"
 )
 
 // An App is an installed Node application.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/closure"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/testdata/fakebin"
 	"nodewheel/testdata/toolbox"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/cache"
-	"nodewheel/exe/proc"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
 )
 
 // ignores holds what git ignores in a folder. Outside a repository, as in an exported

@@ -13,8 +13,8 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/npm"
-	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/internal/proc"
 	"nodewheel/testdata/registry"
 	"nodewheel/testdata/toolbox"
 )

@@ -16,7 +16,7 @@ import (
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 )
 
 // An item is a file, link or empty folder that may ship.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/npm"
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // An Entry is a locked package, or one of the project's own folders.

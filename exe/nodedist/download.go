@@ -14,10 +14,10 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/npm"
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/progress"
 )
 
 // The files of a cache entry.

@@ -15,9 +15,9 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/target"
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/textfile"
 )
 
 const lockFormat = 1

@@ -8,8 +8,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 )
 
 // DefaultVersion is the version whose hashes nodewheel carries.

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/testdata/registry"
 	"nodewheel/testdata/toolbox"
 )

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"nodewheel/exe/cache"
-	"nodewheel/exe/proc"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 )
 
 // A Release is one published version of a package.

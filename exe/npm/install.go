@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"nodewheel/exe/proc"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 )
 
 // InstallMarker is a folder in the project's root while an install of ours is unfinished.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // A Manifest is a package.json.

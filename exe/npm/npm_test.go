@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/testdata/registry"
 	"nodewheel/testdata/toolbox"
 )

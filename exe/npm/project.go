@@ -15,7 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // A Manager is a package manager.

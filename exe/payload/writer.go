@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 
-	"nodewheel/exe/cache"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/progress"
 )
 
 // Compressor is the library whose exact output the frames hold. It is part of each frame's cache

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/suggest"
 )
 
 // The operating systems and CPUs, as users write them.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/launcher"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/progress"
 )
 
 var cacheCommand = command{

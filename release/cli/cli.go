@@ -18,8 +18,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"nodewheel/ci"
-	"nodewheel/exe/progress"
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/progress"
+	"nodewheel/internal/suggest"
 )
 
 // commands is in the order of the help.

@@ -10,7 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 )
 
 // A display shows progress: a bar for each running step on a terminal, and plain lines in a log.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"nodewheel/exe/cache"
+	"nodewheel/internal/cache"
 	"nodewheel/release/scaffold"
 )
 

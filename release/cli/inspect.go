@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/release/inspect"
 	"nodewheel/wheel/audit"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/release"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/progress"
 	"nodewheel/release"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"nodewheel/ci"
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/suggest"
 	"nodewheel/release"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"nodewheel/exe/nodedist"
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // The files that nodewheel keeps in a project.

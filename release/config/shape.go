@@ -11,8 +11,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"nodewheel/exe/suggest"
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/suggest"
+	"nodewheel/internal/textfile"
 )
 
 // Errorf is a mistake in the value of key, such as exe.name or sdk[1].project. It names the

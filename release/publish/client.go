@@ -17,7 +17,7 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 )
 
 // patience says how long to bear with a slow or failing index.

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/suggest"
 )
 
 // Addresses are where an index takes uploads and where it lists them. Either may be empty.

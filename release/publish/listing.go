@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/wheel/metadata"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/wheel/metadata"
 )
 

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/metadata"
 )

@@ -9,7 +9,7 @@ import (
 
 	"gopkg.in/ini.v1"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // A section is one repository of a .pypirc file.

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/wheel/metadata"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 	"nodewheel/wheel/pyproject"
 )
 

@@ -10,14 +10,14 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/proc"
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 	"nodewheel/release/config"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/release/config"
 	"nodewheel/release/scaffold"
 	"nodewheel/testdata/registry"

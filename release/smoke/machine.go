@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"nodewheel/exe/launcher"
-	"nodewheel/exe/proc"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 )
 
 // A machine is this one as a new user has it: a clean venv, no Node, and nothing unpacked.

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"nodewheel/exe/proc"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 )
 
 // A Request is the wheels for this machine, and how to try them.

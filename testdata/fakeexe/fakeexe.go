@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/progress"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/progress"
 	"nodewheel/testdata/fakebin"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 // CopySources copies a file or folder of this repository as a clone would have it, with any uncommitted changes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 // Tree writes files into a fresh temporary folder and returns it.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 //go:embed requirements.txt package.json package-lock.json

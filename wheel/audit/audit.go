@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/payload"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
 )

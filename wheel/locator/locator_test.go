@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/proc"
 	"nodewheel/exe/target"
+	"nodewheel/internal/proc"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/suggest"
 )
 
 // MaxSummary is the most characters that PyPI takes in a summary.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // The decoder has no type for a value of the wrong kind, and its message names Go's types.

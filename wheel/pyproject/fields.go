@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 	"nodewheel/wheel/metadata"
 )
 

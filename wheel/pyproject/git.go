@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 // gitFiles is the options of `git ls-files` that list what a backend leaves out. Unlike hatchling,

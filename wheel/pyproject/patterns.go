@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 // patterns are .gitignore lines as hatchling applies them. Unlike in git, a line that names a file

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/suggest"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 )

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"nodewheel/exe"
-	"nodewheel/exe/cache"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/testdata/toolbox"
 )
 

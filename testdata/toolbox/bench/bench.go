@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/launcher"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/testdata/toolbox"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/nodedist"
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 	"nodewheel/testdata/toolbox"
 )
 

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"nodewheel/exe/cache"
 	"nodewheel/exe/launcher"
 	"nodewheel/exe/native"
-	"nodewheel/exe/progress"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/progress"
 	"nodewheel/testdata/toolbox"
 )
 

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"nodewheel/exe/proc"
+	"nodewheel/internal/proc"
 )
 
 func TestAFailureQuotesTheLastWords(t *testing.T) {

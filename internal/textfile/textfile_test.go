@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/textfile"
+	"nodewheel/internal/textfile"
 )
 
 func TestValuesAndMistakes(t *testing.T) {

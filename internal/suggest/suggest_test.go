@@ -3,7 +3,7 @@ package suggest_test
 import (
 	"testing"
 
-	"nodewheel/exe/suggest"
+	"nodewheel/internal/suggest"
 )
 
 func TestNearest(t *testing.T) {

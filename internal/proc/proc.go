@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"nodewheel/exe/progress"
+	"nodewheel/internal/progress"
 )
 
 // A Command is a program to run, without a shell.

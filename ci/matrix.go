@@ -13,10 +13,10 @@ type Matrix struct {
 }
 
 // BuildMatrix gives each target a runner of its own platform.
-func BuildMatrix(targets []target.Target) Matrix {
+func BuildMatrix(platforms []target.Platform, nodeMajor int) Matrix {
 	var m Matrix
-	for _, t := range targets {
-		m.Include = append(m.Include, map[string]string{"target": t.String(), "runner": runner(t.Platform)})
+	for _, p := range platforms {
+		m.Include = append(m.Include, map[string]string{"target": p.Target(nodeMajor), "runner": p.Runner})
 	}
 	return m
 }
@@ -56,9 +56,9 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 // smokeRunner is the usual runner, unless the wheel asks for a later macOS than that has.
 func smokeRunner(wheel Runtime) string {
 	if strings.HasPrefix(wheel.Tag, "macosx_26_") {
-		return strings.Replace(runner(wheel.Platform), "15", "26", 1)
+		return strings.Replace(wheel.Platform.Runner, "15", "26", 1)
 	}
-	return runner(wheel.Platform)
+	return wheel.Platform.Runner
 }
 
 // manylinuxImage is the oldest image that a wheel installs in. Not every tag has one, and GitHub's
@@ -70,7 +70,7 @@ func manylinuxImage(wheel Runtime) string {
 	}
 	for _, image := range []int{28, 34} {
 		if glibc <= image {
-			return fmt.Sprintf("manylinux_2_%d_%s", image, wheel.Platform.WheelArch())
+			return fmt.Sprintf("manylinux_2_%d_%s", image, wheel.Platform.WheelArch)
 		}
 	}
 	return ""

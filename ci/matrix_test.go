@@ -32,7 +32,7 @@ func TestPythons(t *testing.T) {
 func TestSmokeMatrix(t *testing.T) {
 	var wheels []Runtime
 	for i, tag := range []string{"manylinux_2_28_x86_64", "manylinux_2_31_aarch64", "macosx_14_0_x86_64", "macosx_26_0_arm64"} {
-		wheels = append(wheels, Runtime{target.Platforms()[i], tag})
+		wheels = append(wheels, Runtime{target.Supported()[i], tag})
 	}
 	matrix, err := SmokeMatrix(wheels, []string{">=3.10"})
 	if err != nil {

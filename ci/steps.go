@@ -104,7 +104,7 @@ func (p Pipeline) handOver(collect string) []step {
 	var builds []string
 	for _, t := range p.Targets {
 		builds = append(builds, fmt.Sprintf(`GOOS=%s GOARCH=%s go build -C %s -ldflags=-s -o "$RUNNER_TEMP/tools/%s"`,
-			t.Platform.GOOS(), t.Platform.GOARCH(), p.source(), t.Platform))
+			t.GOOS, t.GOARCH, p.source(), t))
 	}
 	return []step{
 		{Name: "Plan the smoke tests", ID: "collect", Run: collect},
@@ -114,11 +114,4 @@ func (p Pipeline) handOver(collect string) []step {
 	}
 }
 
-// runner is the GitHub-hosted machine of a platform.
-func runner(p target.Platform) string {
-	return map[string]string{
-		"linux-x64": linuxRunner, "linux-arm64": linuxRunner + "-arm", "macos-x64": "macos-15-intel", "macos-arm64": "macos-15",
-	}[p.String()]
-}
-
-const linuxRunner = "ubuntu-24.04"
+var linuxRunner = target.LinuxX64.Runner

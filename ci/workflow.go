@@ -18,7 +18,8 @@ type Pipeline struct {
 	Name      string // the executable's
 	Dir       string // the project, as a slash path from the repository's root
 	TagPrefix string
-	Targets   []target.Target
+	Targets   []target.Platform
+	NodeMajor int
 	Node      string // its exact version
 	LockFile  string // the app's, like Dir; "" if it has none
 	Corepack  bool   // the app is installed by pnpm or Yarn
@@ -90,7 +91,7 @@ func (p Pipeline) release() (workflow, error) {
 			{"push", ordered{{"tags", []string{p.tagPattern()}}}},
 			{"pull_request", ordered{{"types", []string{"labeled", "synchronize", "reopened"}}}},
 			{"workflow_dispatch", ordered{{"inputs", ordered{
-				{"targets", ordered{{"description", "all, or some of: " + strings.Join(target.Names(p.Targets), ",")}, {"type", "string"}, {"default", "all"}}},
+				{"targets", ordered{{"description", "all, or some of: " + strings.Join(p.targetNames(), ",")}, {"type", "string"}, {"default", "all"}}},
 				{"publish", ordered{{"description", "Publish (needs a release tag as the ref, and all targets)"}, {"type", "boolean"}, {"default", false}}},
 			}}}},
 		},
@@ -226,4 +227,11 @@ func (p Pipeline) test() workflow {
 			checkout, setUpGo, p.setUpNode(), setUpPython("", "3.13"), p.cache(), {Run: ".ci/run"},
 		}}}},
 	}
+}
+
+func (p Pipeline) targetNames() (names []string) {
+	for _, platform := range p.Targets {
+		names = append(names, platform.Target(p.NodeMajor))
+	}
+	return names
 }

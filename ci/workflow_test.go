@@ -16,7 +16,7 @@ import (
 )
 
 func example(change func(*Pipeline)) Pipeline {
-	p := Pipeline{Name: "acme", Dir: ".", TagPrefix: "python-v", Targets: target.All(24), Node: "24.18.1", Nodewheel: "https://example.invalid/nodewheel.git#v1.2.3"}
+	p := Pipeline{Name: "acme", Dir: ".", TagPrefix: "python-v", Targets: target.Default(), NodeMajor: 24, Node: "24.18.1", Nodewheel: "https://example.invalid/nodewheel.git#v1.2.3"}
 	change(&p)
 	return p
 }

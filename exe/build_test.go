@@ -61,7 +61,7 @@ func TestBuildCommandAndNodeFlags(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	t.Parallel()
-	other := target.Platform{OS: target.MacOS, Arch: target.X64}
+	other := target.MacOSX64
 	if apps.Host() == other {
 		other.Arch = target.ARM64
 	}

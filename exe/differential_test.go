@@ -92,7 +92,7 @@ func TestFeatures(t *testing.T) {
 	app := apps.App(source)
 	app.Commands = []exe.Command{{Name: "main.js", Entry: "main.js"}, {Name: "esm.mjs", Entry: "esm.mjs"}, {Name: "script.sh", Entry: "script.sh"}}
 	app.Sidecars = []exe.Sidecar{{Suffix: "-rg", From: "node_modules/@vscode/ripgrep-{os}-{arch}/bin/rg", Only: []string{"macos", "linux-arm64"}}}
-	built, err := apps.Build(app, out, target.Platforms()...)
+	built, err := apps.Build(app, out, target.Supported()...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -146,7 +146,7 @@ func TestFeatures(t *testing.T) {
 	})
 
 	t.Run("linux-arm64 loads its own native packages", func(t *testing.T) {
-		arm := built[target.Platform{OS: target.Linux, Arch: target.ARM64}]
+		arm := built[target.LinuxARM64]
 		prefix := append(apps.OnARM64(t), "env", "NODEWHEEL_UNPACK_DIR="+unpacked)
 		for feature, want := range map[string]string{"arch": `["arm64"]`, "addon": "[[255,0,0]]", "program": `["some notes\n"]`} {
 			if got := toolbox.Run(t, work, append(prefix, arm.Path, feature)...); got != want+"\n" {
@@ -158,12 +158,12 @@ func TestFeatures(t *testing.T) {
 		}
 	})
 
-	for _, arch := range []string{target.X64, target.ARM64} {
-		t.Run("macos-"+arch+" passes the checks that need no Mac", func(t *testing.T) {
-			checkMacExecutable(t, built[target.Platform{OS: target.MacOS, Arch: arch}])
+	for _, mac := range []target.Platform{target.MacOSX64, target.MacOSARM64} {
+		t.Run(mac.String()+" passes the checks that need no Mac", func(t *testing.T) {
+			checkMacExecutable(t, built[mac])
 		})
 	}
-	if sidecars := built[target.Platform{OS: target.Linux, Arch: target.X64}].Sidecars; len(sidecars) > 0 {
+	if sidecars := built[target.LinuxX64].Sidecars; len(sidecars) > 0 {
 		t.Errorf("linux-x64 has the sidecars %v", sidecars)
 	}
 }

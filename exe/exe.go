@@ -20,6 +20,7 @@ import (
 	"nodewheel/internal/cache"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
+	"nodewheel/internal/sys"
 )
 
 // An App is what to build executables of.
@@ -43,9 +44,6 @@ type Command struct {
 	Name  string
 	Entry string // relative to the app's folder
 }
-
-// FileName is the name of an app's executable for a platform.
-func FileName(app string, p target.Platform) string { return app + "-" + p.String() }
 
 // An Executable is one platform's result.
 type Executable struct {
@@ -122,12 +120,12 @@ func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(
 	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/2))
 	b.tree = sync.OnceValues(func() (*closure.Tree, error) { return b.prepareApp(ctx) })
 	b.nodes = map[target.Platform]func() (nodedist.Node, error){}
-	for _, platform := range target.Platforms() {
+	for _, platform := range target.Supported() {
 		b.nodes[platform] = sync.OnceValues(func() (nodedist.Node, error) { return p.App.Node.Get(ctx, c, platform) })
 	}
 	for _, platform := range p.Platforms {
 		group.Go(func() error {
-			built, err := b.build(ctx, platform, filepath.Join(dir, FileName(p.App.Name, platform)))
+			built, err := b.build(ctx, platform, filepath.Join(dir, platform.FileName(p.App.Name)))
 			if err != nil {
 				return err
 			}
@@ -158,7 +156,7 @@ func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
 		if app.Build != "" {
 			step := progress.Start(ctx, "build the app", 0)
 			tools := filepath.Dir(node.Binary) + ":" + filepath.Join(app.Dir, "node_modules", ".bin")
-			_, err := proc.Command{Args: []string{"/bin/sh", "-c", app.Build}, Dir: app.Dir, Env: []string{proc.PathWith(tools)}}.Output(ctx)
+			_, err := proc.Command{Args: sys.Shell(app.Build), Dir: app.Dir, Env: []string{proc.PathWith(tools)}}.Output(ctx)
 			step.End()
 			if err != nil {
 				return nil, fmt.Errorf("the app's build command (app.build) did not succeed: %w", err)

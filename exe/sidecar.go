@@ -32,7 +32,7 @@ func (b *builder) writeSidecars(app *closure.Closure, p target.Platform, executa
 		if !s.IsFor(p) {
 			continue
 		}
-		from := strings.NewReplacer("{os}", p.GOOS(), "{arch}", p.Arch).Replace(s.From)
+		from := strings.NewReplacer("{os}", p.NpmOS, "{arch}", p.Arch).Replace(s.From)
 		source := filepath.Join(b.App.Dir, from)
 		// The app's own files come first: they hold the target's packages, which the host's tree lacks.
 		if file := findFile(app, path.Join(app.AppDir, from)); file != nil {

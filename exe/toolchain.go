@@ -63,6 +63,6 @@ func findToolchain(ctx context.Context, scratch string) (*toolchain, error) {
 }
 
 func (t *toolchain) run(ctx context.Context, p target.Platform, dir string, args ...string) (string, error) {
-	env := slices.Concat(t.env, []string{"GOOS=" + p.GOOS(), "GOARCH=" + p.GOARCH(), "GOAMD64=v1", "GOARM64=v8.0"})
+	env := slices.Concat(t.env, []string{"GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH, "GOAMD64=v1", "GOARM64=v8.0"})
 	return proc.Command{Args: args, Dir: dir, Env: env}.Output(ctx)
 }

@@ -124,7 +124,7 @@ func (p *Project) sidecars() (sidecars []exe.Sidecar) {
 
 func (p *Project) sidecarSuffixes() map[target.Platform][]string {
 	suffixes := map[target.Platform][]string{}
-	for _, platform := range target.Platforms() {
+	for _, platform := range target.Supported() {
 		for _, s := range p.sidecars() {
 			if s.IsFor(platform) {
 				suffixes[platform] = append(suffixes[platform], s.Suffix)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe"
 	"nodewheel/exe/target"
 	"nodewheel/internal/proc"
 	"nodewheel/release/config"
@@ -52,8 +51,8 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 	defer out.close()
 
 	var wheels []wheel.Built
-	for _, p := range target.Platforms() {
-		program := filepath.Join(scratch, exe.FileName("nodewheel", p))
+	for _, p := range target.Supported() {
+		program := filepath.Join(scratch, p.FileName("nodewheel"))
 		// The build ID stays: the linker derives LC_UUID from it, and macOS needs one.
 		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "."); err != nil {
 			return nil, err
@@ -65,7 +64,7 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 		wheels, paths = append(wheels, built), append(paths, out.final(built.Path))
 	}
 	self := &Project{Config: &config.Config{}}
-	if _, err := self.checkBuilt(ctx, version, wheels, self.expectation(set, target.Platforms())); err != nil {
+	if _, err := self.checkBuilt(ctx, version, wheels, self.expectation(set, target.Supported())); err != nil {
 		return nil, err
 	}
 	return paths, commitWheels(out, wheels, func(name string) bool {
@@ -75,13 +74,13 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 }
 
 func goFor(ctx context.Context, root string, p target.Platform, args ...string) (string, error) {
-	env := []string{"GOOS=" + p.GOOS(), "GOARCH=" + p.GOARCH(), "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly"}
+	env := []string{"GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly"}
 	return proc.Command{Args: append([]string{"go"}, args...), Dir: root, Env: env}.Output(ctx)
 }
 
 // writeNotices gathers the licence texts of the modules that are linked in. Go's own is that of golang.org/x/sys.
 func writeNotices(ctx context.Context, root, path string) error {
-	listed, err := goFor(ctx, root, target.Platforms()[0], "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", ".")
+	listed, err := goFor(ctx, root, target.Supported()[0], "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", ".")
 	if err != nil {
 		return err
 	}

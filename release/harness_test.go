@@ -51,10 +51,10 @@ func TestHarness(t *testing.T) {
 			toolbox.Unavailable(t, "auditwheel runs on Linux only")
 		}
 		tree := strings.TrimSpace(run(t, project, unpackIn(t), "NODEWHEEL_UNPACK_ONLY=1", "dist-exe/dsh-"+host.String()))
-		plain := filepath.Join(t.TempDir(), "plain-1-py3-none-linux_"+host.WheelArch()+".whl")
-		run(t, tree, toolbox.Python(t, "python"), "-c", packBinaries, plain, host.WheelArch())
+		plain := filepath.Join(t.TempDir(), "plain-1-py3-none-linux_"+host.WheelArch+".whl")
+		run(t, tree, toolbox.Python(t, "python"), "-c", packBinaries, plain, host.WheelArch)
 		verdict := strings.Join(strings.Fields(run(t, tree, toolbox.Python(t, "auditwheel"), "show", plain)), " ")
-		wantIn(t, verdict, `consistent with the following platform tag: "manylinux_2_28_`+host.WheelArch()+`"`)
+		wantIn(t, verdict, `consistent with the following platform tag: "manylinux_2_28_`+host.WheelArch+`"`)
 	})
 }
 

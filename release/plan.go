@@ -80,7 +80,7 @@ func notTheWheelsOwn(dir string) error {
 
 // ExePath is where a platform's executable goes.
 func (p *Plan) ExePath(platform target.Platform) string {
-	return filepath.Join(p.ExeDir, exe.FileName(p.project.Name, platform))
+	return filepath.Join(p.ExeDir, platform.FileName(p.project.Name))
 }
 
 func newRelease(version tagging.Version) (wheel.Release, error) {

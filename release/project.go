@@ -70,22 +70,16 @@ func (p *Project) Platforms(list string) ([]target.Platform, error) {
 		host, err := target.Host()
 		return []target.Platform{host}, err
 	}
-	targets, err := p.Config.Targets()
-	if err == nil && !strings.EqualFold(strings.TrimSpace(list), "all") {
-		names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
-		targets, err = target.ParseList(names, targets[0].Major)
+	if strings.EqualFold(strings.TrimSpace(list), "all") {
+		return p.Config.Targets()
 	}
-	var platforms []target.Platform
-	for _, t := range targets {
-		platforms = append(platforms, t.Platform)
-	}
-	return platforms, err
+	return target.ParseList(strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }), p.NodeMajor())
 }
 
-// TargetName spells a platform as one of this project's targets.
-func (p *Project) TargetName(platform target.Platform) string {
+// NodeMajor is the major version of the Node that ships.
+func (p *Project) NodeMajor() int {
 	major, _ := nodedist.Major(p.Config.Exe.Node) // Load has checked it.
-	return target.Target{Major: major, Platform: platform}.String()
+	return major
 }
 
 // TagRules says which tags are this project's releases.

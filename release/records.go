@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 	"nodewheel/wheel"
 )
@@ -90,7 +90,7 @@ func measure(path string) (manifestWheel, error) {
 	if err != nil {
 		return manifestWheel{}, err
 	}
-	hash, err := cache.HashFile(path)
+	hash, err := files.Hash(path)
 	return manifestWheel{filepath.Base(path), info.Size(), hash}, err
 }
 

@@ -65,7 +65,7 @@ func (p *Project) BuildWheel(ctx context.Context, req WheelRequest) (*Result, er
 		result.Wheels, err = set.BuildSDKs(ctx, release, out.stage)
 	} else {
 		if req.Executable == "" {
-			req.Executable = filepath.Join(p.Config.Path(ExeDir), exe.FileName(p.Name, chosen))
+			req.Executable = filepath.Join(p.Config.Path(ExeDir), chosen.FileName(p.Name))
 		}
 		result.Wheels = make([]wheel.Built, 1)
 		result.Wheels[0], err = set.BuildRuntime(ctx, release, p.forWheel(exe.Executable{Platform: chosen, Path: req.Executable}), out.stage)
@@ -92,7 +92,7 @@ func (req WheelRequest) platform() (target.Platform, error) {
 		defer file.Close()
 		if info, err := file.Stat(); err == nil {
 			if binary, _ := native.Read(file, info.Size()); binary != nil {
-				runsOn = slices.DeleteFunc(target.Platforms(), func(p target.Platform) bool { return !binary.RunsOn(p) })
+				runsOn = slices.DeleteFunc(target.Supported(), func(p target.Platform) bool { return !binary.RunsOn(p) })
 			}
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 	"nodewheel/ci"
 	"nodewheel/exe/npm"
-	"nodewheel/exe/target"
 	"nodewheel/release/config"
 	"nodewheel/tagging"
 	"nodewheel/wheel/platform"
@@ -35,7 +34,7 @@ func (p *Project) Workflows() (root string, files ci.Files, err error) {
 		return "", nil, err
 	}
 	pipeline := ci.Pipeline{
-		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
+		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, NodeMajor: p.NodeMajor(), Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
 	}
 	if pipeline.Targets, err = c.Targets(); err != nil {
 		return "", nil, err
@@ -67,19 +66,6 @@ func (p *Project) fitForRunner(app *npm.Project) error {
 			tool, filepath.Join(app.Root, "package.json"))
 	}
 	return nil
-}
-
-// BuildMatrix gives each platform a runner of its own.
-func (p *Project) BuildMatrix(platforms []target.Platform) (ci.Matrix, error) {
-	all, err := p.Config.Targets()
-	if err != nil {
-		return ci.Matrix{}, err
-	}
-	var targets []target.Target
-	for _, each := range platforms {
-		targets = append(targets, target.Target{Major: all[0].Major, Platform: each})
-	}
-	return ci.BuildMatrix(targets), nil
 }
 
 // Collect checks the wheels in the default folder as a set, and plans their smoke tests. If parts

@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	linux   = target.Platform{OS: target.Linux, Arch: target.X64}
-	mac     = target.Platform{OS: target.MacOS, Arch: target.ARM64}
+	linux   = target.LinuxX64
+	mac     = target.MacOSARM64
 	release = Release{Version: "1.2.3", Commit: fakeexe.Commit, Clean: true, Generator: "nodewheel test"}
 )
 

@@ -71,7 +71,7 @@ func (r *runtimePackage) ownContents(ctx context.Context) (archive.Contents, err
 			name == r.settings.DefaultConfig || strings.HasPrefix(top, partialPrefix))
 	})
 	for _, f := range c.Files {
-		for _, p := range target.Platforms() {
+		for _, p := range target.Supported() {
 			if strings.HasPrefix(f.Name, prefix+r.settings.Executable(p)) {
 				return c, fmt.Errorf("%s is named like a sidecar, but no [[exe.sidecar]] has its suffix on %s; remove the file, or add the sidecar", f.Source, p)
 			}

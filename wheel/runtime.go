@@ -169,7 +169,7 @@ func (r *runtimePackage) checkConfigFile() error {
 // programNames are the names in runtime/ of every platform's executable and sidecars.
 func (r *runtimePackage) programNames() map[string]bool {
 	names := map[string]bool{}
-	for _, p := range target.Platforms() {
+	for _, p := range target.Supported() {
 		for _, suffix := range append([]string{""}, r.settings.Sidecars[p]...) {
 			names[r.settings.Executable(p)+suffix] = true
 		}

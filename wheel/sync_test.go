@@ -28,7 +28,7 @@ func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
 		map[string]string{"src/own/__init__.py": "# the team's", "src/own/runtime/data.json": "{}", "cordis.yml": "config"}))
 	r := Runtime{ExeName: "old", Commands: []string{"acme"}, Project: project, DefaultConfig: project + "/cordis.yml"}
 	var executables []Executable
-	for _, p := range target.Platforms() {
+	for _, p := range target.Supported() {
 		executables = append(executables, fake(t, p))
 	}
 	must(must(Load(r, nil)).Sync(t.Context(), executables, ""))

@@ -17,10 +17,10 @@ import (
 type files = map[string]string
 
 var (
-	linuxX64   = target.Platform{OS: target.Linux, Arch: target.X64}
-	linuxARM64 = target.Platform{OS: target.Linux, Arch: target.ARM64}
-	macX64     = target.Platform{OS: target.MacOS, Arch: target.X64}
-	macARM64   = target.Platform{OS: target.MacOS, Arch: target.ARM64}
+	linuxX64   = target.LinuxX64
+	linuxARM64 = target.LinuxARM64
+	macX64     = target.MacOSX64
+	macARM64   = target.MacOSARM64
 )
 
 func program(p target.Platform) string { return string(fakebin.Program(p)) }

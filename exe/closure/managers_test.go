@@ -21,8 +21,8 @@ import (
 
 func publishAll(r *registry.Registry) {
 	var family []string
-	for _, p := range target.Platforms() {
-		suffix, fields := p.GOOS()+"-"+p.Arch, fmt.Sprintf(`"version":"1.0.0","os":[%q],"cpu":[%q]`, p.GOOS(), p.Arch)
+	for _, p := range target.Supported() {
+		suffix, fields := p.NpmOS+"-"+p.Arch, fmt.Sprintf(`"version":"1.0.0","os":[%q],"cpu":[%q]`, p.NpmOS, p.Arch)
 		r.Publish(`{"name":"@n/lib-`+suffix+`",`+fields+`}`, files{"index.js": "module.exports='" + suffix + "'"})
 		r.Publish(`{"name":"@n/`+suffix+`",`+fields+`,"optionalDependencies":{"@n/lib-`+suffix+`":"1.0.0"}}`,
 			files{"index.js": "module.exports=require('@n/lib-" + suffix + "')", "tool": program(p)})
@@ -100,7 +100,7 @@ func TestManagers(t *testing.T) {
 			for _, p := range []target.Platform{linuxX64, macARM64} {
 				got, err := closureOf(t, c, app, p)
 				must(t, err)
-				suffix := p.GOOS() + "-" + p.Arch
+				suffix := p.NpmOS + "-" + p.Arch
 				unpacked := unpack(t, got)
 				want := suffix + " 2.0.0 1.0.0 lib1.0.0 local hoisted " + bundled
 				if out := toolbox.Run(t, unpacked, "node", filepath.Join(got.AppDir, "main.js"), suffix); out != want {

@@ -60,7 +60,7 @@ func TestWhatFilesAre(t *testing.T) {
 		{[]byte("Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00..."), "windows-debug object", ""},
 	} {
 		b := mustRead(t, c.data)
-		runsOn := target.Names(slices.DeleteFunc(target.Platforms(), func(p target.Platform) bool { return !b.RunsOn(p) }))
+		runsOn := target.Names(slices.DeleteFunc(target.Supported(), func(p target.Platform) bool { return !b.RunsOn(p) }))
 		if b.Describe() != c.what || strings.Join(runsOn, " ") != c.runsOn {
 			t.Errorf("%s that runs on %v; want %s on [%s]", b.Describe(), runsOn, c.what, c.runsOn)
 		}

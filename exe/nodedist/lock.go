@@ -73,7 +73,7 @@ func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform
 		return pin, err
 	}
 
-	platforms := target.Platforms()
+	platforms := target.Default()
 	hashes := make([]string, len(platforms))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, other := range platforms {

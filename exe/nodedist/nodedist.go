@@ -13,17 +13,9 @@ import (
 )
 
 // DefaultVersion is the version whose hashes nodewheel carries.
-const DefaultVersion = "24.18.1"
+const DefaultVersion = target.DefaultNode
 
 const oldestMajor = 22
-
-// defaultPins holds the SHA-256 of bin/node in DefaultVersion.
-var defaultPins = pins{
-	"linux-x64":   "f3432a45b03b2da0d270095fdd8813dc34cbea73f5fc8b18c7a384b7cf9b333a",
-	"linux-arm64": "a990a8ae388fc285ddbce280e63fca48cfd7695f632b66aec6ed581566eace99",
-	"macos-arm64": "f480e325ee0ca9cb9eef00b5ca6057a2a104807a1b073f1bc373a55c67facff5",
-	"macos-x64":   "cd7598be0b10583df334b3720d648cc2a22e650b122e6172c226964260138640",
-}
 
 // Major returns the major of an exact version, and refuses those that nodewheel cannot ship.
 func Major(version string) (int, error) {
@@ -53,7 +45,7 @@ func (s Source) Get(ctx context.Context, c *cache.Cache, p target.Platform) (Nod
 	if _, err := Major(s.Version); err != nil {
 		return Node{}, err
 	}
-	pin, pinnedBy := defaultPins[p.String()], "nodewheel"
+	pin, pinnedBy := p.NodeSHA256, "nodewheel"
 	if s.Version != DefaultVersion {
 		var err error
 		if pin, err = s.lockedPin(ctx, c, p); err != nil {

@@ -60,7 +60,7 @@ func TestPlatforms(t *testing.T) {
 		"linux-arm64":                                 {OS: []string{"linux"}, CPU: []string{"!x64"}, Libc: []string{"glibc"}},
 	} {
 		var allowed []string
-		for _, platform := range target.Platforms() {
+		for _, platform := range target.Supported() {
 			if p.Allow(platform) {
 				allowed = append(allowed, platform.String())
 			}

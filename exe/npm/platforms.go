@@ -15,7 +15,7 @@ func (l Platforms) Limited() bool { return len(l.OS)+len(l.CPU)+len(l.Libc) > 0 
 
 // Allow reports whether a package manager on p would install the package.
 func (l Platforms) Allow(p target.Platform) bool {
-	return l.AllowOS(p.GOOS()) && allows(l.CPU, p.Arch) && (p.OS != target.Linux || allows(l.Libc, "glibc"))
+	return l.AllowOS(p.NpmOS) && allows(l.CPU, p.Arch) && (p.Libc == "" || allows(l.Libc, p.Libc))
 }
 
 // AllowOS reports whether the package is for an operating system, as Node names it.

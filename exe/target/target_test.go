@@ -10,7 +10,10 @@ import (
 
 func TestParseList(t *testing.T) {
 	for names, want := range map[string]string{
-		"node24-macos-arm64 NODE24-Linux-x64": "[node24-macos-arm64 node24-linux-x64] <nil>",
+		"node24-macos-arm64 NODE24-Linux-x64": "[macos-arm64 linux-x64] <nil>",
+		"macos-x64 node24-linux-x64":          "[macos-x64 linux-x64] <nil>",
+		"linux-x64 node24-linux-x64":          "node24-linux-x64 is repeated",
+		"darwin-x64":                          `did you mean "macos-x64"`,
 		"":                                    "no target is named",
 		"node24-linux-x64 Node24-linux-x64":   "node24-linux-x64 is repeated",
 		"node24-darwin-aarch64":               `did you mean "node24-macos-arm64"`,

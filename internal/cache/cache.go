@@ -3,6 +3,7 @@
 package cache
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"nodewheel/internal/files"
+
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 )
 
 // DirEnv moves the cache.
@@ -30,8 +32,6 @@ const (
 )
 
 var kinds = []Kind{Node, Packages, Frames, Scratch}
-
-const lockPoll = 25 * time.Millisecond
 
 // A Cache is open until Close, and nothing is trimmed from it meanwhile.
 type Cache struct {
@@ -79,7 +79,7 @@ func (c *Cache) open(ctx context.Context) error {
 	if err := os.WriteFile(filepath.Join(c.root, ".gitignore"), []byte("*\n"), 0o644); err != nil {
 		return err
 	}
-	_, err := c.inUse.TryRLockContext(ctx, lockPoll)
+	_, err := c.inUse.TryRLockContext(ctx, files.LockPoll)
 	return err
 }
 
@@ -115,15 +115,7 @@ func (c *Cache) Get(kind Kind, key string) []byte {
 
 // Put keeps bytes under key. It does not wait for the disk, since readers check what they get.
 func (c *Cache) Put(kind Kind, key string, data []byte) error {
-	file, err := renameio.NewPendingFile(c.path(kind, key), renameio.WithTempDir(c.path(Scratch, "")), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), c.path(kind, key))
+	return files.Replace(c.path(kind, key), bytes.NewReader(data), 0o644)
 }
 
 // touch records a use. If it fails, the entry is only trimmed early.

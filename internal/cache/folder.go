@@ -3,15 +3,12 @@ package cache
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
+	"nodewheel/internal/files"
 )
 
 // listingName is the record, in each folder, of the files that it was made with.
@@ -21,11 +18,11 @@ const listingName = ".listing"
 // changed, or a file lacks the SHA-256 that pins gives it, fill makes it anew in an empty folder
 // that then takes its place.
 func (c *Cache) Folder(ctx context.Context, kind Kind, key string, pins map[string]string, fill func(dir string) error) (string, error) {
-	lock := flock.New(c.path(Scratch, string(kind)+"-"+key+".lock"))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+	unlock, err := files.Lock(ctx, c.path(Scratch, string(kind)+"-"+key+".lock"), "another build to get "+key)
+	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer unlock()
 	dir := c.path(kind, key)
 	if isSound(dir, pins) {
 		touch(dir)
@@ -77,21 +74,9 @@ func describe(dir string) (listing []byte, hashes map[string]string, err error) 
 		if err != nil {
 			return err
 		}
-		hashes[name], err = HashFile(filepath.Join(dir, name))
+		hashes[name], err = files.Hash(filepath.Join(dir, name))
 		listing = fmt.Appendf(listing, "%s %o %q\n", hashes[name], info.Mode()&0o100, name)
 		return err
 	})
 	return listing, hashes, err
-}
-
-// HashFile returns a file's SHA-256, in hex.
-func HashFile(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil)), err
 }

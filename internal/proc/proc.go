@@ -11,10 +11,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"nodewheel/internal/progress"
+	"nodewheel/internal/sys"
 )
 
 // A Command is a program to run, without a shell.
@@ -60,10 +60,10 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	if c.Interactive {
 		cmd.Stdin = os.Stdin
 		// Killed outright, git would leave its lock files in the user's repository.
-		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+		cmd.Cancel = func() error { return sys.AskToEnd(cmd.Process) }
 	} else {
-		cmd.SysProcAttr = ownSession()
-		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+		cmd.SysProcAttr = sys.OwnSession()
+		cmd.Cancel = func() error { return sys.KillGroup(cmd.Process) }
 	}
 	err := cmd.Run()
 	if ctx.Err() != nil {

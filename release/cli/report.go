@@ -47,8 +47,8 @@ func (s *session) printPlan(project *release.Project, plan *release.Plan) error 
 	add("install", shellLine(plan.Exe.Install...))
 	add("build", app.Build)
 	for _, p := range plan.Exe.Platforms {
-		report.Executables[project.TargetName(p)] = plan.ExePath(p)
-		add("executable", shown(plan.ExePath(p))+" ("+project.TargetName(p)+")")
+		report.Executables[p.Target(project.NodeMajor())] = plan.ExePath(p)
+		add("executable", shown(plan.ExePath(p))+" ("+p.Target(project.NodeMajor())+")")
 		for _, sidecar := range app.Sidecars {
 			if sidecar.IsFor(p) {
 				add("sidecar", shown(plan.ExePath(p)+sidecar.Suffix))

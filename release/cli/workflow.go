@@ -49,7 +49,7 @@ func setupCI(flags *pflag.FlagSet) action {
 			if err != nil {
 				return usageError{err}
 			}
-			return s.printMatrix(project.BuildMatrix(platforms))
+			return s.printMatrix(ci.BuildMatrix(platforms, project.NodeMajor()), nil)
 		case "collect":
 			parts, err := s.folderArgument("ci collect", args[1:])
 			if err != nil {

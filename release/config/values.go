@@ -17,13 +17,13 @@ import (
 )
 
 // Targets is what "all" means.
-func (c *Config) Targets() ([]target.Target, error) {
+func (c *Config) Targets() ([]target.Platform, error) {
 	major, err := nodedist.Major(c.Exe.Node)
 	if err != nil {
 		return nil, c.Errorf("exe.node", "%w", err)
 	}
 	if c.Exe.Targets == nil {
-		return target.All(major), nil
+		return target.Default(), nil
 	}
 	targets, err := target.ParseList(c.Exe.Targets, major)
 	if err != nil {
@@ -67,7 +67,7 @@ func (c *Config) checkValues() error {
 	name("exe.name", c.Exe.Name)
 	name("runtime.command", c.Runtime.Command)
 
-	places := append([]string{target.Linux, target.MacOS}, target.Names(target.Platforms())...)
+	places := append([]string{target.Linux, target.MacOS}, target.Names(target.Supported())...)
 	for i, s := range c.Exe.Sidecar {
 		key := fmt.Sprintf("exe.sidecar[%d]", i+1)
 		require(s.Suffix != "" && payload.IsSafeName("x"+s.Suffix), key+".suffix", `must be like "-rg": letters, digits, '.', '_' and '-'`)

@@ -121,7 +121,7 @@ func (r *Report) readExecutable(ctx context.Context) error {
 	if err != nil && !errors.Is(err, payload.ErrNotFound) {
 		return fmt.Errorf("%s: %w", r.Path, err)
 	}
-	platforms := target.Platforms()
+	platforms := target.Supported()
 	i := slices.IndexFunc(platforms, binary.RunsOn)
 	r.addBinaries(&scan, platforms[max(i, 0)], i >= 0)
 	if r.Lowest != nil {

@@ -17,7 +17,7 @@ import (
 	"nodewheel/wheel/metadata"
 )
 
-var mac = target.Platform{OS: target.MacOS, Arch: target.X64}
+var mac = target.MacOSX64
 
 func noise(seed byte, size int) []byte {
 	data := make([]byte, size)

@@ -123,13 +123,12 @@ func toolSettings(name string, tool *npm.Manifest, result *Result) (settings, er
 		return s, fmt.Errorf(`%s@%s has no command in its "bin", so there is nothing to run; its command line may be a package of its own`, name, tool.Version)
 	}
 	s.Command = mainCommand(s.Commands, s.Name)
-	major, err := nodedist.Major(nodedist.DefaultVersion)
-	all := target.All(major)
-	supported := slices.DeleteFunc(slices.Clone(all), func(t target.Target) bool { return !tool.Platforms.Allow(t.Platform) })
+	all := target.Default()
+	supported := slices.DeleteFunc(slices.Clone(all), func(p target.Platform) bool { return !tool.Platforms.Allow(p) })
 	if len(supported) < len(all) {
 		s.Targets = target.Names(supported)
 	}
-	return s, err
+	return s, nil
 }
 
 // A locker runs npm in a scratch project, so that a failure leaves the user's folder as it was.

@@ -28,7 +28,8 @@ func Addon(p target.Platform, entryPoint string) []byte {
 
 // Musl is a shared library linked to musl.
 func Musl(arch string) []byte {
-	return ELF{Arch: arch, Library: true, Needed: []string{"libc.musl-" + target.Platform{OS: target.Linux, Arch: arch}.WheelArch() + ".so.1"}}.Bytes()
+	p, _ := target.ParsePlatform(target.Linux + "-" + arch)
+	return ELF{Arch: arch, Library: true, Needed: []string{"libc.musl-" + p.WheelArch + ".so.1"}}.Bytes()
 }
 
 func plain(p target.Platform, library bool) []byte {

@@ -38,7 +38,7 @@ func mustWrite(t *testing.T, c Contents, when time.Time) Written {
 }
 
 func TestPythonReadsTheArchive(t *testing.T) {
-	dir := toolbox.Tree(t, map[string]string{"program": string(fakebin.Program(target.Platforms()[0])), "data": "text"})
+	dir := toolbox.Tree(t, map[string]string{"program": string(fakebin.Program(target.Supported()[0])), "data": "text"})
 	if err := os.Chmod(filepath.Join(dir, "data"), 0o777); err != nil {
 		t.Fatal(err)
 	}

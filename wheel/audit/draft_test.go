@@ -20,7 +20,7 @@ import (
 	"nodewheel/wheel/metadata"
 )
 
-var linux, linuxARM, macARM = target.Platforms()[0], target.Platforms()[1], target.Platforms()[3]
+var linux, linuxARM, macARM = target.Supported()[0], target.Supported()[1], target.Supported()[3]
 
 // A draft is a sound wheel for a test to spoil. It is written with archive/zip, not with our own writer.
 type draft struct {
@@ -46,7 +46,7 @@ func newDraft(project, version, tag string) *draft {
 func exePath(p target.Platform) string { return "acme/runtime/acme-" + p.String() }
 
 func runtimeDraft(t *testing.T, p target.Platform, version string, sidecars ...string) *draft {
-	tag := map[string]string{target.Linux: "manylinux_2_28_", target.MacOS: "macosx_14_0_"}[p.OS] + p.WheelArch()
+	tag := map[string]string{target.Linux: "manylinux_2_28_", target.MacOS: "macosx_14_0_"}[p.OS] + p.WheelArch
 	d := newDraft("acme_bin", version, tag)
 	d.files[exePath(p)] = string(fakeexe.Exe{Platform: p}.Bytes(t))
 	for _, suffix := range sidecars {

@@ -95,7 +95,7 @@ func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
 		switch {
 		case beside && suffix != "" && !recorded:
 			a.errorf("%s is an extra sidecar, which the wheel was not built with", m.name)
-		case !beside && slices.ContainsFunc(target.Platforms(), func(p target.Platform) bool { return strings.HasPrefix(m.name, stem+p.String()) }):
+		case !beside && slices.ContainsFunc(target.Supported(), func(p target.Platform) bool { return strings.HasPrefix(m.name, stem+p.String()) }):
 			a.errorf("%s is another platform's executable or sidecar", m.name)
 		case strings.HasPrefix(m.name, folder+"/node/"):
 			a.errorf("%s is part of the node carrier, which is for local development only", m.name)

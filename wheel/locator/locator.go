@@ -42,7 +42,7 @@ type Settings struct {
 }
 
 // Executable is the name of a platform's executable in runtime/.
-func (s Settings) Executable(p target.Platform) string { return s.ExeName + "-" + p.String() }
+func (s Settings) Executable(p target.Platform) string { return p.FileName(s.ExeName) }
 
 // ModuleFiles are the locator module.
 func (s Settings) ModuleFiles() []archive.File {

@@ -16,7 +16,7 @@ import (
 	"nodewheel/wheel/platform"
 )
 
-var linux, linuxARM, mac, macARM = target.Platforms()[0], target.Platforms()[1], target.Platforms()[2], target.Platforms()[3]
+var linux, linuxARM, mac, macARM = target.Supported()[0], target.Supported()[1], target.Supported()[2], target.Supported()[3]
 
 type files = map[string][]byte
 

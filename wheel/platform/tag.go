@@ -62,16 +62,7 @@ func parseTag(text string) tag {
 }
 
 // baseTag is the widest tag that nodewheel gives a platform.
-func baseTag(p target.Platform) tag {
-	t := tag{family: manylinux, version: version{2, 17}, arch: p.WheelArch()}
-	if p.OS == target.MacOS {
-		t.family, t.version = macosx, version{10, 9}
-		if p.Arch == target.ARM64 {
-			t.version = version{11, 0}
-		}
-	}
-	return t.at(t.version)
-}
+func baseTag(p target.Platform) tag { return parseTag(p.WheelTag) }
 
 func (t tag) at(v version) tag {
 	t.version, t.text = v, fmt.Sprintf("%s_%d_%d_%s", t.family, v.major, v.minor, t.arch)
@@ -81,7 +72,7 @@ func (t tag) at(v version) tag {
 // Of returns the platform that a tag is for, if it is one that nodewheel builds for.
 func Of(platformTag string) (target.Platform, bool) {
 	t := parseTag(platformTag)
-	for _, p := range target.Platforms() {
+	for _, p := range target.Supported() {
 		if base := baseTag(p); base.family == t.family && base.arch == t.arch {
 			return p, true
 		}

@@ -65,7 +65,7 @@ func Node(t testing.TB, p target.Platform) (node nodedist.Node) {
 // OnARM64 is the prefix of a command that may be, and may start, a linux-arm64 program.
 func OnARM64(t testing.TB) []string {
 	t.Helper()
-	if Host() == (target.Platform{OS: target.Linux, Arch: target.ARM64}) {
+	if Host() == (target.LinuxARM64) {
 		return []string{"env"}
 	}
 	toolbox.System(t, "qemu-aarch64")

@@ -18,7 +18,7 @@ var peerPackages = []string{"@yao-pkg/pkg@6.25.0", "@appthreat/caxa@3.0.1", "bun
 // installPeers also puts our verified Node where pkg would have downloaded its own.
 func (b *bench) installPeers() {
 	b.peers = get(toolbox.NodePackages("peers", peerPackages...))
-	release := fmt.Sprintf(".pkg-cache/sea/node-v%s-%s-%s", nodedist.DefaultVersion, b.host.GOOS(), b.host.Arch)
+	release := fmt.Sprintf(".pkg-cache/sea/node-v%s-%s-%s", nodedist.DefaultVersion, b.host.GOOS, b.host.Arch)
 	must(toolbox.WriteFiles(b.scratch, map[string]string{release + ".tar.gz": "", release + ".tar.gz.ok": "", release + "/bin/node.ok": ""}))
 	b.run(b.scratch, "cp", b.node, release+"/bin/node")
 }

@@ -28,6 +28,15 @@ func Root() string {
 	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
 }
 
+// Dir makes .tools and returns its real path. Several worktrees may share it through a link.
+func Dir() (string, error) {
+	dir := filepath.Join(Root(), ".tools")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
 // PythonBin holds python, pip, uv, twine, pytest, pypi-server, hatchling, auditwheel, ruff and mypy.
 var PythonBin = sync.OnceValues(func() (string, error) {
 	dir, err := install("python", []string{"requirements.txt"},
@@ -95,10 +104,11 @@ func System(t testing.TB, program string) string {
 
 // install runs commands in a folder that holds the pin files, unless it has done so already.
 func install(name string, files []string, commands ...[]string) (string, error) {
-	dir := filepath.Join(Root(), ".tools", name)
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+	tools, err := Dir()
+	if err != nil {
 		return "", err
 	}
+	dir := filepath.Join(tools, name)
 	lock := flock.New(dir + ".lock")
 	if err := lock.Lock(); err != nil {
 		return "", err

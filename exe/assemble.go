@@ -3,9 +3,9 @@ package exe
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -14,13 +14,14 @@ import (
 	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/payload"
+	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/progress"
 )
 
 // parts are what one executable is made of.
 type parts struct {
-	launcher *compiledLauncher
+	launcher *stub.Launcher
 	node     nodedist.Node
 	app      *closure.Closure
 }
@@ -44,32 +45,28 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 		return Executable{}, err
 	}
 
-	dir := filepath.Join(b.scratch, p.String())
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return Executable{}, err
-	}
-	defer os.RemoveAll(dir)
 	var total int64
 	for _, in := range inputs {
 		total += in.Size
 	}
 	step := progress.Start(ctx, "pack "+p.String(), total)
 	defer step.End()
-	id, err := b.writePayload(ctx, filepath.Join(dir, "payload"), launch, inputs, step)
-	if err != nil {
-		return Executable{}, err
-	}
 	app := parts.app
-	built := Executable{p, out, sidecars, b.toolchain.version, len(app.Files), len(app.Packages), app.Dropped, app.DroppedBytes, app.Notes}
-	return built, parts.launcher.link(ctx, dir, id, out)
+	built := Executable{p, out, sidecars, parts.launcher.Go, len(app.Files), len(app.Packages), app.Dropped, app.DroppedBytes, app.Notes}
+	return built, parts.launcher.Attach(ctx, out, func(file io.WriterAt) (string, error) {
+		id, err := b.packer.Write(ctx, file, launch, inputs, step)
+		if err != nil {
+			return "", fmt.Errorf("pack the app's files: %w", err)
+		}
+		return id, nil
+	})
 }
 
 // gather gets the parts side by side: on a first build one compiles while the others download.
 func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		defer progress.Start(ctx, "compile the launcher for "+p.String(), 0).End()
-		parts.launcher, err = b.toolchain.compileLauncher(ctx, p)
+		parts.launcher, err = stub.Get(ctx, b.cache, launcherSources, p)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -88,10 +85,7 @@ func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, e
 }
 
 func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error) {
-	modules, inputs, err := parts.launcher.licenses()
-	if err != nil {
-		return nil, err
-	}
+	inputs := slices.Clone(parts.launcher.Licenses)
 	for _, in := range []payload.Input{
 		{Path: payload.NodePath, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime, Code: codeOf[p.Arch]},
 		{Path: contents.NodeLicense, Source: parts.node.License, Lane: payload.Record},
@@ -109,8 +103,8 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 	}
 
 	account := contents.Contents{
-		Platform: p, Node: parts.node.Version, NodeSHA256: parts.node.SHA256, Go: b.toolchain.version,
-		Commit: b.App.Commit, Clean: b.App.Clean, AppDir: inPayload(parts.app.AppDir), Launcher: modules,
+		Platform: p, Node: parts.node.Version, NodeSHA256: parts.node.SHA256, Go: parts.launcher.Go,
+		Commit: b.App.Commit, Clean: b.App.Clean, AppDir: inPayload(parts.app.AppDir), Launcher: parts.launcher.Modules,
 	}
 	for _, pkg := range parts.app.Packages {
 		listed := contents.Package{Name: pkg.Name, Version: pkg.Version, License: pkg.License, Path: inPayload(pkg.Path), Integrity: pkg.Integrity, Own: pkg.Own}
@@ -142,18 +136,4 @@ func appInput(f closure.File, p target.Platform) payload.Input {
 		in.Lane, in.Code = payload.PerTarget, codeOf[p.Arch]
 	}
 	return in
-}
-
-// writePayload returns the payload's ID.
-func (b *builder) writePayload(ctx context.Context, name string, launch payload.Launch, inputs []payload.Input, step progress.Step) (string, error) {
-	file, err := os.Create(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	id, err := b.packer.Write(ctx, file, launch, inputs, step)
-	if err != nil {
-		return "", fmt.Errorf("pack the app's files: %w", err)
-	}
-	return id, file.Close()
 }

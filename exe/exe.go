@@ -5,7 +5,6 @@ package exe
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/payload"
+	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/proc"
@@ -68,7 +68,7 @@ type Plan struct {
 
 // NewPlan checks that the tools are there and the app can be installed. It writes nothing.
 func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
-	if err := proc.Require("go", "link the executable (Go 1.26 or later)"); err != nil {
+	if err := stub.Require(); err != nil {
 		return nil, err
 	}
 	if err := proc.Require("npm", "fetch Node and each target's platform packages"); err != nil {
@@ -85,13 +85,11 @@ func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
 // A builder holds what the platforms of one build share.
 type builder struct {
 	*Plan
-	cache     *cache.Cache
-	scratch   string
-	packer    *payload.Packer
-	toolchain *toolchain
-	nodes     map[target.Platform]func() (nodedist.Node, error)
-	tree      func() (*closure.Tree, error)
-	host      target.Platform
+	cache  *cache.Cache
+	packer *payload.Packer
+	nodes  map[target.Platform]func() (nodedist.Node, error)
+	tree   func() (*closure.Tree, error)
+	host   target.Platform
 }
 
 // Build writes the executables and their sidecars into dir. As each is ready it calls then, which
@@ -101,19 +99,7 @@ func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(
 	if err != nil {
 		return err
 	}
-	scratch, err := c.TempDir()
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	// The compiler strips this folder from the paths that it records only if it is spelled as the system does.
-	if scratch, err = filepath.EvalSymlinks(scratch); err != nil {
-		return err
-	}
-	b := &builder{Plan: p, cache: c, scratch: scratch, packer: payload.NewPacker(c), host: host}
-	if b.toolchain, err = findToolchain(ctx, scratch); err != nil {
-		return err
-	}
+	b := &builder{Plan: p, cache: c, packer: payload.NewPacker(c), host: host}
 
 	group, ctx := errgroup.WithContext(ctx)
 	// Each platform in flight costs a linker's memory, and two already keep two cores busy.

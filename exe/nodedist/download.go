@@ -21,11 +21,7 @@ import (
 	"nodewheel/internal/progress"
 )
 
-// The files of a cache entry.
-const (
-	binaryFile  = "bin/node"
-	licenseFile = "LICENSE"
-)
+const licenseFile = "LICENSE"
 
 // maxDownload is many times the size of any Node archive.
 const maxDownload = 1 << 30
@@ -53,24 +49,27 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 	if err != nil {
 		return "", err
 	}
-	host, _ := target.Host()
 	err = npm.Extract(ctx, tarball, dir, func(name string) bool {
-		return name == binaryFile || name == licenseFile || p == host && isHeader(name, p)
+		return name == p.NodeBinary || name == licenseFile || neededHeader(name, p)
 	})
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Stat(filepath.Join(dir, licenseFile)); err != nil {
+	if !files.Exists(dir, licenseFile) {
 		return "", fmt.Errorf("the archive has no %s", licenseFile)
 	}
-	if err := os.Chmod(filepath.Join(dir, binaryFile), 0o755); err != nil {
-		return "", fmt.Errorf("the archive has no %s", binaryFile)
+	if err := os.Chmod(filepath.Join(dir, p.NodeBinary), 0o755); err != nil {
+		return "", fmt.Errorf("the archive has no %s", p.NodeBinary)
 	}
-	return files.Hash(filepath.Join(dir, binaryFile))
+	return files.Hash(filepath.Join(dir, p.NodeBinary))
 }
 
-// isHeader picks what installs need to compile addons. Most of include/ is OpenSSL's for other systems.
-func isHeader(name string, p target.Platform) bool {
+// neededHeader picks what installs need to compile addons, which they do for this machine alone.
+func neededHeader(name string, p target.Platform) bool {
+	if host, _ := target.Host(); p != host {
+		return false
+	}
+	// Most of include/ is OpenSSL's for other systems.
 	if system, ok := strings.CutPrefix(name, "include/node/openssl/archs/"); ok {
 		return strings.HasPrefix(system, p.GOOS) && strings.Contains(system, p.WheelArch)
 	}
@@ -143,10 +142,5 @@ func save(ctx context.Context, from *url.URL, name string) error {
 	} else if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered %s", from.Redacted(), response.Status)
 	}
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, io.LimitReader(response.Body, maxDownload))
-	return errors.Join(err, file.Close())
+	return files.Write(name, io.LimitReader(response.Body, maxDownload), 0o644)
 }

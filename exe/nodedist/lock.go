@@ -1,28 +1,28 @@
 package nodedist
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
-	"time"
+	"sync"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 )
 
 const lockFormat = 1
 
-// pins maps a platform to the SHA-256 of its bin/node.
+// pins maps a platform to the SHA-256 of its Node.
 type pins map[string]string
 
 type lock struct {
@@ -52,8 +52,7 @@ func readLock(name string) (lock, error) {
 	return l, nil
 }
 
-// lockedPin returns p's hash from the lock file. The first use of a version records
-// every platform, so that a later build for another one leaves the file as committed.
+// lockedPin returns p's hash from the lock file, where it is recorded first if need be.
 func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform) (string, error) {
 	if s.LockFile == "" {
 		return "", fmt.Errorf("no lock file is named for the hashes of Node %s", s.Version)
@@ -62,39 +61,19 @@ func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform
 	if pin := l.Node[s.Version][p.String()]; pin != "" || err != nil {
 		return pin, err
 	}
-	// The file is replaced by renaming, so writers take turns on its folder.
-	turn := flock.New(filepath.Dir(s.LockFile), flock.SetFlag(os.O_RDONLY))
-	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	unlock, err := files.Lock(ctx, s.LockFile+".busy", "the hashes of Node "+s.Version)
+	if err != nil {
 		return "", err
 	}
-	defer turn.Close()
+	defer unlock()
+	// Another build may have recorded it during the wait.
 	l, err = readLock(s.LockFile)
 	if pin := l.Node[s.Version][p.String()]; pin != "" || err != nil {
 		return pin, err
 	}
-
-	platforms := target.Default()
-	hashes := make([]string, len(platforms))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, other := range platforms {
-		if hashes[i] = l.Node[s.Version][other.String()]; hashes[i] != "" {
-			continue
-		}
-		group.Go(func() (err error) {
-			if hashes[i], err = s.firstDownload(ctx, c, other); errors.Is(err, errNoBuild) && other != p {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	recorded, err := s.complete(ctx, c, l.Node[s.Version], p)
+	if err != nil {
 		return "", err
-	}
-	recorded := pins{}
-	for i, other := range platforms {
-		if hashes[i] != "" {
-			recorded[other.String()] = hashes[i]
-		}
 	}
 	if l.Node == nil {
 		l.Node = map[string]pins{}
@@ -104,7 +83,32 @@ func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform
 	if err != nil {
 		return "", err
 	}
-	return recorded[p.String()], renameio.WriteFile(s.LockFile, append(text, '\n'), 0o644)
+	return recorded[p.String()], files.Replace(s.LockFile, bytes.NewReader(append(text, '\n')), 0o644)
+}
+
+// complete adds to known the hash for wanted. It adds the default platforms too, so that a later
+// build for one of them leaves the file as committed. No other platform is downloaded unasked.
+func (s Source) complete(ctx context.Context, c *cache.Cache, known pins, wanted target.Platform) (pins, error) {
+	all := pins{}
+	maps.Copy(all, known)
+	var writing sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range target.Supported() {
+		if needed := p.IsDefault || p == wanted; !needed || known[p.String()] != "" {
+			continue
+		}
+		group.Go(func() error {
+			hash, err := s.firstDownload(ctx, c, p)
+			if errors.Is(err, errNoBuild) && p != wanted {
+				return nil
+			}
+			writing.Lock()
+			defer writing.Unlock()
+			all[p.String()] = hash
+			return err
+		})
+	}
+	return all, group.Wait()
 }
 
 // firstDownload caches a Node that has no pin yet, and returns its hash.

@@ -64,9 +64,10 @@ func (s Source) Get(ctx context.Context, c *cache.Cache, p target.Platform) (Nod
 
 // cached returns the cache's Node with the given hash, which fill provides if need be.
 func (s Source) cached(ctx context.Context, c *cache.Cache, p target.Platform, pin string, fill func(dir string) error) (Node, error) {
-	dir, err := c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin), map[string]string{binaryFile: pin}, fill)
+	dir, err := c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin), map[string]string{p.NodeBinary: pin}, fill)
 	if err != nil {
 		return Node{}, err
 	}
-	return Node{s.Version, filepath.Join(dir, binaryFile), filepath.Join(dir, licenseFile), pin}, nil
+	binary, license := filepath.Join(dir, p.NodeBinary), filepath.Join(dir, licenseFile)
+	return Node{Version: s.Version, Binary: binary, License: license, SHA256: pin}, nil
 }

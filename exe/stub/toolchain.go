@@ -1,9 +1,10 @@
-package exe
+package stub
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,18 +20,22 @@ type toolchain struct {
 	version string
 	root    string
 	tools   string // holds the compiler and the linker
-	module  string // the launcher's sources
 	env     []string
 }
 
 // keptSettings say where modules come from and where Go keeps things, never what it builds.
 var keptSettings = []string{"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE", "GOAUTH", "GOVCS", "GOPATH", "GOMODCACHE", "GOCACHE"}
 
-// findToolchain writes the launcher's module into scratch and asks Go about itself there.
-func findToolchain(ctx context.Context, scratch string) (*toolchain, error) {
-	module := filepath.Join(scratch, "launcher")
-	if err := writeLauncherModule(module); err != nil {
+// findToolchain writes the launcher's module and asks Go about itself there.
+func findToolchain(ctx context.Context, sources fs.FS, module string) (*toolchain, error) {
+	if err := os.CopyFS(filepath.Join(module, "exe"), sources); err != nil {
 		return nil, err
+	}
+	// embed cannot enter a nested module, so the module's files travel under other names.
+	for name, place := range map[string]string{"go.mod.txt": "go.mod", "go.sum.txt": "go.sum", "LICENSE": "LICENSE"} {
+		if err := os.Rename(filepath.Join(module, "exe", "launcher", name), filepath.Join(module, place)); err != nil {
+			return nil, err
+		}
 	}
 	var env []string
 	for _, pair := range os.Environ() {
@@ -40,7 +45,7 @@ func findToolchain(ctx context.Context, scratch string) (*toolchain, error) {
 			env = append(env, name+"=")
 		}
 	}
-	env = append(env, "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "CGO_ENABLED=0", "GOFIPS140=off", "GOTMPDIR="+scratch)
+	env = append(env, "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "CGO_ENABLED=0", "GOFIPS140=off")
 
 	// This one call reads the file of `go env -w`, so it overrides what could make Go refuse to start.
 	out, err := proc.Command{
@@ -59,10 +64,13 @@ func findToolchain(ctx context.Context, scratch string) (*toolchain, error) {
 		env = append(env, name+"="+settings[name])
 	}
 	env = append(env, "GOENV=off", "GOTOOLCHAIN=local", "GOROOT=")
-	return &toolchain{settings["GOVERSION"], settings["GOROOT"], settings["GOTOOLDIR"], module, env}, nil
+	return &toolchain{settings["GOVERSION"], settings["GOROOT"], settings["GOTOOLDIR"], env}, nil
 }
 
 func (t *toolchain) run(ctx context.Context, p target.Platform, dir string, args ...string) (string, error) {
 	env := slices.Concat(t.env, []string{"GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH, "GOAMD64=v1", "GOARM64=v8.0"})
 	return proc.Command{Args: args, Dir: dir, Env: env}.Output(ctx)
 }
+
+// Require reports a machine that has no way to get a launcher.
+func Require() error { return proc.Require("go", "link the executable (Go 1.26 or later)") }

@@ -115,7 +115,7 @@ func (t *tree) restore(index payload.Index, lost []payload.Entry, scratch string
 		}
 	}
 	wanted := slices.DeleteFunc(slices.Clone(index.Entries), func(e payload.Entry) bool { return !needed[e.Path] })
-	if err := extract(t.payload, index, wanted, scratch); err != nil {
+	if err := extract(t.payload, wanted, scratch); err != nil {
 		return err
 	}
 	for _, e := range lost {

@@ -26,7 +26,7 @@ func unpack(r *payload.Reader, dir string) (fresh bool, err error) {
 		if err != nil {
 			return err
 		}
-		if err := extract(r, index, index.Entries, scratch); err != nil {
+		if err := extract(r, index.Entries, scratch); err != nil {
 			return err
 		}
 		if err := writeStamp(scratch, scratch, newStamp(index), began); err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -35,10 +34,11 @@ type decoder struct {
 	failed bool
 }
 
+func (d *decoder) require(holds bool) { d.failed = d.failed || !holds }
+
 func (d *decoder) number(limit int64) int64 {
 	n, width := binary.Uvarint([]byte(d.data[:min(len(d.data), binary.MaxVarintLen64)]))
-	if d.failed || width <= 0 || n > uint64(limit) {
-		d.failed = true
+	if d.require(width > 0 && n <= uint64(limit)); d.failed {
 		return 0
 	}
 	d.data = d.data[width:]
@@ -48,8 +48,7 @@ func (d *decoder) number(limit int64) int64 {
 // count reads a length, which the bytes that remain bound.
 func (d *decoder) count(limit int) int {
 	n := int(d.number(int64(limit)))
-	if n > len(d.data) {
-		d.failed = true
+	if d.require(n <= len(d.data)); d.failed {
 		return 0
 	}
 	return n
@@ -93,10 +92,12 @@ func decodeLaunch(data []byte) (Launch, error) {
 	d := decoder{data: string(data)}
 	l := Launch{Name: d.text(), NodeFlags: d.texts()}
 	for range d.count(maxPath) {
-		l.Commands = append(l.Commands, Command{d.text(), d.text(), d.number(1) == 1, d.texts()})
+		c := Command{Name: d.text(), Path: d.text(), Direct: d.number(1) == 1, NodeFlags: d.texts()}
+		// Names and paths become parts of paths on the user's disk.
+		d.require(IsSafeName(c.Name) && fs.ValidPath(c.Path))
+		l.Commands = append(l.Commands, c)
 	}
-	unsafe := func(c Command) bool { return !IsSafeName(c.Name) || !fs.ValidPath(c.Path) }
-	if !d.whole() || !IsSafeName(l.Name) || len(l.Commands) == 0 || slices.ContainsFunc(l.Commands, unsafe) {
+	if !d.whole() || !IsSafeName(l.Name) || len(l.Commands) == 0 {
 		return Launch{}, damaged("its launch record is not valid")
 	}
 	return l, nil
@@ -143,10 +144,11 @@ func decodeIndex(data string, framesSize int64) (Index, error) {
 	var index Index
 	stream, packed := int64(0), int64(headerSize)
 	for range d.count(2 * MaxEntries) {
-		size, packedSize, crc := d.number(maxFrame), d.number(2*maxFrame), d.number(1<<32-1)
-		index.Frames = append(index.Frames, Frame{stream, size, packed, packed + packedSize, uint32(crc), Code(d.number(int64(ARM64Code)))})
-		stream, packed = stream+size, packed+packedSize
-		d.failed = d.failed || size == 0 || stream > MaxBytes
+		f := Frame{Offset: stream, Size: d.number(maxFrame), packedAt: packed, packedTo: packed + d.number(2*maxFrame)}
+		f.crc, f.code = uint32(d.number(1<<32-1)), Code(d.number(int64(ARM64Code)))
+		index.Frames = append(index.Frames, f)
+		stream, packed = stream+f.Size, f.packedTo
+		d.require(f.Size > 0 && stream <= MaxBytes)
 	}
 	index.Entries = make([]Entry, d.count(MaxEntries))
 	var next int64
@@ -160,7 +162,7 @@ func decodeIndex(data string, framesSize int64) (Index, error) {
 				entry.Offset = at - 1
 			}
 			next = entry.Offset + entry.Size
-			d.failed = d.failed || next > stream
+			d.require(next <= stream)
 		}
 		index.Entries[i] = entry
 	}
@@ -180,7 +182,7 @@ func checkEntries(entries []Entry) error {
 	for i, e := range entries {
 		bytes += e.Size
 		switch {
-		case e.Path == "." || len(e.Path) > maxPath || !fs.ValidPath(e.Path) || strings.Contains(e.Path, "\x00"):
+		case e.Path == "." || len(e.Path) > maxPath || !isLocal(e.Path):
 			return fmt.Errorf("%q is not a relative path in UTF-8; rename or exclude it", e.Path)
 		case i > 0 && entries[i-1].Path >= e.Path:
 			return fmt.Errorf("%q is listed twice or out of order", e.Path)
@@ -189,7 +191,8 @@ func checkEntries(entries []Entry) error {
 		case e.Kind == Link && !staysInside(e):
 			return fmt.Errorf("the link %q leads out of the payload, to %q", e.Path, e.Link)
 		case i >= MaxEntries || bytes > MaxBytes:
-			return fmt.Errorf("an executable holds at most %d files and folders and %d GB; add `exclude` patterns under [app]", MaxEntries, MaxBytes/1_000_000_000)
+			return fmt.Errorf("an executable holds at most %d files and folders and %d GB; %s",
+				MaxEntries, MaxBytes/1_000_000_000, excludeSome)
 		}
 		if e.Kind == Dir {
 			dirs[e.Path] = true
@@ -200,6 +203,7 @@ func checkEntries(entries []Entry) error {
 
 // staysInside accepts only clean targets: their ".." all come first, so no other link can bend them.
 func staysInside(link Entry) bool {
-	return link.Link == path.Clean(link.Link) && !path.IsAbs(link.Link) && !strings.Contains(link.Link, "\x00") &&
-		fs.ValidPath(path.Join(path.Dir(link.Path), link.Link))
+	return link.Link == path.Clean(link.Link) && !path.IsAbs(link.Link) && isLocal(path.Join(path.Dir(link.Path), link.Link))
 }
+
+func isLocal(name string) bool { return fs.ValidPath(name) && !strings.Contains(name, "\x00") }

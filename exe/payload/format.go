@@ -25,6 +25,7 @@ const (
 	maxFrame      = 16 << 20
 	maxIndex      = 256 << 20
 	maxPath       = 4096
+	excludeSome   = "add `exclude` patterns under [app]"
 )
 
 // Where a payload keeps its parts.
@@ -120,7 +121,8 @@ type Command struct {
 // IsSafeName reports whether name can stand in a file name and as a console command.
 func IsSafeName(name string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-	return name != "" && len(name) <= 100 && name[0] != '.' && name[0] != '-' && strings.Trim(name, allowed) == ""
+	startsPlainly := name != "" && name[0] != '.' && name[0] != '-' // neither hidden nor like a flag
+	return startsPlainly && len(name) <= 100 && strings.Trim(name, allowed) == ""
 }
 
 // RootMark stands, in a Node flag, for the folder that the payload is unpacked to.

@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -11,8 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"syscall"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -65,10 +65,12 @@ const (
 	meanExtra = 2 << 20
 )
 
-// takes reports whether a piece may join the cut. A large program starts its own, so that its instructions are aligned.
+// takes reports whether a piece may join the cut. A large program starts a frame, which aligns its instructions.
 func (c cut) takes(p piece) bool {
 	const largeProgram = 1 << 20
-	return c.lane == p.input.Lane && c.code == p.input.Code && c.size+p.size <= pieceSize && (c.code == NotCode || p.size < largeProgram)
+	sameSort := c.lane == p.input.Lane && c.code == p.input.Code
+	mustStartFrame := c.code != NotCode && p.size >= largeProgram
+	return sameSort && !mustStartFrame && c.size+p.size <= pieceSize
 }
 
 // listEntries sorts the inputs and adds their folders.
@@ -99,10 +101,7 @@ func (p *Packer) layOut(ctx context.Context, inputs []Input, entries []Entry) ([
 		}
 	}
 	slices.SortFunc(files, func(a, b *Input) int {
-		if a.Lane != b.Lane {
-			return int(a.Lane) - int(b.Lane)
-		}
-		return strings.Compare(a.Path, b.Path)
+		return cmp.Or(cmp.Compare(a.Lane, b.Lane), strings.Compare(a.Path, b.Path))
 	})
 	sums, err := p.hashAll(ctx, files)
 	if err != nil {
@@ -119,7 +118,7 @@ func (p *Packer) layOut(ctx context.Context, inputs []Input, entries []Entry) ([
 			offset, placed[sums[i]] = stream, stream
 			stream += in.Size
 			for at, rest := int64(0), sums[i]; at < in.Size; at, rest = at+pieceSize, rest[sha256.Size:] {
-				next := piece{in, at, min(pieceSize, in.Size-at), digest([]byte(rest[:sha256.Size]))}
+				next := piece{input: in, at: at, size: min(pieceSize, in.Size-at), sum: digest([]byte(rest[:sha256.Size]))}
 				if !open || !cuts[len(cuts)-1].takes(next) {
 					cuts = append(cuts, cut{lane: in.Lane, code: in.Code})
 				}
@@ -141,17 +140,14 @@ func (p *Packer) hashAll(ctx context.Context, files []*Input) ([]string, error) 
 	defer p.hashing.Unlock()
 	sums := make([]string, len(files))
 	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range workers() {
+	group.SetLimit(workers())
+	for i, in := range files {
+		if sums[i] = p.hashed[in.Source]; in.Source != "" && sums[i] != "" {
+			continue
+		}
 		group.Go(func() (err error) {
-			buffer := make([]byte, 256<<10)
-			for i := taken.Add(1) - 1; i < int64(len(files)) && err == nil; i = taken.Add(1) - 1 {
-				if err = context.Cause(ctx); err == nil && files[i].Source != "" {
-					sums[i] = p.hashed[files[i].Source]
-				}
-				if err == nil && sums[i] == "" {
-					sums[i], err = hashPieces(files[i], buffer)
-				}
+			if err = context.Cause(ctx); err == nil {
+				sums[i], err = hashPieces(in)
 			}
 			return err
 		})
@@ -168,7 +164,11 @@ func (p *Packer) hashAll(ctx context.Context, files []*Input) ([]string, error) 
 	return sums, nil
 }
 
-func hashPieces(in *Input, buffer []byte) (string, error) {
+var hashBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func hashPieces(in *Input) (string, error) {
+	buffer := hashBuffers.Get().(*[256 << 10]byte)
+	defer hashBuffers.Put(buffer)
 	var sums []byte
 	err := in.read(func(content io.ReaderAt) error {
 		for at := int64(0); at < in.Size; at += pieceSize {
@@ -178,7 +178,7 @@ func hashPieces(in *Input, buffer []byte) (string, error) {
 			if at+size == in.Size {
 				ask++
 			}
-			if n, err := io.CopyBuffer(hash, io.NewSectionReader(content, at, ask), buffer); err != nil {
+			if n, err := io.CopyBuffer(hash, io.NewSectionReader(content, at, ask), buffer[:]); err != nil {
 				return err
 			} else if n != size {
 				return changed(in)
@@ -194,8 +194,7 @@ func (in *Input) read(use func(io.ReaderAt) error) error {
 	if in.Source == "" {
 		return use(bytes.NewReader(in.Data))
 	}
-	// O_NONBLOCK means nothing for a file, but spares os.OpenFile four system calls.
-	file, err := os.OpenFile(in.Source, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := os.Open(in.Source)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"os"
 	"runtime"
 	"slices"
 	"sort"
@@ -62,9 +64,10 @@ func NewReader(source io.ReaderAt, size int64) (*Reader, error) {
 		return nil, damaged("its header fails its checksum")
 	}
 	if h.Version != formatVersion {
-		return nil, fmt.Errorf("the executable has payload format %d, and this nodewheel reads format %d; upgrade nodewheel", h.Version, formatVersion)
+		return nil, fmt.Errorf("the executable has payload format %d, which is newer than this nodewheel; upgrade it", h.Version)
 	}
-	if h.FramesSize > MaxPacked || h.IndexRaw > maxIndex || h.IndexSize > maxIndex || h.LaunchSize > maxFrame {
+	// The sizes say how much to allocate, so they are bounded before use.
+	if h.FramesSize > MaxPacked || max(h.IndexRaw, h.IndexSize) > maxIndex || h.LaunchSize > maxFrame {
 		return nil, damaged("its header is not valid")
 	}
 	launchAt := headerSize + int64(h.FramesSize) + int64(h.IndexSize)
@@ -114,12 +117,16 @@ func (index Index) InOneFrame(e Entry) bool {
 // Verify checks every stored byte against its checksum.
 func (r *Reader) Verify() error {
 	index, err := r.index()
-	var packed []byte
-	for i := 0; err == nil && i < len(index.Frames); i++ {
-		f := index.Frames[i]
-		packed, err = r.readPart(packed, f.packedAt, f.PackedSize(), f.crc)
+	if err != nil {
+		return err
 	}
-	return err
+	var packed []byte
+	for _, f := range index.Frames {
+		if packed, err = r.readPart(packed, f.packedAt, f.PackedSize(), f.crc); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A Part is the bytes of a file that one frame holds. An empty file has one empty part.
@@ -127,6 +134,23 @@ type Part struct {
 	Entry
 	At   int64 // in the file
 	Data []byte
+}
+
+// Write puts the part into the file at name. A file in several frames is made by whichever part comes first.
+func (p Part) Write(name string) error {
+	flags, mode := os.O_WRONLY|os.O_CREATE, os.FileMode(0o644)
+	if int64(len(p.Data)) == p.Size {
+		flags |= os.O_EXCL // On a file system that ignores case, two names that differ only so must fail, not merge.
+	}
+	if p.Kind == Executable {
+		mode = 0o755
+	}
+	file, err := os.OpenFile(name, flags, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(p.Data, p.At)
+	return errors.Join(err, file.Close())
 }
 
 // maxWorkers bounds the frames in memory at once.
@@ -175,7 +199,7 @@ func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 	)
 	for worker := range min(workers(), len(queue)) {
 		group.Go(func() {
-			buffers := frameBuffers{make([]byte, 0, mostPacked), make([]byte, 0, mostRaw+slack)}
+			buffers := frameBuffers{packed: make([]byte, 0, mostPacked), raw: make([]byte, 0, mostRaw+slack)}
 			for taken.Add(1) <= int64(len(queue)) && failure.Load() == nil {
 				i := int(fromEnd[worker%2].Add(1) - 1)
 				if worker%2 == 1 {
@@ -196,18 +220,23 @@ func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 
 func (r *Reader) extractFrame(f Frame, files []*Entry, buffers *frameBuffers, use func(Part) error) error {
 	data, err := r.decode(f, buffers)
-	for i := 0; err == nil && i < len(files); i++ {
-		e := files[i]
-		from, to := max(e.Offset, f.Offset), min(e.Offset+e.Size, f.Offset+f.Size)
-		err = use(Part{*e, from - e.Offset, data[from-f.Offset : to-f.Offset]})
+	if err != nil {
+		return err
 	}
-	return err
+	for _, e := range files {
+		from, to := max(e.Offset, f.Offset), min(e.Offset+e.Size, f.Offset+f.Size)
+		if err := use(Part{Entry: *e, At: from - e.Offset, Data: data[from-f.Offset : to-f.Offset]}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Reader) readIndex() (Index, error) {
 	h := r.header
 	at := headerSize + int64(h.FramesSize)
-	raw, err := r.decode(Frame{0, int64(h.IndexRaw), at, at + int64(h.IndexSize), h.IndexCRC, NotCode}, &frameBuffers{})
+	frame := Frame{Size: int64(h.IndexRaw), packedAt: at, packedTo: at + int64(h.IndexSize), crc: h.IndexCRC}
+	raw, err := r.decode(frame, &frameBuffers{})
 	if err != nil {
 		return Index{}, err
 	}

@@ -61,9 +61,9 @@ func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inpu
 	if err != nil {
 		return "", err
 	}
-	index := encodeIndex(Index{frames, entries})
+	index := encodeIndex(Index{Frames: frames, Entries: entries})
 	if len(index) > maxIndex {
-		return "", errors.New("the app's paths are too many and too long to list; add `exclude` patterns under [app]")
+		return "", errors.New("the app's paths are too many and too long to list; " + excludeSome)
 	}
 	c := <-p.compressors
 	packedIndex, err := c.compress(index, zstd.SpeedBetterCompression)
@@ -114,13 +114,14 @@ func (p *Packer) writeFrames(ctx context.Context, out io.WriterAt, cuts []cut, s
 			}
 			select {
 			case before := <-mine:
-				frames[i] = Frame{before.Offset + before.Size, c.size, before.packedTo, before.packedTo + int64(len(packed)), crc32.ChecksumIEEE(packed), c.code}
+				frames[i] = Frame{Offset: before.Offset + before.Size, Size: c.size, crc: crc32.ChecksumIEEE(packed), code: c.code}
+				frames[i].packedAt, frames[i].packedTo = before.packedTo, before.packedTo+int64(len(packed))
 				next <- frames[i]
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
 			if frames[i].packedTo > MaxPacked {
-				return fmt.Errorf("an executable holds at most %s after compression; add `exclude` patterns under [app]", progress.Size(MaxPacked))
+				return fmt.Errorf("an executable holds at most %s after compression; %s", progress.Size(MaxPacked), excludeSome)
 			}
 			step.Advance(c.size)
 			_, err = out.WriteAt(packed, frames[i].packedAt)

@@ -1,4 +1,3 @@
-// Package ci reads the environment of a GitHub or GitLab job, reports to it, and writes the release workflow.
 package ci
 
 import (
@@ -36,20 +35,11 @@ func Detect(getenv func(string) string) Environment {
 	return e
 }
 
-// WriteOutputs sets the step's outputs.
+// WriteOutputs sets the step's outputs. Each is one line: a version, a tag or compact JSON.
 func (e Environment) WriteOutputs(outputs map[string]string) error {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
-		value := outputs[name]
-		if !strings.ContainsAny(value, "\r\n") {
-			fmt.Fprintf(&text, "%s=%s\n", name, value)
-			continue
-		}
-		end := "END"
-		for strings.Contains(value, end) {
-			end += end
-		}
-		fmt.Fprintf(&text, "%s<<%s\n%s\n%[2]s\n", name, end, value)
+		fmt.Fprintf(&text, "%s=%s\n", name, outputs[name])
 	}
 	return appendTo(e.outputFile, text.String())
 }

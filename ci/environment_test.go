@@ -32,7 +32,7 @@ func TestReportedTextStaysText(t *testing.T) {
 	output, summary := filepath.Join(t.TempDir(), "output"), filepath.Join(t.TempDir(), "summary")
 	job := detect(map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_OUTPUT": output, "GITHUB_STEP_SUMMARY": summary})
 	for _, err := range []error{
-		job.WriteOutputs(map[string]string{"version": "1.2.3", "note": "a\nEND\nversion=9"}),
+		job.WriteOutputs(map[string]string{"version": "1.2.3"}),
 		job.WriteOutputs(map[string]string{"tag": ""}),
 		job.WriteSummary("acme <b>", []string{"file", "size"}, [][]string{{"a_b|c\n[x](y)", "1 MB"}}),
 	} {
@@ -41,7 +41,7 @@ func TestReportedTextStaysText(t *testing.T) {
 		}
 	}
 	for path, want := range map[string]string{
-		output:  "note<<ENDEND\na\nEND\nversion=9\nENDEND\nversion=1.2.3\ntag=\n",
+		output:  "version=1.2.3\ntag=\n",
 		summary: "### acme \\<b\\>\n\n| file | size |\n|---|---|\n| a\\_b\\|c \\[x\\](y) | 1 MB |\n\n",
 	} {
 		if got, _ := os.ReadFile(path); string(got) != want {

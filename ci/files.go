@@ -6,20 +6,19 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 )
 
-// mark tells our files from the user's own.
+// Header starts every generated file. Its mark tells our files from the user's own.
 const (
 	mark   = "# Written by `nodewheel ci github`."
-	header = mark + " Do not edit: change nodewheel.toml and run it again.\n"
+	Header = mark + " Do not edit: change nodewheel.toml and run it again.\n"
 )
 
 // Files are workflows, by their slash paths from a repository's root.
@@ -58,11 +57,7 @@ func (f Files) Write(root string) error {
 		}
 	}
 	for name, text := range f {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := renameio.WriteFile(path, text, 0o666); err != nil {
+		if err := files.Replace(filepath.Join(root, name), bytes.NewReader(text), 0o666); err != nil {
 			return err
 		}
 	}

@@ -5,23 +5,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"nodewheel/ci"
+	"nodewheel/ci/github"
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
+	"nodewheel/internal/git"
 	"nodewheel/release/config"
-	"nodewheel/tagging"
 	"nodewheel/wheel/platform"
 )
 
 // Workflows returns the project's GitHub workflows, and the root of the repository that they belong in.
-func (p *Project) Workflows() (root string, files ci.Files, err error) {
+func (p *Project) Workflows() (root string, workflows ci.Files, err error) {
 	if _, err := p.app(); err != nil {
 		return "", nil, err
 	}
@@ -43,15 +43,15 @@ func (p *Project) Workflows() (root string, files ci.Files, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	root = cmp.Or(tagging.Root(dir), dir)
+	root = cmp.Or(git.Root(dir), dir)
 	if pipeline.Dir, err = filepath.Rel(root, dir); err != nil {
 		return "", nil, err
 	}
 	if lock, err := filepath.Rel(root, app.LockFile); err == nil && filepath.IsLocal(lock) {
 		pipeline.LockFile = lock
 	}
-	files, err = pipeline.Workflows()
-	return root, files, err
+	workflows, err = github.Workflows(pipeline)
+	return root, workflows, err
 }
 
 // fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
@@ -128,7 +128,7 @@ func gather(ctx context.Context, from, dir string) error {
 	}
 	defer out.close()
 	for name, source := range sources {
-		if err := copyWheel(source, filepath.Join(out.stage, name)); err != nil {
+		if err := files.Copy(source, filepath.Join(out.stage, name), 0o666); err != nil {
 			return err
 		}
 	}
@@ -136,18 +136,4 @@ func gather(ctx context.Context, from, dir string) error {
 		return err
 	}
 	return out.commit(func(name string) bool { return name == manifestName })
-}
-
-func copyWheel(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	copied, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, source)
-	return errors.Join(err, copied.Close())
 }

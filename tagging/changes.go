@@ -5,24 +5,26 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"nodewheel/internal/git"
 )
 
 // changes lists what differs from HEAD, whatever the user's settings hide.
 func (r repository) changes(ctx context.Context) ([]string, error) {
-	status, err := r.git(ctx, "-c", "core.quotePath=false", "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+	status, err := git.Run(ctx, r.dir, "-c", "core.quotePath=false", "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}
 	if status != "" {
 		return strings.Split(status, "\n"), nil
 	}
-	committed, err := r.git(ctx, "ls-tree", "--name-only", "HEAD")
+	committed, err := git.Run(ctx, r.dir, "ls-tree", "--name-only", "HEAD")
 	if err != nil {
 		return nil, err
 	}
 	if committed == "" {
 		// Git reports no change in an ignored folder, yet the commit says nothing of it.
-		if within, err := r.git(ctx, "rev-parse", "--show-prefix"); err != nil || within != "" {
+		if within, err := git.Run(ctx, r.dir, "rev-parse", "--show-prefix"); err != nil || within != "" {
 			return []string{"!! " + within}, err
 		}
 	}
@@ -32,20 +34,20 @@ func (r repository) changes(ctx context.Context) ([]string, error) {
 // hiddenEdits lists the edited files that git was told not to look at, which is how people keep
 // their own settings and keys in a tracked file.
 func (r repository) hiddenEdits(ctx context.Context) (edits []string, err error) {
-	index, err := r.git(ctx, "ls-files", "-z", "-v", "--stage", "--", ":/")
+	index, err := git.List(ctx, r.dir, "ls-files", "-z", "-v", "--stage", "--", ":/")
 	if err != nil {
 		return nil, err
 	}
-	for entry := range strings.SplitSeq(index, "\x00") {
+	for _, entry := range index {
 		about, path, _ := strings.Cut(entry, "\t") // FLAG MODE OBJECT STAGE, and the path
-		if about == "" || about[0] == 'H' {
+		if about[0] == 'H' {                       // git watches this file
 			continue
 		}
 		// A sparse checkout flags the files that it leaves out.
 		if info, err := os.Lstat(filepath.Join(r.dir, path)); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		object, err := r.git(ctx, "hash-object", "--", path)
+		object, err := git.Run(ctx, r.dir, "hash-object", "--", path)
 		if err != nil {
 			return nil, err
 		}

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
-	"nodewheel/internal/proc"
+	"nodewheel/internal/git"
 	"nodewheel/internal/suggest"
 )
 
@@ -34,9 +32,6 @@ const listedChanges = 50
 
 // Cut checks that HEAD can be the next release, and gives it an annotated tag.
 func Cut(ctx context.Context, req CutRequest) (NewTag, error) {
-	if err := proc.Require("git", "cut a tag"); err != nil {
-		return NewTag{}, err
-	}
 	repo, err := open(ctx, req.Dir, req.Rules)
 	if err != nil {
 		return NewTag{}, err
@@ -46,15 +41,15 @@ func Cut(ctx context.Context, req CutRequest) (NewTag, error) {
 		return tag, err
 	}
 	// A message makes the tag annotated. --annotate would too, but overrides tag.forceSignAnnotated.
-	if _, err := repo.gitOnTerminal(ctx, "tag", "--message", "Release "+tag.SemVer, "--", tag.Tag, repo.head); err != nil {
+	if _, err := git.RunOnTerminal(ctx, repo.dir, "tag", "--message", "Release "+tag.SemVer, "--", tag.Tag, repo.head); err != nil {
 		return NewTag{}, err
 	}
 	if !req.Push {
 		return tag, nil
 	}
-	if _, err := repo.gitOnTerminal(ctx, "push", "--no-follow-tags", "--", tag.Remote, "refs/tags/"+tag.Tag); err != nil {
+	if _, err := git.RunOnTerminal(ctx, repo.dir, "push", "--no-follow-tags", "--", tag.Remote, "refs/tags/"+tag.Tag); err != nil {
 		// Left here, the tag would make the same command skip a version.
-		if _, undo := repo.git(context.WithoutCancel(ctx), "tag", "--delete", "--", tag.Tag); undo != nil {
+		if _, undo := git.Run(context.WithoutCancel(ctx), repo.dir, "tag", "--delete", "--", tag.Tag); undo != nil {
 			return NewTag{}, errors.Join(err, undo)
 		}
 		return NewTag{}, fmt.Errorf("%s could not be pushed, so it was not kept; run this again once git can push: %w", tag.Tag, err)
@@ -77,9 +72,9 @@ func (r repository) plan(ctx context.Context, req CutRequest) (NewTag, error) {
 	if req.Push && known.remote == "" {
 		return NewTag{}, errors.New("this repository has no remote to push to; add one with `git remote add origin URL`, or leave out --push")
 	}
-	if version == nil {
-		if known.doubt != nil {
-			return NewTag{}, known.doubt
+	if version.Version == nil {
+		if known.shallowErr != nil {
+			return NewTag{}, known.shallowErr
 		}
 		version = bump(known.latest.version, req.Next)
 	}
@@ -87,22 +82,23 @@ func (r repository) plan(ctx context.Context, req CutRequest) (NewTag, error) {
 	if err := known.admit(tag, version, r.head); err != nil {
 		return NewTag{}, err
 	}
-	if err := r.rules.checkMatch(r.dir, version); err != nil {
+	if err := r.rules.checkMatch(version); err != nil {
 		return NewTag{}, err
 	}
-	return NewTag{Version{tag, version.String(), pep440(version), r.head, true}, known.remote}, nil
+	cut := Version{Tag: tag, SemVer: version.String(), PEP440: version.pep440(), Commit: r.head, Clean: true}
+	return NewTag{Version: cut, Remote: known.remote}, nil
 }
 
-// explicit reads 1.2.3, v1.2.3 or a whole tag. It is nil for major, minor and patch.
-func (r Rules) explicit(next string) (*semver.Version, error) {
+// explicit reads 1.2.3, v1.2.3 or a whole tag. It is zero for major, minor and patch.
+func (r Rules) explicit(next string) (number, error) {
 	if slices.Contains(parts, next) {
-		return nil, nil
+		return number{}, nil
 	}
-	number := strings.TrimPrefix(strings.TrimPrefix(next, r.Prefix), "v")
-	if !leadingDigit.MatchString(number) {
-		return nil, fmt.Errorf("%q%s is not major, minor, patch or a version such as 1.2.3", next, suggest.Hint(next, parts))
+	text := strings.TrimPrefix(strings.TrimPrefix(next, r.Prefix), "v")
+	if !leadingDigit.MatchString(text) {
+		return number{}, fmt.Errorf("%q%s is not major, minor, patch or a version such as 1.2.3", next, suggest.Hint(next, parts))
 	}
-	return r.parse(r.Prefix + number)
+	return r.parse(r.Prefix + text)
 }
 
 func (r repository) requireClean(ctx context.Context) error {
@@ -120,15 +116,15 @@ func (r repository) requireClean(ctx context.Context) error {
 }
 
 // bump raises one part. A prerelease of that very step is finished instead: minor takes 1.3.0-rc.1 to 1.3.0.
-func bump(v *semver.Version, part string) *semver.Version {
-	next, leadsThere := v.IncPatch(), v.Prerelease() != "" && v.Patch() == 0
+func bump(v number, part string) number {
+	next, finishesMinor := v.IncPatch(), v.Prerelease() != "" && v.Patch() == 0
 	switch {
-	case part == "major" && (!leadsThere || v.Minor() != 0):
+	case part == "major" && (!finishesMinor || v.Minor() != 0):
 		next = v.IncMajor()
-	case part == "minor" && !leadsThere:
+	case part == "minor" && !finishesMinor:
 		next = v.IncMinor()
 	}
-	return &next
+	return number{&next}
 }
 
 // A survey is what is known of earlier releases, here and on the remote.
@@ -136,7 +132,7 @@ type survey struct {
 	remote           string
 	here, there, all []release
 	latest           release // the highest that HEAD is known to descend from
-	doubt            error   // set when a shallow clone may hide a higher one
+	shallowErr       error   // set when a shallow clone may hide a higher one
 }
 
 func (r repository) survey(ctx context.Context) (s survey, err error) {
@@ -147,7 +143,7 @@ func (r repository) survey(ctx context.Context) (s survey, err error) {
 		return s, err
 	}
 	if s.remote != "" {
-		refs, err := r.gitOnTerminal(ctx, "ls-remote", "--tags", "--", s.remote)
+		refs, err := git.RunOnTerminal(ctx, r.dir, "ls-remote", "--tags", "--", s.remote)
 		if err != nil {
 			return s, fmt.Errorf("the tags on %s cannot be read, and the new one must not be among them: %w", s.remote, err)
 		}
@@ -158,19 +154,19 @@ func (r repository) survey(ctx context.Context) (s survey, err error) {
 	if s.latest, err = r.latest(ctx, s.all); err != nil {
 		return s, err
 	}
-	shallow, err := r.git(ctx, "rev-parse", "--is-shallow-repository")
+	shallow, err := git.Run(ctx, r.dir, "rev-parse", "--is-shallow-repository")
 	switch {
 	case shallow != "true":
 	case s.remote == "":
-		s.doubt = errors.New("this clone is shallow and has no remote to ask, so its latest release is unknown; cut the tag in a full clone")
+		s.shallowErr = errors.New("this clone is shallow and has no remote to ask, so its latest release is unknown; cut the tag in a full clone")
 	case len(s.all) > 0 && s.all[0].tag != s.latest.tag:
-		s.doubt = fmt.Errorf("this clone is too shallow to tell whether HEAD descends from %s; run `git fetch --unshallow --tags`, or name a version above that one", s.all[0].tag)
+		s.shallowErr = fmt.Errorf("this clone is too shallow to tell whether HEAD descends from %s; run `git fetch --unshallow --tags`, or name a version above that one", s.all[0].tag)
 	}
 	return s, err
 }
 
 // admit reports why a tag cannot be the next release.
-func (s survey) admit(tag string, version *semver.Version, head string) error {
+func (s survey) admit(tag string, version number, head string) error {
 	// A prerelease may be promoted, but a command run twice must not release the same commit twice.
 	same, released := first(s.all, func(r release) bool { return r.commit == head && (r.tag == tag || r.version.Prerelease() == "") })
 	if _, pushed := named(s.there, same.tag); released && !pushed && s.remote != "" {
@@ -182,11 +178,11 @@ func (s survey) admit(tag string, version *semver.Version, head string) error {
 	if _, found := named(s.there, tag); found {
 		return fmt.Errorf("%s already exists on %s; run `git fetch --tags` to see it, and choose a higher version", tag, s.remote)
 	}
-	if s.latest.tag != "" && !version.GreaterThan(s.latest.version) {
+	if s.latest.tag != "" && version.compare(s.latest.version) <= 0 {
 		return fmt.Errorf("%s is not above %s, the latest release that HEAD descends from; choose a higher version", tag, s.latest.tag)
 	}
-	if s.doubt != nil && (s.remote == "" || !version.GreaterThan(s.all[0].version)) {
-		return s.doubt
+	if s.shallowErr != nil && (s.remote == "" || version.compare(s.all[0].version) <= 0) {
+		return s.shallowErr
 	}
 	if released {
 		return fmt.Errorf("HEAD is already released as %s, and a commit has one release tag; commit a change before cutting %s", same.tag, tag)

@@ -72,7 +72,7 @@ func TestCutPushesOnlyWhenAsked(t *testing.T) {
 		expect(t, sh(t, dir, "echo $(git tag) / $(git -C ../remote tag); c"), nil, here+"/"+there)
 	}
 	cut(CutRequest{Push: true, DryRun: true}, "v0.0.1", "", "")
-	cut(CutRequest{Rules: Rules{Match: "package.json"}}, "!does not match", "", "")
+	cut(CutRequest{Rules: Rules{Match: filepath.Join(dir, "package.json")}}, "!does not match", "", "")
 	cut(CutRequest{}, "v0.0.1", "v0.0.1 ", "")
 	cut(CutRequest{Push: true}, "v0.0.2", "v0.0.1 v0.0.2 ", " v0.0.2")
 	sh(t, dir, `printf '#!/bin/sh\necho protected; exit 1' > ../remote/hooks/update; chmod +x ../remote/hooks/update`)

@@ -3,15 +3,13 @@ package tagging
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"nodewheel/internal/git"
 	"nodewheel/internal/proc"
 )
 
@@ -25,54 +23,23 @@ type repository struct {
 // A release is a well-formed tag.
 type release struct {
 	tag, commit string
-	version     *semver.Version
+	version     number
 }
 
-func open(ctx context.Context, dir string, rules Rules) (repository, error) {
-	repo := repository{dir: dir, rules: rules}
+func open(ctx context.Context, dir string, rules Rules) (repo repository, err error) {
+	repo = repository{dir: dir, rules: rules}
+	if git.Root(dir) == "" { // Outside a repository, git need not even be installed.
+		return repo, nil
+	}
 	if err := proc.Require("git", "read the version from this repository's tags"); err != nil {
-		if Root(dir) != "" {
-			return repo, err
-		}
+		return repo, err
+	}
+	repo.head, err = git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+	noCommitYet := git.Status(err) == 1
+	if noCommitYet || strings.Contains(fmt.Sprint(err), "not a git repository (or any") { // as with an empty .git
 		return repo, nil
 	}
-	head, err := repo.git(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
-	// With --quiet, git says nothing when there is no commit yet.
-	if failure, ok := errors.AsType[*proc.Error](err); ok && failure.Stdout == "" && exited(failure) &&
-		(failure.Stderr == "" || strings.Contains(failure.Stderr, "not a git repository (or any")) {
-		return repo, nil
-	}
-	repo.head = head
 	return repo, err
-}
-
-func exited(failure *proc.Error) bool {
-	var exit interface{ ExitCode() int }
-	return errors.As(failure, &exit) && exit.ExitCode() > 0
-}
-
-// Root is the top folder of the checkout around dir, or "" if there is none. It needs no git.
-func Root(dir string) string {
-	for dir, _ = filepath.Abs(dir); ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-// git asks a question, in a language that we can read and without taking the index's lock.
-func (r repository) git(ctx context.Context, args ...string) (string, error) {
-	command := proc.Command{Args: append([]string{"git"}, args...), Dir: r.dir, Env: []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"}}
-	out, err := command.Output(ctx)
-	return strings.TrimRight(out, "\n"), err
-}
-
-// gitOnTerminal runs a command that may ask for a password or a passphrase.
-func (r repository) gitOnTerminal(ctx context.Context, args ...string) (string, error) {
-	return proc.Command{Args: append([]string{"git"}, args...), Dir: r.dir, Interactive: true}.Output(ctx)
 }
 
 // releases lists the release tags here, highest first.
@@ -81,7 +48,7 @@ func (r repository) releases(ctx context.Context) ([]release, error) {
 		return nil, nil
 	}
 	// HEAD is asked for because git fails when it has nothing to show.
-	refs, err := r.git(ctx, "show-ref", "--head", "--tags", "--dereference")
+	refs, err := git.Run(ctx, r.dir, "show-ref", "--head", "--tags", "--dereference")
 	return r.parseRefs(refs), err
 }
 
@@ -105,7 +72,7 @@ func (r repository) parseRefs(refs string) []release {
 }
 
 func highestFirst(releases []release) []release {
-	slices.SortStableFunc(releases, func(a, b release) int { return b.version.Compare(a.version) })
+	slices.SortStableFunc(releases, func(a, b release) int { return b.version.compare(a.version) })
 	return releases
 }
 
@@ -122,11 +89,11 @@ func first(releases []release, wanted func(release) bool) (release, bool) {
 
 // latest is the first of the releases that HEAD is known to descend from, or version 0.0.0 with no tag.
 func (r repository) latest(ctx context.Context, releases []release) (release, error) {
-	none := release{version: semver.New(0, 0, 0, "", "")}
+	none := release{version: number{semver.New(0, 0, 0, "", "")}}
 	if len(releases) == 0 {
 		return none, nil
 	}
-	history, err := r.git(ctx, "rev-list", r.head, "--")
+	history, err := git.Run(ctx, r.dir, "rev-list", r.head, "--")
 	if err != nil {
 		return none, err
 	}
@@ -142,17 +109,17 @@ func (r repository) latest(ctx context.Context, releases []release) (release, er
 
 // remote is where `git push` would send this branch, or "" when there is no remote.
 func (r repository) remote(ctx context.Context) (string, error) {
-	list, err := r.git(ctx, "remote")
+	list, err := git.Run(ctx, r.dir, "remote")
 	remotes := strings.Fields(list)
 	if err != nil || len(remotes) == 0 {
 		return "", err
 	}
-	branch, err := r.git(ctx, "branch", "--show-current")
+	branch, err := git.Run(ctx, r.dir, "branch", "--show-current")
 	if err != nil {
 		return "", err
 	}
 	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
-		name, err := r.git(ctx, "config", "--default", "", "--get", key)
+		name, err := git.Run(ctx, r.dir, "config", "--default", "", "--get", key)
 		if err != nil || slices.Contains(remotes, name) {
 			return name, err
 		}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"nodewheel/internal/git"
+
 	"github.com/Masterminds/semver/v3"
 )
 
@@ -43,7 +45,7 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	if result.Tag, err = repo.choose(req, releases, result.Clean); err != nil {
 		return Version{}, err
 	}
-	var version *semver.Version
+	var version number
 	if result.Tag == "" {
 		version, err = repo.development(ctx, releases, result.Clean)
 	} else {
@@ -52,7 +54,7 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
-	result.SemVer, result.PEP440 = version.String(), pep440(version)
+	result.SemVer, result.PEP440 = version.String(), version.pep440()
 	return result, nil
 }
 
@@ -97,44 +99,44 @@ func (r repository) choose(req Request, releases []release, clean bool) (string,
 }
 
 // versionOf reads a tag that HEAD is to be built as.
-func (r repository) versionOf(tag string, releases []release) (*semver.Version, error) {
+func (r repository) versionOf(tag string, releases []release) (number, error) {
 	version, err := r.rules.parse(tag)
 	if err != nil {
-		return nil, err
+		return number{}, err
 	}
 	if existing, found := named(releases, tag); found && existing.commit != r.head {
-		return nil, fmt.Errorf("%s is on another commit (%s) than HEAD (%s); check it out, or choose a new version",
+		return number{}, fmt.Errorf("%s is on another commit (%s) than HEAD (%s); check it out, or choose a new version",
 			tag, short(existing.commit), short(r.head))
 	}
-	return version, r.rules.checkMatch(r.dir, version)
+	return version, r.rules.checkMatch(version)
 }
 
 // development sorts after the latest release and before the next: 1.2.4.dev3+g1a2b3c4d follows 1.2.3 by three commits.
-func (r repository) development(ctx context.Context, releases []release, clean bool) (*semver.Version, error) {
+func (r repository) development(ctx context.Context, releases []release, clean bool) (number, error) {
 	if r.head == "" {
-		return semver.New(0, 0, 1, "dev.0", "local"), nil
+		return number{semver.New(0, 0, 1, "dev.0", "local")}, nil
 	}
 	latest, err := r.latest(ctx, releases)
 	if err != nil {
-		return nil, err
+		return number{}, err
 	}
 	since := r.head
 	if latest.commit != "" {
 		since = latest.commit + ".." + r.head
 	}
-	distance, err := r.git(ctx, "rev-list", "--count", since, "--")
+	distance, err := git.Run(ctx, r.dir, "rev-list", "--count", since, "--")
 	if err != nil {
-		return nil, err
+		return number{}, err
 	}
 	next, stage, local := latest.version.IncPatch(), "dev."+distance, "g"+short(r.head)
 	if parts := prerelease.FindStringSubmatch(latest.version.Prerelease()); parts != nil {
-		number, _ := strconv.Atoi(parts[2]) // the pattern allows nine digits
-		stage = fmt.Sprintf("%s.%d.%s", parts[1], number+1, stage)
+		n, _ := strconv.Atoi(parts[2]) // the pattern allows nine digits
+		stage = fmt.Sprintf("%s.%d.%s", parts[1], n+1, stage)
 	}
 	if !clean {
 		local += ".dirty"
 	}
-	return semver.New(next.Major(), next.Minor(), next.Patch(), stage, local), nil
+	return number{semver.New(next.Major(), next.Minor(), next.Patch(), stage, local)}, nil
 }
 
 // Find returns the existing tag that releases a PEP 440 version, and that tag's commit.

@@ -101,6 +101,9 @@ func TestResolve(t *testing.T) {
 			dir := history(t, c.script)
 			head := sh(t, dir, "git rev-parse HEAD")
 			c.req.Dir = filepath.Join(dir, c.req.Dir)
+			if c.req.Rules.Match != "" {
+				c.req.Rules.Match = filepath.Join(dir, c.req.Rules.Match)
+			}
 			v, err := Resolve(t.Context(), c.req)
 			expect(t, v.PEP440, err, strings.Replace(c.want, "gHEAD", "g"+head[:8], 1))
 			if err == nil && (v.Commit != head || (v.Tag == "") != strings.Contains(c.want, "+")) {

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"nodewheel/internal/textfile"
 )
 
@@ -16,19 +14,10 @@ import (
 type Rules struct {
 	Prefix      string // such as python-v
 	Prereleases bool   // also accept -alpha.N, -beta.N and -rc.N
-	Match       string // a file whose version every tag must equal, or ""
+	Match       string // the path of a file whose version every tag must equal, or ""
 }
 
-// Only these prereleases sort the same way in SemVer and in PEP 440.
-var (
-	prerelease   = regexp.MustCompile(`^(alpha|beta|rc)\.(\d{1,9})$`)
-	toPEP440     = strings.NewReplacer("-alpha.", "a", "-beta.", "b", "-rc.", "rc", "-dev.", ".dev", ".dev.", ".dev")
-	fromPEP440   = strings.NewReplacer("a", "-alpha.", "b", "-beta.", "rc", "-rc.")
-	leadingDigit = regexp.MustCompile(`^\d`)
-)
-
-// pep440 spells a release or development version for Python.
-func pep440(v *semver.Version) string { return toPEP440.Replace(v.String()) }
+var leadingDigit = regexp.MustCompile(`^\d`)
 
 // claims reports whether a tag is meant as one of ours, well formed or not.
 // So short a prefix as "v" also starts other projects' tags, such as vscode-1.0.0.
@@ -38,15 +27,14 @@ func (r Rules) claims(tag string) bool {
 }
 
 // parse reads a release tag.
-func (r Rules) parse(tag string) (*semver.Version, error) {
+func (r Rules) parse(tag string) (number, error) {
 	rest, found := strings.CutPrefix(tag, r.Prefix)
-	v, err := semver.StrictNewVersion(rest)
+	v, ok := parseNumber(rest)
 	switch {
-	case !found || err != nil || v.String() != rest || v.Metadata() != "",
-		v.Prerelease() != "" && !prerelease.MatchString(v.Prerelease()):
-		return nil, fmt.Errorf("%q is not a release tag; write %s", tag, r.form())
+	case !found || !ok:
+		return v, fmt.Errorf("%q is not a release tag; write %s", tag, r.form())
 	case v.Prerelease() != "" && !r.Prereleases:
-		return nil, fmt.Errorf("%s is a prerelease; write %s, or set prereleases = true under [tag]", tag, r.form())
+		return v, fmt.Errorf("%s is a prerelease; write %s, or set prereleases = true under [tag]", tag, r.form())
 	}
 	return v, nil
 }
@@ -60,21 +48,17 @@ func (r Rules) form() string {
 }
 
 // checkMatch holds a version to the one in the Match file.
-func (r Rules) checkMatch(dir string, v *semver.Version) error {
+func (r Rules) checkMatch(v number) error {
 	if r.Match == "" {
 		return nil
 	}
-	path := r.Match
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	stated, err := statedVersion(path)
+	stated, err := statedVersion(r.Match)
 	switch {
 	case err != nil:
 		return fmt.Errorf("tag.match: %w", err)
 	case stated == "":
 		return fmt.Errorf("tag.match: %s states no version; add one, or name another file", r.Match)
-	case stated != v.String() && stated != pep440(v):
+	case stated != v.String() && stated != v.pep440():
 		return fmt.Errorf("%s%s does not match version %.40q in %s (tag.match); commit the new version there first, or use that version",
 			r.Prefix, v, stated, r.Match)
 	}

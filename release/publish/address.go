@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 )
 
 // parseAddress reads a URL that may be sent secrets. Its errors never repeat the text, which may hold one.
 func parseAddress(text string) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || address.Hostname() == "" || (address.Scheme != "https" && address.Scheme != "http") {
+	if err != nil || address.Hostname() == "" || !slices.Contains([]string{"https", "http"}, address.Scheme) {
 		return nil, errors.New("it is not a URL such as https://HOST/PATH/ (percent-encode any password in it)")
 	}
 	if address.RawQuery != "" || address.Fragment != "" {

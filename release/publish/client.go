@@ -20,29 +20,29 @@ import (
 	"nodewheel/internal/progress"
 )
 
-// patience says how long to bear with a slow or failing index.
-type patience struct {
+// A retryPolicy says how long to bear with a slow or failing index.
+type retryPolicy struct {
 	stall          time.Duration // a connection that moves no byte for this long is given up
 	first, longest time.Duration // the wait between tries doubles from first to longest
 	retries        int           // of one request
 	looks          int           // at a page that does not list an upload yet
 }
 
-var usualPatience = patience{stall: 2 * time.Minute, first: time.Second, longest: 30 * time.Second, retries: 4, looks: 8}
+var defaultRetryPolicy = retryPolicy{stall: 2 * time.Minute, first: time.Second, longest: 30 * time.Second, retries: 4, looks: 8}
 
-func (p patience) wait(try int, reply *http.Response) time.Duration {
+func (p retryPolicy) wait(try int, reply *http.Response) time.Duration {
 	return min(retryablehttp.DefaultBackoff(p.first, p.longest, try, reply), p.longest)
 }
 
 // A client talks to one index.
 type client struct {
 	destination
-	patience  patience
+	retry     retryPolicy
 	transport *http.Transport
 	secrets   []string // kept out of whatever is quoted
 }
 
-func newClient(d destination, p patience) (*client, error) {
+func newClient(d destination, p retryPolicy) (*client, error) {
 	security, err := tlsConfig(d.caCert, d.clientCert)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func newClient(d destination, p patience) (*client, error) {
 		return watchedConn{conn, p.stall}, nil
 	}
 	// This transport speaks HTTP/1.1 only, whose status line carries PyPI's reason.
-	c := &client{destination: d, patience: p, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSClientConfig: security}}
+	c := &client{destination: d, retry: p, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSClientConfig: security}}
 	c.hide(d.login)
 	c.hide(d.simpleLogin)
 	return c, nil
@@ -153,7 +153,7 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 	defer func() { endWait() }()
 	retrying := retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: c.transport, CheckRedirect: redirect},
-		RetryMax:     c.patience.retries,
+		RetryMax:     c.retry.retries,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 		CheckRetry: func(ctx context.Context, reply *http.Response, err error) (bool, error) {
 			if errors.Is(err, errChanged) {
@@ -162,7 +162,7 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 			return retryablehttp.DefaultRetryPolicy(ctx, reply, err)
 		},
 		Backoff: func(_, _ time.Duration, try int, reply *http.Response) time.Duration {
-			wait := c.patience.wait(try, reply)
+			wait := c.retry.wait(try, reply)
 			cause := "did not answer"
 			if reply != nil {
 				cause = fmt.Sprint("answered ", reply.StatusCode)
@@ -194,7 +194,7 @@ func (c *client) broken(ctx context.Context, address *url.URL, err error) error 
 		return errChanged
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return fmt.Errorf("the connection to %s stalled for %s", address.Host, c.patience.stall)
+		return fmt.Errorf("the connection to %s stalled for %s", address.Host, c.retry.stall)
 	}
 	remedy := ""
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {

@@ -50,9 +50,9 @@ type Result struct {
 
 // Run checks the wheels' origin, the credentials and the index, and then uploads what the index lacks.
 // Each project is read back before the next, so that pip never sees an SDK without its runtime.
-func Run(ctx context.Context, req Request) (Result, error) { return run(ctx, req, usualPatience) }
+func Run(ctx context.Context, req Request) (Result, error) { return run(ctx, req, defaultRetryPolicy) }
 
-func run(ctx context.Context, req Request, p patience) (Result, error) {
+func run(ctx context.Context, req Request, p retryPolicy) (Result, error) {
 	if err := checkOrigin(req.Wheels, req.Tag, req.Commit); err != nil {
 		return Result{}, err
 	}
@@ -194,14 +194,14 @@ func (p *publication) readBack(ctx context.Context, wheels []Wheel) error {
 		if err != nil || len(absent) == 0 {
 			return err
 		}
-		if look == p.index.patience.looks {
+		if look == p.index.retry.looks {
 			return fmt.Errorf("the index took %s, but %s does not list it; wait for its cache, or name the right address with --index-url",
 				strings.Join(absent, ", "), p.index.simple)
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(p.index.patience.wait(look, nil)):
+		case <-time.After(p.index.retry.wait(look, nil)):
 		}
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"nodewheel/wheel/metadata"
 )
 
-var hasty = patience{stall: time.Minute, first: time.Microsecond, longest: time.Millisecond, retries: 1, looks: 2}
+var hasty = retryPolicy{stall: time.Minute, first: time.Microsecond, longest: time.Millisecond, retries: 1, looks: 2}
 
 // inOrder is the release, as it must arrive. By name alone the order would be the reverse.
 var inOrder = []string{
@@ -251,7 +251,7 @@ func TestStalledUploadTimesOut(t *testing.T) {
 		return true
 	}
 	where, _ := req.Settings.destination()
-	client, _ := newClient(where, patience{stall: 50 * time.Millisecond})
+	client, _ := newClient(where, retryPolicy{stall: 50 * time.Millisecond})
 	mentions(t, client.send(t.Context(), req.Wheels[0], where.login), "stalled")
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -63,7 +64,7 @@ func explanation(contentType string, body []byte) string {
 func textOf(element *html.Node) string {
 	var text []string
 	for node := range element.Descendants() {
-		if in := node.Parent.Data; node.Type == html.TextNode && in != "style" && in != "script" && in != "title" {
+		if node.Type == html.TextNode && !slices.Contains([]string{"style", "script", "title"}, node.Parent.Data) {
 			text = append(text, node.Data)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
 	"nodewheel/release/config"
 )
 
@@ -61,8 +62,8 @@ func Config(dir string) (*Result, error) {
 	return result, err
 }
 
-// asides hold other people's projects, or ones that are not released.
-var asides = []string{
+// foreignFolders hold other people's projects, or ones that are not released.
+var foreignFolders = []string{
 	"node_modules", "venv", "site-packages", "vendor", "third_party", "dist", "build", "docs", "templates",
 	"test", "tests", "__tests__", "testdata", "fixtures", "example", "examples", "benchmarks",
 }
@@ -72,11 +73,12 @@ const surveyDepth = 4
 // survey lists the folders near the top of dir that hold a package.json, and those that hold a pyproject.toml.
 func survey(dir string) (packages, pythons []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, item fs.DirEntry, err error) error {
+		unreleased := strings.HasPrefix(path.Base(name), ".") || slices.Contains(foreignFolders, path.Base(name))
 		switch {
 		case err != nil:
 			return fs.SkipDir // What cannot be read holds no project of the user's.
 		case name == ".":
-		case item.IsDir() && (item.Name()[0] == '.' || slices.Contains(asides, item.Name()) || strings.Count(name, "/") >= surveyDepth):
+		case item.IsDir() && (unreleased || strings.Count(name, "/") >= surveyDepth):
 			return fs.SkipDir
 		case item.Name() == "package.json":
 			packages = append(packages, path.Dir(name))
@@ -96,10 +98,10 @@ func chooseApp(dir string, packages []string) (app string, others []string, err 
 		if err != nil {
 			return "", nil, err
 		}
-		_, notPNPM := os.Stat(filepath.Join(dir, folder, "pnpm-workspace.yaml"))
+		workspace := len(m.Workspaces) > 0 || files.Exists(dir, folder, "pnpm-workspace.yaml") && len(packages) > 1
 		runs := findEntry(filepath.Join(dir, folder), m) != ""
-		switch workspace := len(m.Workspaces) > 0 || notPNPM == nil && len(packages) > 1; {
-		case folder == "." && (len(m.Bin) > 0 || runs && !workspace):
+		switch isApp := len(m.Bin) > 0 || runs && !workspace; {
+		case folder == "." && isApp:
 			return ".", nil, nil
 		case len(m.Bin) > 0 && (strings.HasSuffix(folder, "cli") || strings.HasPrefix(folder, "apps/")):
 			ranks[folder] = 4

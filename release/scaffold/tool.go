@@ -1,8 +1,11 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -16,14 +19,15 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 	"nodewheel/release/config"
 )
 
-// shallow lays the tool out as a global install does. A tool that finds a dependency
+// shallowInstall lays the tool out as a global install does. A tool that finds a dependency
 // missing from its own node_modules may go on to load one from the working folder.
-const shallow = "install-strategy=shallow"
+const shallowInstall = "install-strategy=shallow"
 
 // wrapper is the package.json of a project around a tool.
 type wrapper struct {
@@ -40,7 +44,9 @@ type wrapper struct {
 
 // CheckSpec refuses what is not PACKAGE or PACKAGE@VERSION.
 func CheckSpec(spec string) error {
-	if name, versions := npm.SplitSpec(spec); !npm.ValidName(name) || name[0] == '-' || strings.ContainsAny(versions, ":/\\") || strings.HasPrefix(versions, ".") {
+	name, versions := npm.SplitSpec(spec)
+	isPathOrURL := strings.ContainsAny(versions, `:/\`) || strings.HasPrefix(versions, ".")
+	if !npm.ValidName(name) || name[0] == '-' || isPathOrURL {
 		return fmt.Errorf("%q is not an npm package; write npm:NAME or npm:NAME@VERSION", spec)
 	}
 	return nil
@@ -64,10 +70,7 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string) (*Result, error
 		return nil, err
 	}
 	name, versions := npm.SplitSpec(spec)
-	if versions == "" {
-		versions = "latest"
-	}
-	project := wrapper{Name: safeName(path.Base(name)) + "-wheel", Private: true, Files: []string{}, Dependencies: map[string]string{name: versions}}
+	project := wrapper{Name: safeName(path.Base(name)) + "-wheel", Private: true, Files: []string{}, Dependencies: map[string]string{name: cmp.Or(versions, "latest")}}
 	tool, err := l.resolve(ctx, project, name)
 	if err != nil {
 		return nil, err
@@ -105,7 +108,7 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string) (*Result, error
 		settingsFile,
 		file{name: "package.json", text: encode(project, "  ") + "\n"},
 		file{name: "package-lock.json", text: lock},
-		file{name: ".npmrc", text: "# Keeps the tool's dependencies below it, as a global install does.\n" + shallow + "\n", extend: true},
+		file{name: ".npmrc", text: "# Keeps the tool's dependencies below it, as a global install does.\n" + shallowInstall + "\n", extend: true},
 		file{name: ".gitignore", text: "node_modules/\n", extend: true})
 	return result, err
 }
@@ -139,10 +142,9 @@ type locker struct {
 }
 
 func newLocker(ctx context.Context, c *cache.Cache, userDir, scratch string) (*locker, error) {
-	if settings, err := os.ReadFile(filepath.Join(userDir, ".npmrc")); err == nil {
-		if err := os.WriteFile(filepath.Join(scratch, ".npmrc"), settings, 0o600); err != nil {
-			return nil, err
-		}
+	err := files.Copy(filepath.Join(userDir, ".npmrc"), filepath.Join(scratch, ".npmrc"), 0o600)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
 	if err := os.WriteFile(filepath.Join(scratch, "package.json"), []byte("{}"), 0o644); err != nil {
 		return nil, err
@@ -153,7 +155,7 @@ func newLocker(ctx context.Context, c *cache.Cache, userDir, scratch string) (*l
 	}
 	// npm chooses versions whose "engines" fit the Node that it runs under.
 	node, err := nodedist.Source{Version: nodedist.DefaultVersion, Dir: scratch}.Get(ctx, c, host)
-	return &locker{c, scratch, node}, err
+	return &locker{cache: c, dir: scratch, node: node}, err
 }
 
 // lock brings the scratch project's lock file up to date with project, and returns its text.
@@ -162,7 +164,7 @@ func (l *locker) lock(ctx context.Context, project wrapper) (string, error) {
 	if err := os.WriteFile(filepath.Join(l.dir, "package.json"), []byte(encode(project, "  ")), 0o644); err != nil {
 		return "", err
 	}
-	args := []string{"npm", "install", "--package-lock-only", "--package-lock", "--" + shallow, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"}
+	args := []string{"npm", "install", "--package-lock-only", "--package-lock", "--" + shallowInstall, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"}
 	if _, err := (proc.Command{Args: args, Dir: l.dir, Env: []string{proc.PathWith(filepath.Dir(l.node.Binary))}}).Output(ctx); err != nil {
 		return "", fmt.Errorf("npm cannot lock the package; check its name and version: %w", err)
 	}

@@ -1,9 +1,11 @@
-package ci
+package github
 
 import (
 	"bytes"
 	"errors"
 	"strings"
+
+	"nodewheel/ci"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -76,7 +78,7 @@ func (a action) MarshalYAML() (any, error) {
 func lines(commands ...string) string { return strings.Join(commands, "\n") }
 
 func (w workflow) bytes() ([]byte, error) {
-	text := bytes.NewBufferString(header)
+	text := bytes.NewBufferString(ci.Header)
 	encoder := yaml.NewEncoder(text)
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(w), encoder.Close())

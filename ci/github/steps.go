@@ -1,4 +1,4 @@
-package ci
+package github
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/ci"
 	"nodewheel/exe/target"
 )
 
@@ -37,12 +38,12 @@ func setUpPython(condition, version string) step {
 	return step{If: condition, Uses: pythonAction, With: ordered{{"python-version", version}, {"check-latest", true}}}
 }
 
-func (p Pipeline) setUpNode() step {
+func (p writer) setUpNode() step {
 	return step{Uses: nodeAction, With: ordered{{"node-version", p.Node}, {"package-manager-cache", false}}}
 }
 
 // cache keeps Go's, npm's and nodewheel's caches. None of them can change a build's bytes.
-func (p Pipeline) cache() step {
+func (p writer) cache() step {
 	prefix := "nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-"
 	// GitHub works the key out again after the build, when a ** would search all of node_modules, and may time out.
 	files := "'.github/workflows/*.yml', 'go.sum'"
@@ -57,36 +58,36 @@ func (p Pipeline) cache() step {
 }
 
 // source is the folder of nodewheel's own code, for a shell.
-func (p Pipeline) source() string {
-	if p.Nodewheel == ownSource {
+func (p writer) source() string {
+	if p.Nodewheel == ci.OwnSource {
 		return `"$GITHUB_WORKSPACE"`
 	}
 	return `"$RUNNER_TEMP/nodewheel"`
 }
 
-func (p Pipeline) install() step {
+func (p writer) install() step {
 	build := lines(`go build -C `+p.source()+` -o "$RUNNER_TEMP/bin/nodewheel"`, `echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"`)
-	if p.Nodewheel != ownSource {
+	if p.Nodewheel != ci.OwnSource {
 		git := "git -C " + p.source()
 		build = lines("git init --quiet "+p.source(), git+` fetch --quiet --depth 1 --no-tags -- "$NODEWHEEL_URL" "$NODEWHEEL_REF"`, git+" checkout --quiet FETCH_HEAD", build)
 	}
 	return step{Name: "Install nodewheel", Run: build}
 }
 
-func (p Pipeline) build(targets string) []step {
+func (p writer) build(targets string) []step {
 	steps := []step{p.setUpNode()}
 	if p.Corepack {
 		steps = append(steps, step{Run: "npm install --global corepack@" + corepackVersion})
 	}
 	command := `nodewheel build --targets="$TARGETS"`
-	if p.Nodewheel == ownSource {
+	if p.Nodewheel == ci.OwnSource {
 		command = `go tool mage build -targets="$TARGETS"`
 	}
 	return append(steps, step{Name: "Build and check the wheels", Env: pairs{"TARGETS": targets}, Run: command})
 }
 
 // wheels is the project's folder of wheels, from the workspace.
-func (p Pipeline) wheels() string { return "./" + path.Join(p.Dir, "dist-python") }
+func (p writer) wheels() string { return "./" + path.Join(p.Dir, "dist-python") }
 
 func upload(name, files string, more ordered) step {
 	return step{Uses: uploadAction, With: append(ordered{{"name", name}, {"path", files}, {"if-no-files-found", "error"}, {"overwrite", true}}, more...)}
@@ -100,7 +101,7 @@ func download(name, dir string) step {
 }
 
 // handOver keeps the wheels, and gives the smoke tests their matrix and a nodewheel that needs no Go.
-func (p Pipeline) handOver(collect string) []step {
+func (p writer) handOver(collect string) []step {
 	var builds []string
 	for _, t := range p.Targets {
 		builds = append(builds, fmt.Sprintf(`GOOS=%s GOARCH=%s go build -C %s -ldflags=-s -o "$RUNNER_TEMP/tools/%s"`,

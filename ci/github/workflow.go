@@ -1,4 +1,5 @@
-package ci
+// Package github writes a pipeline as GitHub Actions workflows.
+package github
 
 import (
 	"errors"
@@ -10,31 +11,16 @@ import (
 	"strings"
 	"unicode"
 
+	"nodewheel/ci"
 	"nodewheel/exe/target"
 )
 
-// A Pipeline is what a project's workflow depends on.
-type Pipeline struct {
-	Name      string // the executable's
-	Dir       string // the project, as a slash path from the repository's root
-	TagPrefix string
-	Targets   []target.Platform
-	NodeMajor int
-	Node      string // its exact version
-	LockFile  string // the app's, like Dir; "" if it has none
-	Corepack  bool   // the app is installed by pnpm or Yarn
-	Nodewheel string // GIT_URL#REF, or "." in nodewheel's own repository
-	Native    bool   // each target is built on its own runner
-}
-
-// PublishEnvironment is the GitHub environment of the job that uploads.
-const PublishEnvironment = "pypi"
-
-// ownSource says that the repository is nodewheel's, whose workflows go through Mage.
-const ownSource = "."
+// A writer spells a pipeline as GitHub's jobs and steps.
+type writer struct{ ci.Pipeline }
 
 // Workflows returns the project's workflow files, by their paths from the repository's root.
-func (p Pipeline) Workflows() (Files, error) {
+func Workflows(pipeline ci.Pipeline) (ci.Files, error) {
+	p := writer{pipeline}
 	release, err := p.release()
 	if err != nil {
 		return nil, err
@@ -44,10 +30,10 @@ func (p Pipeline) Workflows() (Files, error) {
 		name += "-" + p.Name
 	}
 	workflows := map[string]workflow{name: release}
-	if p.Nodewheel == ownSource {
+	if p.Nodewheel == ci.OwnSource {
 		workflows["test"] = p.test()
 	}
-	files := Files{}
+	files := ci.Files{}
 	for name, w := range workflows {
 		if files[".github/workflows/"+name+".yml"], err = w.bytes(); err != nil {
 			return nil, err
@@ -67,7 +53,7 @@ const (
 
 var readOnly = pairs{"contents": "read"}
 
-func (p Pipeline) release() (workflow, error) {
+func (p writer) release() (workflow, error) {
 	env, err := p.pin()
 	if err != nil {
 		return workflow{}, err
@@ -91,7 +77,7 @@ func (p Pipeline) release() (workflow, error) {
 			{"push", ordered{{"tags", []string{p.tagPattern()}}}},
 			{"pull_request", ordered{{"types", []string{"labeled", "synchronize", "reopened"}}}},
 			{"workflow_dispatch", ordered{{"inputs", ordered{
-				{"targets", ordered{{"description", "all, or some of: " + strings.Join(p.targetNames(), ",")}, {"type", "string"}, {"default", "all"}}},
+				{"targets", ordered{{"description", "all, or some of: " + strings.Join(target.Names(p.Targets), ",")}, {"type", "string"}, {"default", "all"}}},
 				{"publish", ordered{{"description", "Publish (needs a release tag as the ref, and all targets)"}, {"type", "boolean"}, {"default", false}}},
 			}}}},
 		},
@@ -109,7 +95,7 @@ func isInert(text string) bool {
 
 var filterMark = regexp.MustCompile(`[*?+\[\]!\\]`)
 
-func (p Pipeline) tagPattern() string {
+func (p writer) tagPattern() string {
 	prefix := filterMark.ReplaceAllString(p.TagPrefix, `\$0`)
 	if len(p.TagPrefix) <= 1 { // it would match other projects' tags
 		return prefix + "[0-9]*"
@@ -123,8 +109,8 @@ var (
 )
 
 // pin gives the variables that say which nodewheel to install.
-func (p Pipeline) pin() (pairs, error) {
-	if p.Nodewheel == ownSource {
+func (p writer) pin() (pairs, error) {
+	if p.Nodewheel == ci.OwnSource {
 		if p.Dir != "." {
 			return nil, errors.New(`ci.nodewheel = "." is for the root of nodewheel's own repository; write "GIT_URL#REF"`)
 		}
@@ -150,7 +136,7 @@ func matrixOf(job string) ordered {
 }
 
 // buildJobs also names the job that ends up with the wheels.
-func (p Pipeline) buildJobs() (jobs ordered, source string) {
+func (p writer) buildJobs() (jobs ordered, source string) {
 	tools := []step{setUpGo, p.cache(), p.install()}
 	outputs := pairs{"matrix": "${{ steps.collect.outputs.matrix }}"}
 	if !p.Native {
@@ -181,7 +167,7 @@ func (p Pipeline) buildJobs() (jobs ordered, source string) {
 	}, "collect"
 }
 
-func (p Pipeline) smoke(source string) job {
+func (p writer) smoke(source string) job {
 	return job{
 		Name: "smoke ${{ matrix.name }}", Needs: []string{source}, Strategy: matrixOf(source),
 		RunsOn: "${{ matrix.runner }}", Container: "${{ matrix.container }}", Timeout: 30,
@@ -201,14 +187,14 @@ func (p Pipeline) smoke(source string) job {
 }
 
 // publish takes nothing but wheels from the jobs that ran the app's code: no cache, and no program.
-func (p Pipeline) publish(source string) job {
+func (p writer) publish(source string) job {
 	steps, command := []step{checkout, setUpGo}, "go tool mage publish"
-	if p.Nodewheel != ownSource {
+	if p.Nodewheel != ci.OwnSource {
 		steps, command = append(steps, p.install()), "nodewheel publish"
 	}
 	return job{
 		Needs: []string{source, "smoke"}, If: releasing, RunsOn: linuxRunner, Timeout: 60,
-		Environment: PublishEnvironment, Concurrency: "${{ github.workflow }} ${{ github.ref }}", Permissions: pairs{"contents": "read", "id-token": "write"},
+		Environment: ci.PublishEnvironment, Concurrency: "${{ github.workflow }} ${{ github.ref }}", Permissions: pairs{"contents": "read", "id-token": "write"},
 		Steps: append(steps, download("wheels", p.wheels()), step{Name: "Publish", Run: command, Env: pairs{
 			"TWINE_REPOSITORY_URL": "${{ vars.TWINE_REPOSITORY_URL }}",
 			"TWINE_USERNAME":       "${{ vars.TWINE_USERNAME }}",
@@ -218,7 +204,7 @@ func (p Pipeline) publish(source string) job {
 }
 
 // test runs nodewheel's own checks.
-func (p Pipeline) test() workflow {
+func (p writer) test() workflow {
 	return workflow{
 		Name:        "test",
 		On:          ordered{{"push", ordered{{"branches", []string{"main"}}}}, {"pull_request", pairs{}}},
@@ -227,11 +213,4 @@ func (p Pipeline) test() workflow {
 			checkout, setUpGo, p.setUpNode(), setUpPython("", "3.13"), p.cache(), {Run: ".ci/run"},
 		}}}},
 	}
-}
-
-func (p Pipeline) targetNames() (names []string) {
-	for _, platform := range p.Targets {
-		names = append(names, platform.Target(p.NodeMajor))
-	}
-	return names
 }

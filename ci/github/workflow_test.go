@@ -1,4 +1,4 @@
-package ci
+package github
 
 import (
 	"go/version"
@@ -11,29 +11,30 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"nodewheel/ci"
 	"nodewheel/exe/target"
 	"nodewheel/testdata/toolbox"
 )
 
-func example(change func(*Pipeline)) Pipeline {
-	p := Pipeline{Name: "acme", Dir: ".", TagPrefix: "python-v", Targets: target.Default(), NodeMajor: 24, Node: "24.18.1", Nodewheel: "https://example.invalid/nodewheel.git#v1.2.3"}
+func example(change func(*ci.Pipeline)) ci.Pipeline {
+	p := ci.Pipeline{Name: "acme", Dir: ".", TagPrefix: "python-v", Targets: target.Default(), NodeMajor: 24, Node: "24.18.1", Nodewheel: "https://example.invalid/nodewheel.git#v1.2.3"}
 	change(&p)
 	return p
 }
 
-var shapes = map[string]Pipeline{
-	"plain":  example(func(*Pipeline) {}),
-	"native": example(func(p *Pipeline) { p.Native, p.Corepack, p.TagPrefix = true, true, "v" }),
-	"own":    example(func(p *Pipeline) { p.Nodewheel = "." }),
-	"odd": example(func(p *Pipeline) {
+var shapes = map[string]ci.Pipeline{
+	"plain":  example(func(*ci.Pipeline) {}),
+	"native": example(func(p *ci.Pipeline) { p.Native, p.Corepack, p.TagPrefix = true, true, "v" }),
+	"own":    example(func(p *ci.Pipeline) { p.Nodewheel = "." }),
+	"odd": example(func(p *ci.Pipeline) {
 		p.Dir, p.TagPrefix, p.Nodewheel = `é "$(odd)": #dir`, "!c++odd/v", "git@example.invalid:$(odd).git#"+strings.Repeat("1", 40)
 		p.LockFile = "it's/yarn.lock"
 	}),
 }
 
-func generate(t *testing.T, p Pipeline) Files {
+func generate(t *testing.T, p ci.Pipeline) ci.Files {
 	t.Helper()
-	files, err := p.Workflows()
+	files, err := Workflows(p)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,17 +95,17 @@ func TestOnlyPublishHasRightsAndNoInputReachesAShell(t *testing.T) {
 }
 
 func TestUnfitSettingsAreRefused(t *testing.T) {
-	for want, change := range map[string]func(*Pipeline){
-		"under [ci]":        func(p *Pipeline) { p.Nodewheel = "" },
-		"with a branch":     func(p *Pipeline) { p.Nodewheel = "https://example.invalid/n#main" },
-		"must end in #REF":  func(p *Pipeline) { p.Nodewheel = "https://example.invalid/n" },
-		"credentials":       func(p *Pipeline) { p.Nodewheel = "https://token@example.invalid/n#v1.0.0" },
-		"must know where":   func(p *Pipeline) { p.Nodewheel = "https://example.invalid/${{ secrets.X }}#v1.0.0" },
-		"rename the folder": func(p *Pipeline) { p.Dir = "apps/[id]" },
-		`"${{ x }}"`:        func(p *Pipeline) { p.LockFile = "${{ x }}/yarn.lock" },
-		"tag.prefix":        func(p *Pipeline) { p.TagPrefix = "a\nb" },
+	for want, change := range map[string]func(*ci.Pipeline){
+		"under [ci]":        func(p *ci.Pipeline) { p.Nodewheel = "" },
+		"with a branch":     func(p *ci.Pipeline) { p.Nodewheel = "https://example.invalid/n#main" },
+		"must end in #REF":  func(p *ci.Pipeline) { p.Nodewheel = "https://example.invalid/n" },
+		"credentials":       func(p *ci.Pipeline) { p.Nodewheel = "https://token@example.invalid/n#v1.0.0" },
+		"must know where":   func(p *ci.Pipeline) { p.Nodewheel = "https://example.invalid/${{ secrets.X }}#v1.0.0" },
+		"rename the folder": func(p *ci.Pipeline) { p.Dir = "apps/[id]" },
+		`"${{ x }}"`:        func(p *ci.Pipeline) { p.LockFile = "${{ x }}/yarn.lock" },
+		"tag.prefix":        func(p *ci.Pipeline) { p.TagPrefix = "a\nb" },
 	} {
-		if _, err := example(change).Workflows(); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Workflows(example(change)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -130,7 +131,7 @@ func TestDrift(t *testing.T) {
 	replace("24.18.1", "22.0.0")
 	expect(files.Check(root), "-          node-version: 22.0.0\n+          node-version: 24.18.1\n")
 	expect(files.Write(root), "")
-	replace(mark, "# Mine.")
+	replace(ci.Header, "# Mine.\n")
 	expect(files.Write(root), "left as it is")
 }
 

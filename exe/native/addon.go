@@ -38,8 +38,7 @@ func (a addonSymbols) abi(searchData func() int) int {
 func findModuleStruct(data []byte, relocated func(offset int) bool) int {
 	const (
 		dsoHandle, filename, register, contextRegister, moduleName, private, link = 8, 16, 24, 32, 40, 48, 56
-		size                                                                      = 64
-		oldestABI, farFutureABI                                                   = 14, 400
+		size, oldestABI, farFutureABI                                             = 64, 14, 400
 	)
 	for at := 0; at+size <= len(data); at += 8 {
 		// This takes in nm_flags too, which is zero in addons.
@@ -48,8 +47,9 @@ func findModuleStruct(data []byte, relocated func(offset int) bool) int {
 			continue
 		}
 		set := func(field int) bool { return binary.LittleEndian.Uint64(data[at+field:]) != 0 || relocated(at+field) }
-		if !relocated(at) && set(filename) && set(moduleName) && set(register) != set(contextRegister) &&
-			!set(dsoHandle) && !set(private) && !set(link) {
+		declared := set(filename) && set(moduleName) && set(register) != set(contextRegister)
+		filledByNode := set(dsoHandle) || set(private) || set(link)
+		if declared && !filledByNode && !relocated(at) {
 			return int(version)
 		}
 	}

@@ -24,9 +24,9 @@ type elfFile struct {
 }
 
 type segment struct {
-	kind                         elf.ProgType
-	writable                     bool
-	offset, address, size, align uint64
+	kind                  elf.ProgType
+	writable              bool
+	offset, address, size uint64
 }
 
 // word returns the i'th address-sized field of a record.
@@ -34,13 +34,15 @@ func (f *elfFile) word(record []byte, i int) uint64 {
 	if f.wordSize == 8 {
 		return f.order.Uint64(record[8*i:])
 	}
-	return uint64(f.order.Uint32(record[4*i:]))
+	return f.field32(record[4*i:])
 }
+
+func (f *elfFile) field32(field []byte) uint64 { return uint64(f.order.Uint32(field)) }
 
 func readELF(s *source) *Binary {
 	ident := s.read(0, elf.EI_NIDENT)
 	f := &elfFile{source: s, wordSize: 4 * int(ident[elf.EI_CLASS]), dynamic: map[elf.DynTag]uint64{}}
-	f.order = map[elf.Data]binary.ByteOrder{elf.ELFDATA2LSB: binary.LittleEndian, elf.ELFDATA2MSB: binary.BigEndian}[elf.Data(ident[elf.EI_DATA])]
+	f.order = elfOrders[elf.Data(ident[elf.EI_DATA])]
 	if f.order == nil || f.wordSize != 4 && f.wordSize != 8 {
 		s.fail("its ELF class or byte order is unknown")
 		return nil
@@ -67,35 +69,30 @@ func readELF(s *source) *Binary {
 	return b
 }
 
+var elfOrders = map[elf.Data]binary.ByteOrder{elf.ELFDATA2LSB: binary.LittleEndian, elf.ELFDATA2MSB: binary.BigEndian}
+
 var elfABIs = map[elf.OSABI]string{
-	elf.ELFOSABI_FREEBSD: "freebsd", elf.ELFOSABI_NETBSD: "netbsd", elf.ELFOSABI_OPENBSD: "openbsd", elf.ELFOSABI_SOLARIS: "solaris",
+	elf.ELFOSABI_FREEBSD: "freebsd", elf.ELFOSABI_NETBSD: "netbsd",
+	elf.ELFOSABI_OPENBSD: "openbsd", elf.ELFOSABI_SOLARIS: "solaris",
 }
 
 var elfNoteOwners = map[string]string{
-	"Android": Android, "FreeBSD": "freebsd", "NetBSD": "netbsd", "OpenBSD": "openbsd", "DragonFly": "dragonfly", "OHOS": "openharmony",
+	"Android": Android, "FreeBSD": "freebsd", "NetBSD": "netbsd", "OpenBSD": "openbsd",
+	"DragonFly": "dragonfly", "OHOS": "openharmony",
 }
 
+// arch names a CPU. One machine number can stand for several, which differ in width or byte order.
 func (f *elfFile) arch(machine elf.Machine) string {
-	wide, little := f.wordSize == 8, f.order == binary.LittleEndian
-	switch {
-	case machine == elf.EM_X86_64 && wide && little:
-		return target.X64
-	case machine == elf.EM_AARCH64 && wide && little:
-		return target.ARM64
-	case machine == elf.EM_386:
-		return "x86"
-	case machine == elf.EM_PPC64 && little:
-		return "ppc64le"
-	case machine == elf.EM_S390 && wide:
-		return "s390x"
-	case machine == elf.EM_RISCV && wide:
-		return "riscv64"
-	case machine == elf.EM_LOONGARCH && wide:
-		return "loongarch64"
-	case machine == elf.EM_X86_64:
-		return "x32"
+	names := map[elf.Machine]string{elf.EM_386: "x86", elf.EM_X86_64: "x32"}
+	if f.wordSize == 8 && f.order == binary.LittleEndian {
+		names = map[elf.Machine]string{
+			elf.EM_X86_64: target.X64, elf.EM_AARCH64: target.ARM64,
+			elf.EM_PPC64: "ppc64le", elf.EM_RISCV: "riscv64", elf.EM_LOONGARCH: "loongarch64",
+		}
+	} else if f.wordSize == 8 {
+		names[elf.EM_S390] = "s390x"
 	}
-	return strings.ToLower(strings.TrimPrefix(machine.String(), "EM_"))
+	return cmp.Or(names[machine], strings.ToLower(strings.TrimPrefix(machine.String(), "EM_")))
 }
 
 // readSegments takes the program headers' offset, and the header's fields from e_phentsize on.
@@ -105,12 +102,13 @@ func (f *elfFile) readSegments(offset uint64, counts []byte) {
 		f.fail("its program headers are invalid")
 		return
 	}
-	for _, h := range records(f.table(offset, count*uint64(size)), 8+6*f.wordSize) {
+	for h := range records(f.table(offset, count*uint64(size)), 8+6*f.wordSize) {
 		flags, align := f.order.Uint32(h[4:]), f.word(h, 6)
 		if f.wordSize == 4 {
 			flags, align = f.order.Uint32(h[24:]), f.word(h, 7)
 		}
-		seg := segment{elf.ProgType(f.order.Uint32(h)), elf.ProgFlag(flags)&elf.PF_W != 0, f.word(h, 1), f.word(h, 2), f.word(h, 4), align}
+		seg := segment{kind: elf.ProgType(f.order.Uint32(h)), offset: f.word(h, 1), address: f.word(h, 2)}
+		seg.size, seg.writable = f.word(h, 4), elf.ProgFlag(flags)&elf.PF_W != 0
 		if seg.size == 0 {
 			continue
 		}
@@ -121,7 +119,7 @@ func (f *elfFile) readSegments(offset uint64, counts []byte) {
 		case elf.PT_INTERP:
 			f.image.Loader = cString(string(f.table(seg.offset, min(seg.size, maxName))), 0, maxName)
 		case elf.PT_NOTE:
-			f.readNotes(f.table(seg.offset, seg.size), seg.align)
+			f.readNotes(f.table(seg.offset, seg.size), align)
 		}
 	}
 }
@@ -134,7 +132,7 @@ func (f *elfFile) readNotes(notes []byte, align uint64) {
 		align = 4
 	}
 	for len(notes) >= 12 {
-		nameSize, size := uint64(f.order.Uint32(notes)), uint64(f.order.Uint32(notes[4:]))
+		nameSize, size := f.field32(notes), f.field32(notes[4:])
 		start := roundUp(12+nameSize, align)
 		if start+size > uint64(len(notes)) {
 			return
@@ -154,7 +152,7 @@ func (f *elfFile) readProperties(properties []byte) {
 		if level := bits.Len32(f.order.Uint32(properties[8:])); f.order.Uint32(properties) == isaNeeded && level > 1 {
 			f.image.ISALevel = level
 		}
-		next := 8 + roundUp(uint64(f.order.Uint32(properties[4:])), 8)
+		next := 8 + roundUp(f.field32(properties[4:]), 8)
 		properties = properties[min(next, uint64(len(properties))):]
 	}
 }
@@ -185,13 +183,13 @@ func (f *elfFile) readDynamic() {
 		return
 	}
 	var needed []uint64
-	for _, entry := range records(f.table(f.segments[i].offset, min(f.segments[i].size, 1<<20)), 2*f.wordSize) {
+	for entry := range records(f.table(f.segments[i].offset, min(f.segments[i].size, 1<<20)), 2*f.wordSize) {
 		tag := elf.DynTag(f.word(entry, 0))
 		if tag == elf.DT_NULL {
 			break
 		}
 		if f.dynamic[tag] = f.word(entry, 1); tag == elf.DT_NEEDED {
-			add(f.source, &needed, f.dynamic[tag])
+			add(f.source, &needed, f.dynamic[tag], maxItems)
 		}
 	}
 	f.names = string(f.dynamicTable(elf.DT_STRTAB, f.dynamic[elf.DT_STRSZ]))
@@ -215,9 +213,11 @@ func (f *elfFile) name(offset uint64) string { return strings.Clone(cString(f.na
 
 func (f *elfFile) kind(fileType elf.Type) Kind {
 	_, debuggable := f.dynamic[elf.DT_DEBUG] // linkers give this entry to programs only
-	pie := elf.DynFlag1(f.dynamic[elf.DT_FLAGS_1])&elf.DF_1_PIE != 0
+	markedAsProgram := debuggable || elf.DynFlag1(f.dynamic[elf.DT_FLAGS_1])&elf.DF_1_PIE != 0
+	// A library can have a loader too, as libc does, but then it also has a name.
+	startable := f.image.Loader != "" && f.image.Name == ""
 	switch {
-	case fileType == elf.ET_EXEC, pie, debuggable, f.image.Loader != "" && f.image.Name == "":
+	case fileType == elf.ET_EXEC, markedAsProgram, startable:
 		return Program
 	case len(f.dynamic) == 0:
 		return Object
@@ -236,11 +236,13 @@ func (f *elfFile) identifySystem() {
 		// Alpine's libgcc_s defines a GLIBC_2.0 of its own.
 		return strings.HasPrefix(v.Version, "GLIBC_") && !strings.HasPrefix(v.Library, "libgcc_s")
 	})
+	logsAsAndroid := slices.Contains(image.Libraries, "liblog.so") && !needsGlibc
+	namesMusl := strings.HasPrefix(loader, "ld-musl") || links("libc.musl") || links("ld-musl")
 	switch {
 	case image.OS != "":
-	case strings.HasPrefix(image.Loader, "/system/bin/linker"), slices.Contains(image.Libraries, "liblog.so") && !needsGlibc:
+	case strings.HasPrefix(image.Loader, "/system/bin/linker"), logsAsAndroid:
 		image.OS = Android
-	case strings.HasPrefix(loader, "ld-musl"), links("libc.musl"), links("ld-musl"), slices.Contains(image.Libraries, "libc.so"):
+	case namesMusl, slices.Contains(image.Libraries, "libc.so"): // only musl's libc has no number
 		image.OS, image.Libc = target.Linux, Musl
 	case needsGlibc, strings.HasPrefix(loader, "ld-linux"), links("libc.so.6"):
 		image.OS, image.Libc = target.Linux, Glibc

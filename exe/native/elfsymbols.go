@@ -15,18 +15,20 @@ func (f *elfFile) readVersions() map[uint16]int {
 	}
 	for offset := f.offsetOf(address); !f.failed(); {
 		need := f.read(offset, 16)
-		library := f.name(uint64(f.order.Uint32(need[4:])))
-		for at, left := offset+uint64(f.order.Uint32(need[8:])), f.order.Uint16(need[2:]); left > 0 && !f.failed(); left-- {
+		library := f.name(f.field32(need[4:]))
+		at := offset + f.field32(need[8:])
+		for left := f.order.Uint16(need[2:]); left > 0 && !f.failed(); left-- {
 			aux := f.read(at, 16)
 			places[f.order.Uint16(aux[6:])] = len(f.image.Versions)
-			add(f.source, &f.image.Versions, VersionNeed{Library: library, Version: f.name(uint64(f.order.Uint32(aux[8:])))})
-			at += uint64(f.order.Uint32(aux[12:]))
+			version := f.name(f.field32(aux[8:]))
+			add(f.source, &f.image.Versions, VersionNeed{Library: library, Version: version}, maxItems)
+			at += f.field32(aux[12:])
 		}
-		next := f.order.Uint32(need[12:])
+		next := f.field32(need[12:])
 		if next == 0 {
 			break
 		}
-		offset += uint64(next)
+		offset += next
 	}
 	return places
 }
@@ -36,17 +38,17 @@ func (f *elfFile) symbolCount() uint64 {
 	address, ok := f.dynamic[elf.DT_GNU_HASH]
 	if !ok {
 		if header := f.dynamicTable(elf.DT_HASH, 8); header != nil {
-			return uint64(f.order.Uint32(header[4:]))
+			return f.field32(header[4:])
 		}
 		return 0
 	}
 	offset := f.offsetOf(address)
 	header := f.read(offset, 16)
-	buckets, first, bloom := uint64(f.order.Uint32(header)), uint64(f.order.Uint32(header[4:])), uint64(f.order.Uint32(header[8:]))
+	buckets, first, bloom := f.field32(header), f.field32(header[4:]), f.field32(header[8:])
 	offset += 16 + bloom*uint64(f.wordSize)
 	var last uint64
-	for _, bucket := range records(f.table(offset, 4*buckets), 4) {
-		last = max(last, uint64(f.order.Uint32(bucket)))
+	for bucket := range records(f.table(offset, 4*buckets), 4) {
+		last = max(last, f.field32(bucket))
 	}
 	if last < first {
 		// GNU ld writes no true count for a library that exports nothing.
@@ -64,8 +66,10 @@ func (f *elfFile) relocatedSymbolCount() (count uint64) {
 	words := map[elf.DynTag]int{elf.DT_REL: 2, elf.DT_RELA: 3}
 	words[elf.DT_JMPREL] = words[elf.DynTag(f.dynamic[elf.DT_PLTREL])]
 	shift := map[int]int{4: 8, 8: 32}[f.wordSize]
-	for _, tags := range [][2]elf.DynTag{{elf.DT_REL, elf.DT_RELSZ}, {elf.DT_RELA, elf.DT_RELASZ}, {elf.DT_JMPREL, elf.DT_PLTRELSZ}} {
-		for _, relocation := range records(f.dynamicTable(tags[0], f.dynamic[tags[1]]), max(2, words[tags[0]])*f.wordSize) {
+	for table, size := range map[elf.DynTag]elf.DynTag{
+		elf.DT_REL: elf.DT_RELSZ, elf.DT_RELA: elf.DT_RELASZ, elf.DT_JMPREL: elf.DT_PLTRELSZ,
+	} {
+		for relocation := range records(f.dynamicTable(table, f.dynamic[size]), max(2, words[table])*f.wordSize) {
 			count = max(count, f.word(relocation, 1)>>shift+1)
 		}
 	}
@@ -81,18 +85,13 @@ func (f *elfFile) readSymbols() addonSymbols {
 	}
 	symbols := f.dynamicTable(elf.DT_SYMTAB, count*uint64(size))
 	versions := f.dynamicTable(elf.DT_VERSYM, 2*count)
-	for i, symbol := range records(symbols, size) {
-		if f.failed() {
-			break
-		}
-		name := cString(f.names, uint64(f.order.Uint32(symbol)), maxSymbol)
+	for i := 0; i < len(symbols)/size && !f.failed(); i++ {
+		symbol := symbols[i*size:]
+		name := cString(f.names, f.field32(symbol), maxSymbol)
 		defined := elf.SectionIndex(f.order.Uint16(symbol[infoAt+2:])) != elf.SHN_UNDEF
 		addon.note(name, defined)
 		if !defined && name != "" && elf.ST_BIND(symbol[infoAt]) != elf.STB_WEAK {
-			if len(f.image.Imports) == maxImports {
-				f.fail("it imports more than %d symbols", maxImports)
-			}
-			f.image.Imports = append(f.image.Imports, strings.Clone(name))
+			add(f.source, &f.image.Imports, strings.Clone(name), maxImports)
 		}
 		if versions == nil {
 			continue
@@ -107,7 +106,7 @@ func (f *elfFile) readSymbols() addonSymbols {
 // staticModuleABI searches the writable data. Some linkers leave pointers there zero, for relocations to fill.
 func (f *elfFile) staticModuleABI() int {
 	var relocated []uint64
-	for _, relocation := range records(f.dynamicTable(elf.DT_RELA, f.dynamic[elf.DT_RELASZ]), 24) {
+	for relocation := range records(f.dynamicTable(elf.DT_RELA, f.dynamic[elf.DT_RELASZ]), 24) {
 		relocated = append(relocated, f.word(relocation, 0))
 	}
 	slices.Sort(relocated)

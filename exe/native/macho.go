@@ -1,7 +1,6 @@
 package native
 
 import (
-	"bytes"
 	"cmp"
 	"debug/macho"
 	"encoding/binary"
@@ -43,7 +42,8 @@ func machOrder(head []byte) binary.ByteOrder {
 // has its count of slices, and the other its version, which is 45 or more.
 func isUniversal(head []byte) bool {
 	magic, count := binary.BigEndian.Uint32(head), binary.BigEndian.Uint32(head[4:])
-	return (magic == macho.MagicFat || magic == magicFat64) && count > 0 && count < 20
+	fat := magic == macho.MagicFat || magic == magicFat64
+	return fat && count > 0 && count < 20
 }
 
 type extent struct{ offset, size uint64 }
@@ -82,13 +82,14 @@ func machSlices(s *source) []*machFile {
 		size = 32
 	}
 	var files []*machFile
-	for _, entry := range records(s.table(8, uint64(size)*uint64(be.Uint32(head[4:]))), size) {
+	for entry := range records(s.table(8, uint64(size)*uint64(be.Uint32(head[4:]))), size) {
 		at := extent{uint64(be.Uint32(entry[8:])), uint64(be.Uint32(entry[12:]))}
 		if size == 32 {
 			at = extent{be.Uint64(entry[8:]), be.Uint64(entry[16:])}
 		}
 		if slice := s.slice(at.offset, at.size); string(slice.read(0, 8)) == "!<arch>\n" {
-			files = append(files, &machFile{source: slice, kind: Object, image: Image{OS: target.MacOS, Arch: machArch(be.Uint32(entry))}})
+			image := Image{OS: target.MacOS, Arch: machArch(be.Uint32(entry))}
+			files = append(files, &machFile{source: slice, kind: Object, image: image})
 		} else {
 			files = append(files, readSlice(slice))
 		}
@@ -98,7 +99,8 @@ func machSlices(s *source) []*machFile {
 
 func machArch(cpu uint32) string {
 	names := map[macho.Cpu]string{
-		macho.CpuAmd64: target.X64, macho.CpuArm64: target.ARM64, macho.Cpu386: "x86", macho.CpuArm: "arm", macho.CpuPpc: "ppc", macho.CpuPpc64: "ppc64",
+		macho.CpuAmd64: target.X64, macho.CpuArm64: target.ARM64, macho.Cpu386: "x86",
+		macho.CpuArm: "arm", macho.CpuPpc: "ppc", macho.CpuPpc64: "ppc64",
 	}
 	return cmp.Or(names[macho.Cpu(cpu)], fmt.Sprintf("cpu%#x", cpu))
 }
@@ -146,16 +148,12 @@ func (f *machFile) readCommand(command []byte) {
 		}
 		return f.order.Uint32(command[4*i:])
 	}
-	text := func() string {
-		rest := command[min(int(field(2)), len(command)):]
-		name, _, _ := bytes.Cut(rest[:min(len(rest), maxName)], []byte{0})
-		return string(name)
-	}
+	text := func() string { return strings.Clone(cString(string(command), uint64(field(2)), maxName)) }
 	switch field(0) {
 	case lcLoadDylib, lcReexportDylib, lcLoadUpwardDylib:
-		add(f.source, &f.image.Libraries, text())
+		add(f.source, &f.image.Libraries, text(), maxItems)
 	case lcRpath:
-		add(f.source, &f.image.SearchPaths, text())
+		add(f.source, &f.image.SearchPaths, text(), maxItems)
 	case lcIDDylib:
 		f.image.Name = text()
 	case lcVersionMinMacOS:
@@ -182,7 +180,7 @@ func (f *machFile) readCommand(command []byte) {
 		}
 		at := extent{f.order.Uint64(command[40:]), f.order.Uint64(command[48:])}
 		if at.size > 0 && f.require(at.offset, at.size) && protection&writable != 0 {
-			add(f.source, &f.data, at)
+			add(f.source, &f.data, at, maxItems)
 		}
 	}
 }
@@ -200,7 +198,7 @@ func (f *machFile) readSymbols() addonSymbols {
 	}
 	symbols := f.table(field(2), 16*field(3))
 	names := string(f.table(field(4), field(5)))
-	for _, symbol := range records(symbols, 16) {
+	for symbol := range records(symbols, 16) {
 		if kind := symbol[4]; kind&debugBits == 0 && kind&external != 0 {
 			name := cString(names, uint64(f.order.Uint32(symbol)), maxSymbol)
 			addon.note(strings.TrimPrefix(name, "_"), kind&typeBits != 0)

@@ -136,18 +136,18 @@ func Read(r io.ReaderAt, size int64) (*Binary, error) {
 
 // Image returns the code for an operating system and CPU, or nil.
 func (b *Binary) Image(p target.Platform) *Image {
-	for i := range b.Images {
-		if image := &b.Images[i]; image.OS == p.OS && image.Arch == p.Arch {
-			return image
+	for i, image := range b.Images {
+		if image.OS == p.OS && image.Arch == p.Arch {
+			return &b.Images[i]
 		}
 	}
 	return nil
 }
 
-// RunsOn reports whether the file is for a platform. Linux means Linux with glibc.
+// RunsOn reports whether the file is for a platform, and for its C library if it links to one.
 func (b *Binary) RunsOn(p target.Platform) bool {
 	image := b.Image(p)
-	return image != nil && image.Libc != Musl
+	return image != nil && (image.Libc == "" || image.Libc == p.Libc)
 }
 
 // Describe says what the file is, such as "linux-x64 (musl) library".

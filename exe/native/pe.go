@@ -38,7 +38,8 @@ func readPE(s *source) *Binary {
 	if portable && isDotNet(s.table(offset+headerSize, uint64(le.Uint16(header[20:])))) {
 		return nil
 	}
-	return &Binary{Kind: kind, Images: []Image{{OS: Windows, Arch: cmp.Or(peArchs[machine], fmt.Sprintf("cpu%#x", machine))}}}
+	arch := cmp.Or(peArchs[machine], fmt.Sprintf("cpu%#x", machine))
+	return &Binary{Kind: kind, Images: []Image{{OS: Windows, Arch: arch}}}
 }
 
 func isDotNet(optionalHeader []byte) bool {

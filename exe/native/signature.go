@@ -43,17 +43,19 @@ func (f *machFile) verifySignature() error {
 		f.fail("its code signature has no readable code directory")
 		return f.err
 	}
-	be := binary.BigEndian
-	hashesAt, pages, limit := uint64(be.Uint32(directory[16:])), uint64(be.Uint32(directory[28:])), uint64(be.Uint32(directory[32:]))
+	field := func(at int) uint64 { return uint64(binary.BigEndian.Uint32(directory[at:])) }
+	hashesAt, pages, limit := field(16), field(28), field(32)
 	hashSize, digest, pageBits := uint64(directory[36]), pageHashes[directory[37]](), directory[39]
-	if limit != f.signature.offset || pageBits < 9 || pageBits > 20 || pages != roundUp(limit, 1<<pageBits)>>pageBits ||
-		hashSize < sha1.Size || hashSize > uint64(digest.Size()) || hashesAt+pages*hashSize > uint64(len(directory)) {
+	pagesAddUp := pageBits >= 9 && pageBits <= 20 && pages == roundUp(limit, 1<<pageBits)>>pageBits
+	hashesFit := hashSize >= sha1.Size && hashSize <= uint64(digest.Size())
+	hashesFit = hashesFit && hashesAt+pages*hashSize <= uint64(len(directory))
+	if limit != f.signature.offset || !pagesAddUp || !hashesFit {
 		return errors.New("its code signature does not cover the file")
 	}
 	code := bufio.NewReaderSize(io.NewSectionReader(f.r, int64(f.base), int64(limit)), int(min(limit, 1<<20)))
 	page, sum := make([]byte, 1<<pageBits), []byte(nil)
-	for i, want := range records(directory[hashesAt:hashesAt+pages*hashSize], int(hashSize)) {
-		offset := uint64(i) << pageBits
+	for i := range pages {
+		offset, want := i<<pageBits, directory[hashesAt+i*hashSize:][:hashSize]
 		page = page[:min(uint64(len(page)), limit-offset)]
 		if _, err := io.ReadFull(code, page); err != nil {
 			return err
@@ -61,7 +63,7 @@ func (f *machFile) verifySignature() error {
 		digest.Reset()
 		digest.Write(page)
 		if sum = digest.Sum(sum[:0]); !bytes.HasPrefix(sum, want) {
-			return fmt.Errorf("it was changed after signing: the page at byte %d does not match its code signature", offset)
+			return fmt.Errorf("it was changed after signing: the page at byte %d does not match its signature", offset)
 		}
 	}
 	return nil
@@ -69,15 +71,16 @@ func (f *machFile) verifySignature() error {
 
 // bestCodeDirectory returns the signature's code directory with the strongest hash, up to the signature's end.
 func bestCodeDirectory(signature []byte) (best []byte) {
-	const superBlob, codeDirectory, headerSize = 0xfade0cc0, 0xfade0c02, 44
+	const superBlob, codeDirectory, hashType, headerSize = 0xfade0cc0, 0xfade0c02, 37, 44
 	be := binary.BigEndian
 	if len(signature) < 12 || be.Uint32(signature) != superBlob {
 		return nil
 	}
 	index := signature[12:min(12+8*uint64(be.Uint32(signature[8:])), uint64(len(signature)))]
-	for _, entry := range records(index, 8) {
+	for entry := range records(index, 8) {
 		blob := signature[min(int(be.Uint32(entry[4:])), len(signature)):]
-		if len(blob) >= headerSize && be.Uint32(blob) == codeDirectory && pageHashes[blob[37]] != nil && (best == nil || blob[37] > best[37]) {
+		readable := len(blob) >= headerSize && be.Uint32(blob) == codeDirectory && pageHashes[blob[hashType]] != nil
+		if readable && (best == nil || blob[hashType] > best[hashType]) {
 			best = blob
 		}
 	}

@@ -3,6 +3,8 @@ package native
 import (
 	"fmt"
 	"io"
+	"iter"
+	"slices"
 	"strings"
 )
 
@@ -21,16 +23,17 @@ const (
 type source struct {
 	r          io.ReaderAt
 	base, size uint64
-	*progress
+	*tally
 }
 
-type progress struct {
+// A tally is shared by a file's slices, so that together they stay within the limits.
+type tally struct {
 	spent uint64
 	err   error
 }
 
 func newSource(r io.ReaderAt, size int64) *source {
-	return &source{r: r, size: uint64(size), progress: &progress{}}
+	return &source{r: r, size: uint64(size), tally: &tally{}}
 }
 
 func (s *source) failed() bool { return s.err != nil }
@@ -43,6 +46,7 @@ func (s *source) fail(format string, args ...any) {
 
 func (s *source) holds(offset, n uint64) bool { return offset <= s.size && n <= s.size-offset }
 
+// require is holds for bytes that the file itself refers to, whose absence is damage.
 func (s *source) require(offset, n uint64) bool {
 	if !s.holds(offset, n) {
 		s.fail("it refers to bytes past its end")
@@ -52,7 +56,7 @@ func (s *source) require(offset, n uint64) bool {
 
 func (s *source) slice(offset, n uint64) *source {
 	s.require(offset, n)
-	return &source{s.r, s.base + offset, n, s.progress}
+	return &source{r: s.r, base: s.base + offset, size: n, tally: s.tally}
 }
 
 // table returns n bytes, or nil after a failure.
@@ -82,9 +86,9 @@ func (s *source) read(offset uint64, n int) []byte {
 }
 
 // add appends to one of an image's lists.
-func add[T any](s *source, list *[]T, item T) {
-	if len(*list) >= maxItems {
-		s.fail("it lists more than %d libraries, paths or versions", maxItems)
+func add[T any](s *source, list *[]T, item T, limit int) {
+	if len(*list) >= limit {
+		s.fail("it lists more than %d libraries, paths or symbols", limit)
 		return
 	}
 	*list = append(*list, item)
@@ -101,12 +105,6 @@ func cString(table string, offset uint64, limit int) string {
 }
 
 // records iterates over a table's whole records.
-func records(table []byte, size int) func(func(int, []byte) bool) {
-	return func(yield func(int, []byte) bool) {
-		for i := range len(table) / size {
-			if !yield(i, table[i*size:(i+1)*size]) {
-				return
-			}
-		}
-	}
+func records(table []byte, size int) iter.Seq[[]byte] {
+	return slices.Chunk(table[:len(table)-len(table)%size], size)
 }

@@ -13,18 +13,13 @@ import (
 var le = binary.LittleEndian
 
 // Program is a program that needs nothing beyond its platform.
-func Program(p target.Platform) []byte { return plain(p, false) }
+func Program(p target.Platform) []byte { return build(p, false) }
 
 // Library is a shared library that needs nothing beyond its platform.
-func Library(p target.Platform) []byte { return plain(p, true) }
+func Library(p target.Platform) []byte { return build(p, true) }
 
 // Addon is a Node addon that exports node_register_module_vN, or some other entry point.
-func Addon(p target.Platform, entryPoint string) []byte {
-	if p.OS == target.MacOS {
-		return MachO{Arch: p.Arch, Library: true, Exports: []string{entryPoint}}.Bytes()
-	}
-	return ELF{Arch: p.Arch, Library: true, Exports: []string{entryPoint}}.Bytes()
-}
+func Addon(p target.Platform, entryPoint string) []byte { return build(p, true, entryPoint) }
 
 // Musl is a shared library linked to musl.
 func Musl(arch string) []byte {
@@ -32,11 +27,11 @@ func Musl(arch string) []byte {
 	return ELF{Arch: arch, Library: true, Needed: []string{"libc.musl-" + p.WheelArch + ".so.1"}}.Bytes()
 }
 
-func plain(p target.Platform, library bool) []byte {
+func build(p target.Platform, library bool, exports ...string) []byte {
 	if p.OS == target.MacOS {
-		return MachO{Arch: p.Arch, Library: library}.Bytes()
+		return MachO{Arch: p.Arch, Library: library, Exports: exports}.Bytes()
 	}
-	return ELF{Arch: p.Arch, Library: library}.Bytes()
+	return ELF{Arch: p.Arch, Library: library, Exports: exports}.Bytes()
 }
 
 // PE is a Windows program for x64.

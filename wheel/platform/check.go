@@ -31,7 +31,7 @@ const (
 type problems []Problem
 
 func (p *problems) add(level Level, format string, args ...any) {
-	*p = append(*p, Problem{fmt.Sprintf(format, args...), level})
+	*p = append(*p, Problem{Message: fmt.Sprintf(format, args...), Level: level})
 }
 
 // Check returns every way in which the binaries fall short of one platform tag, which may be "any".
@@ -71,8 +71,8 @@ func (t tag) objects(files []*File, cpu string) (objects []*object) {
 	return objects
 }
 
-// isInert knows the foreign files that Python packages carry by custom, such as pip's Windows launchers.
-func isInert(f *File) bool {
+// isCarriedByCustom knows the foreign files that Python packages often hold, such as pip's Windows launchers.
+func isCarriedByCustom(f *File) bool {
 	return f.Kind == native.Object || f.Kind == native.Program && f.Images[0].OS == native.Windows
 }
 
@@ -84,11 +84,12 @@ func (p *problems) checkPure(files []*File) {
 	for _, f := range files {
 		level := Broken
 		// A package with binaries for several systems picks among them when it runs.
-		if isInert(f) || systems[target.Linux] && systems[target.MacOS] {
+		if isCarriedByCustom(f) || systems[target.Linux] && systems[target.MacOS] {
 			level = Customary
 		}
 		if f.Inside == "" {
-			p.add(level, "%s is a %s, but a wheel tagged \"any\" installs everywhere; move it to a platform's wheel", f, f.Describe())
+			p.add(level, "%s is a %s, but a wheel tagged \"any\" installs everywhere; move it to a platform's wheel",
+				f, f.Describe())
 		}
 	}
 }
@@ -105,13 +106,14 @@ func (p *problems) checkPlatform(t tag, files []*File) {
 			continue
 		}
 		level := Broken
-		if isInert(f) && anyFits {
+		if isCarriedByCustom(f) && anyFits {
 			level = Customary
 		}
 		if f.Inside == "" {
 			foreign[f.Path] = true
 		}
-		p.add(level, "%s is a %s, which is not for %s; leave it out, or use that platform's build", f, f.Describe(), t.text)
+		p.add(level, "%s is a %s, which is not for %s; leave it out, or use that platform's build",
+			f, f.Describe(), t.text)
 	}
 	if len(files) == 0 {
 		p.add(Customary, "the wheel is tagged %s but holds no native binary", t.text)
@@ -131,20 +133,23 @@ func (p *problems) checkNeeds(t tag, objects []*object) {
 		}
 		switch n := t.needOf(o.Image); {
 		case n.impossible():
-			p.add(Broken, "%s needs %s, which no manylinux tag promises; use a more portable build of it, or leave it out", o.file, n.what)
+			p.add(Broken, "%s needs %s, which no manylinux tag promises; use a more portable build, or leave it out",
+				o.file, n.what)
 		case n.compare(promised) > 0:
 			level := Broken
 			// Python's own tools round a minimum such as 13.5 down.
 			if t.family == macosx && promised.major > 10 && o.MinOS.Major() == promised.major {
 				level = Customary
 			}
-			p.add(level, "%s needs %s, which %s does not promise; the tag must be %s or higher", o.file, n.what, t.text, t.lowestFor(n).text)
+			p.add(level, "%s needs %s, which %s does not promise; the tag must be %s or higher",
+				o.file, n.what, t.text, t.lowestFor(n).text)
 		}
 	}
 }
 
 func (p *problems) checkLibraries(t tag, objects []*object, links map[place]string) {
-	if !findMissing(t, objects, links) {
+	missing, finished := findMissing(t, objects, links)
+	if !finished {
 		p.add(Broken, "the libraries and search paths are too many to follow")
 		return
 	}
@@ -154,11 +159,13 @@ func (p *problems) checkLibraries(t tag, objects []*object, links map[place]stri
 	}
 	for _, o := range objects {
 		const shown = 10
-		for _, name := range o.missing[:min(len(o.missing), shown)] {
+		for _, name := range missing[o][:min(len(missing[o]), shown)] {
 			if packed := byName[path.Base(name)]; packed != nil {
-				p.add(Broken, "%s needs %s, but its search path does not lead to %s; give it an RPATH that does, or leave it out", o.file, name, packed)
+				p.add(Broken, "%s needs %s, but its search path does not lead to %s; "+
+					"give it an RPATH that does, or leave it out", o.file, name, packed)
 			} else {
-				p.add(Broken, "%s needs %s, which is neither packed nor allowed by %s; link it statically, pack it where the RPATH leads, or leave the file out", o.file, name, t.text)
+				p.add(Broken, "%s needs %s, which is neither packed nor allowed by %s; "+
+					"link it statically, pack it where the RPATH leads, or leave the file out", o.file, name, t.text)
 			}
 		}
 	}

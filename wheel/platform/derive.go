@@ -62,18 +62,16 @@ func (s *Scan) Choose(p target.Platform, stated string) (Choice, error) {
 			choice.Tag, choice.NodeFloor = stated, ""
 		}
 	} else if err := CheckTag(choice.Tag); err != nil {
-		return Choice{}, fmt.Errorf("%s needs %s; use a build of it for an older system, since %w", choice.SetBy, choice.Need, err)
+		return Choice{}, fmt.Errorf("%s needs %s; use a build of it for an older system, since %w",
+			choice.SetBy, choice.Need, err)
 	}
-	if err := s.Require(choice.Tag); err != nil {
-		return Choice{}, err
-	}
-	return choice, nil
+	return choice, s.Require(choice.Tag)
 }
 
 // CheckStated reports a tag that a config may not state for a platform.
 func CheckStated(p target.Platform, stated string) error {
 	if of, ok := Of(stated); !ok || of != p {
-		return fmt.Errorf("%q is not a tag for %s; such a tag looks like %s", stated, p, baseTag(p).text)
+		return fmt.Errorf("%q is not a tag for %s; such a tag looks like %s", stated, p, p.WheelTag)
 	}
 	return CheckTag(stated)
 }

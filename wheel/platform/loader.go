@@ -10,12 +10,15 @@ import (
 	"nodewheel/exe/payload"
 )
 
-// A place is a path in an executable's payload, or, with no executable, below the prefix that the wheel is installed to.
+// A place is a path in the payload of the executable `inside`, or else below the prefix that pip installs to.
 type place struct{ inside, path string }
 
 const sitePackages = "lib/python/site-packages"
 
 var pythonFolder = regexp.MustCompile(`\bpython3\.\d+t?/site-packages`)
+var dataFolders = map[string]string{
+	"purelib": sitePackages, "platlib": sitePackages, "scripts": "bin", "headers": "include",
+}
 
 func installedPlace(f *File) place {
 	if f.Inside != "" {
@@ -23,8 +26,7 @@ func installedPlace(f *File) place {
 	}
 	if top, rest, _ := strings.Cut(f.Path, "/"); strings.HasSuffix(top, ".data") {
 		key, file, _ := strings.Cut(rest, "/")
-		folders := map[string]string{"purelib": sitePackages, "platlib": sitePackages, "scripts": "bin", "headers": "include"}
-		return place{"", path.Join(folders[key], file)}
+		return place{"", path.Join(dataFolders[key], file)}
 	}
 	return place{"", path.Join(sitePackages, f.Path)}
 }
@@ -32,9 +34,8 @@ func installedPlace(f *File) place {
 // An object is one CPU's code in a file.
 type object struct {
 	*native.Image
-	file    *File
-	at      place
-	missing []string // the libraries that neither the system nor the wheel supplies
+	file *File
+	at   place
 }
 
 // A loader finds libraries as ld.so and dyld would, among the wheel's files.
@@ -47,9 +48,9 @@ type loader struct {
 
 const maxLoaderSteps = 20_000_000
 
-// findMissing fills in each object's missing libraries. It reports false if it had to give up.
-func findMissing(t tag, objects []*object, links map[place]string) bool {
-	l := &loader{t, map[place]*object{}, links, maxLoaderSteps}
+// findMissing gives the libraries that each object needs and neither the system nor the wheel supplies.
+func findMissing(t tag, objects []*object, links map[place]string) (_ map[*object][]string, finished bool) {
+	l := &loader{tag: t, objects: map[place]*object{}, links: links, steps: maxLoaderSteps}
 	for _, o := range objects {
 		l.objects[o.at] = o
 	}
@@ -62,10 +63,7 @@ func findMissing(t tag, objects []*object, links map[place]string) bool {
 			}
 		}
 	}
-	for o, missing := range results {
-		o.missing = missing
-	}
-	return l.steps > 0
+	return results, l.steps > 0
 }
 
 // load follows root's libraries breadth first, and returns what each file on the way could not find.
@@ -114,14 +112,14 @@ func (l *loader) load(root *object) map[*object][]string {
 
 // isSystemRuntime knows the libraries that Apple's tools link by @rpath although macOS has them.
 func isSystemRuntime(name string, search []string) bool {
-	return strings.HasPrefix(name, "@rpath/libswift") && slices.Contains(search, "/usr/lib/swift") ||
-		strings.HasPrefix(name, "@rpath/libc++") && slices.Contains(search, "/usr/lib")
+	swift := strings.HasPrefix(name, "@rpath/libswift") && slices.Contains(search, "/usr/lib/swift")
+	return swift || strings.HasPrefix(name, "@rpath/libc++") && slices.Contains(search, "/usr/lib")
 }
 
 // packedRoot starts a path that leads into the wheel or payload. No real path holds a NUL.
 const packedRoot = "\x00/"
 
-// expand replaces the variable at the start of a path, given the file that holds it and the running program, if known.
+// expand replaces the variable that starts a path, given the file that holds it and the running program, if known.
 func expand(name, file, program string) string {
 	variable, rest, _ := strings.Cut(name, "/")
 	switch {
@@ -133,14 +131,13 @@ func expand(name, file, program string) string {
 	return name
 }
 
-func (l *loader) candidates(name string, search []string) []string {
+func (l *loader) candidates(name string, search []string) (paths []string) {
 	leaf, searched := strings.CutPrefix(name, "@rpath/")
 	if !searched && (l.tag.family == macosx || strings.Contains(name, "/")) {
 		return []string{name}
 	}
-	paths := make([]string, len(search))
-	for i, folder := range search {
-		paths[i] = folder + "/" + leaf
+	for _, folder := range search {
+		paths = append(paths, folder+"/"+leaf)
 	}
 	return paths
 }

@@ -3,6 +3,7 @@ package platform
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
@@ -34,13 +35,9 @@ func linuxNeed(image *native.Image) (hardest need) {
 	}
 	for _, v := range image.Versions {
 		since := versionSince(image.Arch, v.Version)
-		switch {
-		case isLoader(v.Library) && since == never, !isLoader(v.Library) && systemLibraries[v.Library] == 0:
-			// Policies govern the system's libraries only, and leave the loader's private versions alone.
-		case v.Symbol == "":
-			consider(since, "%s (in %s)", v.Version, v.Library)
-		default:
-			consider(since, "%s (%s in %s)", v.Version, v.Symbol, v.Library)
+		// Policies govern the system's libraries only, and leave the loader's private versions alone.
+		if systemLibraries[v.Library] != 0 || isLoader(v.Library) && since != never {
+			consider(since, "%s (%s)", v.Version, strings.TrimSpace(v.Symbol+" in "+v.Library))
 		}
 	}
 	for _, library := range image.Libraries {
@@ -68,7 +65,7 @@ func (t tag) lowestFor(n need) tag {
 	if t.family == manylinux {
 		n.minor = roundUpGlibc(n.minor)
 	}
-	return t.at(n.version)
+	return parseTag(fmt.Sprintf("%s_%d_%d_%s", t.family, n.major, n.minor, t.arch))
 }
 
 // Needs says what the file asks of a platform: the hardest need, and the lowest tag that meets it.

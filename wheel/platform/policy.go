@@ -2,6 +2,7 @@ package platform
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,22 +69,17 @@ var versionRows = []struct {
 	{"LIBATOMIC", "1.1 1.2", 24, 24},
 }
 
-var versionTable = func() map[[2]string]int {
-	table := map[[2]string]int{}
-	for _, row := range versionRows {
-		for _, v := range strings.Fields(row.versions) {
-			table[[2]string{target.X64, row.family + "_" + v}] = row.x64
-			table[[2]string{target.ARM64, row.family + "_" + v}] = row.arm64
-		}
-	}
-	return table
-}()
-
 // versionSince gives the oldest glibc whose systems all have a symbol version, or 0 if policies do not govern it.
 // On CPUs that nodewheel does not build for, only glibc's own versions are judged.
 func versionSince(cpu, name string) int {
-	if since, ok := versionTable[[2]string{cpu, name}]; ok {
-		return since
+	family, number, _ := strings.Cut(name, "_")
+	unlisted := 0
+	for _, row := range versionRows {
+		if row.family == family && (cpu == target.X64 || cpu == target.ARM64) {
+			if unlisted = never; slices.Contains(strings.Fields(row.versions), number) {
+				return map[string]int{target.X64: row.x64, target.ARM64: row.arm64}[cpu]
+			}
+		}
 	}
 	if number, ok := strings.CutPrefix(name, "GLIBC_2."); ok {
 		minor, _, _ := strings.Cut(number, ".")
@@ -91,11 +87,7 @@ func versionSince(cpu, name string) int {
 			return int(n)
 		}
 	}
-	family, _, _ := strings.Cut(name, "_")
-	if (cpu == target.X64 || cpu == target.ARM64) && slices.Contains([]string{"GLIBC", "GLIBCXX", "CXXABI", "GCC", "ZLIB", "LIBATOMIC"}, family) {
-		return never
-	}
-	return 0
+	return unlisted
 }
 
 // roundUpGlibc gives the first policy at or above a glibc. One newer than all policies names itself.
@@ -109,9 +101,10 @@ func roundUpGlibc(minor int) int {
 // systemLibraries gives the first policy that lets a wheel expect each library on the user's machine.
 var systemLibraries = func() map[string]int {
 	table := map[string]int{"libexpat.so.1": 12, "libmvec.so.1": 24}
-	for _, name := range strings.Fields(`libc.so.6 libm.so.6 libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1 libnsl.so.1
-		libresolv.so.2 libanl.so.1 libgcc_s.so.1 libstdc++.so.6 libatomic.so.1 libz.so.1 libX11.so.6 libXext.so.6 libXrender.so.1
-		libICE.so.6 libSM.so.6 libGL.so.1 libglib-2.0.so.0 libgobject-2.0.so.0 libgthread-2.0.so.0`) {
+	for _, name := range strings.Fields(`libc.so.6 libm.so.6 libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1
+		libnsl.so.1 libresolv.so.2 libanl.so.1 libgcc_s.so.1 libstdc++.so.6 libatomic.so.1 libz.so.1 libX11.so.6
+		libXext.so.6 libXrender.so.1 libICE.so.6 libSM.so.6 libGL.so.1 libglib-2.0.so.0 libgobject-2.0.so.0
+		libgthread-2.0.so.0`) {
 		table[name] = 5
 	}
 	return table
@@ -134,21 +127,22 @@ var barredImports = func() map[string]barredImport {
 	bar("libc.so.6 libm.so.6", 24, "__issignaling __issignalingf __issignalingl")
 	bar("libc.so.6 libpthread.so.0", 24, "pthread_getattr_default_np pthread_setattr_default_np")
 	bar("libz.so.1", 34, "uncompress2")
-	bar("libz.so.1", 36, `bi_windup crc_fold_512to32 crc_fold_copy crc_fold_init deflate_medium fill_window flush_pending longest_match
-		slide_hash_sse static_ltree x86_check_features x86_cpu_has_pclmul x86_cpu_has_sse2 x86_cpu_has_sse42`)
+	bar("libz.so.1", 36, `bi_windup crc_fold_512to32 crc_fold_copy crc_fold_init deflate_medium fill_window
+		flush_pending longest_match slide_hash_sse static_ltree x86_check_features x86_cpu_has_pclmul x86_cpu_has_sse2
+		x86_cpu_has_sse42`)
 	bar("libz.so.1", 37, "crc32_combine_gen crc32_combine_gen64 crc32_combine_op")
-	bar("libz.so.1", never, `_dist_code _length_code _tr_align _tr_flush_block _tr_init _tr_stored_block _tr_tally adler32_default
-		crc32_acle crc32_le_vgfm_16 crc32_neon crc32_vpmsum crc32_z_default deflate_copyright gzflags inflate_copyright inflate_fast
-		inflate_table sse2_slide_hash z_errmsg z_vstring zcalloc zcfree`)
+	bar("libz.so.1", never, `_dist_code _length_code _tr_align _tr_flush_block _tr_init _tr_stored_block _tr_tally
+		adler32_default crc32_acle crc32_le_vgfm_16 crc32_neon crc32_vpmsum crc32_z_default deflate_copyright gzflags
+		inflate_copyright inflate_fast inflate_table sse2_slide_hash z_errmsg z_vstring zcalloc zcfree`)
 	return table
 }()
 
 // standardLoaders are where every glibc system has its program interpreter.
-var standardLoaders = map[string]string{target.X64: "/lib64/ld-linux-x86-64.so.2", target.ARM64: "/lib/ld-linux-aarch64.so.1"}
-
-func isLoader(library string) bool {
-	return strings.HasPrefix(library, "ld-linux") || strings.HasPrefix(library, "ld64.so.") || strings.HasPrefix(library, "ld-musl")
+var standardLoaders = map[string]string{
+	target.X64: "/lib64/ld-linux-x86-64.so.2", target.ARM64: "/lib/ld-linux-aarch64.so.1",
 }
+
+var isLoader = regexp.MustCompile(`^(ld-linux|ld64\.so\.|ld-musl)`).MatchString
 
 // systemProvides reports whether every machine that matches the tag's family may be expected to have a library.
 func (t tag) systemProvides(library string) bool {
@@ -156,7 +150,8 @@ func (t tag) systemProvides(library string) bool {
 	case manylinux:
 		return systemLibraries[library] != 0 || isLoader(library)
 	case musllinux:
-		return library == "libc.so" || library == "libz.so.1" || strings.HasPrefix(library, "libc.musl-") || isLoader(library)
+		isMusl := library == "libc.so" || strings.HasPrefix(library, "libc.musl-") || isLoader(library)
+		return isMusl || library == "libz.so.1"
 	case macosx:
 		return strings.HasPrefix(library, "/usr/lib/") || strings.HasPrefix(library, "/System/")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"nodewheel/exe/target"
@@ -58,8 +59,8 @@ func TestTablesAreAuditwheels(t *testing.T) {
 				continue
 			}
 			allowed, known := names(p.Versions[arch]), names(newest.Versions[arch])
-			for key := range versionTable {
-				known = append(known, key[1])
+			for _, row := range versionRows {
+				known = append(known, names(map[string][]string{row.family: strings.Fields(row.versions)})...)
 			}
 			for _, name := range known {
 				if ours := versionSince(cpu, name) <= level; ours != slices.Contains(allowed, name) {

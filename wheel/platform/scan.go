@@ -31,7 +31,8 @@ const (
 )
 
 // ErrTooLarge says that a wheel's binaries are past the limits of a scan.
-var ErrTooLarge = fmt.Errorf("the wheel is past the limit of %d native binaries and %d packed executables, or their tables are too large", maxBinaries, maxPayloads)
+var ErrTooLarge = fmt.Errorf("the wheel is past the limit of %d native binaries and %d packed executables, "+
+	"or their tables are too large", maxBinaries, maxPayloads)
 
 // A File is a native binary in a wheel.
 type File struct {
@@ -112,7 +113,7 @@ func (s *Scan) add(ctx context.Context, f *File, r io.ReaderAt) (*native.Binary,
 	case binary == nil:
 		return nil, err
 	default:
-		f.Binary, kept = binary, trim(binary)
+		f.Binary, kept = binary, dropUnjudged(binary)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -123,12 +124,14 @@ func (s *Scan) add(ctx context.Context, f *File, r io.ReaderAt) (*native.Binary,
 	return binary, nil
 }
 
-// trim drops the imports that no policy mentions, and estimates the memory of what is left.
-func trim(b *native.Binary) (size int) {
+// dropUnjudged drops the imports that no policy mentions, and estimates the memory of what is left.
+func dropUnjudged(b *native.Binary) (size int) {
 	for i := range b.Images {
 		image := &b.Images[i]
-		image.Imports = append([]string(nil), slices.DeleteFunc(image.Imports, func(symbol string) bool { return barredImports[symbol].since == 0 })...)
-		for _, name := range slices.Concat(image.Libraries, image.SearchPaths, image.Imports, []string{image.Name, image.Loader}) {
+		barred := slices.DeleteFunc(image.Imports, func(symbol string) bool { return barredImports[symbol].since == 0 })
+		image.Imports = append([]string(nil), barred...) // a copy, which frees the long list
+		size += len(image.Name) + len(image.Loader)
+		for _, name := range slices.Concat(image.Libraries, image.SearchPaths, barred) {
 			size += overhead + len(name)
 		}
 		for _, v := range image.Versions {

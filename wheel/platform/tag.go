@@ -29,6 +29,12 @@ func (v version) compare(other version) int {
 	return cmp.Or(cmp.Compare(v.major, other.major), cmp.Compare(v.minor, other.minor))
 }
 
+// families gives each one's system, and on Linux its C library.
+var families = map[string]struct{ os, libc string }{
+	manylinux: {target.Linux, native.Glibc}, musllinux: {target.Linux, native.Musl}, plainLinux: {os: target.Linux},
+	macosx: {os: target.MacOS}, windows: {os: native.Windows},
+}
+
 // A tag is a wheel's platform tag, taken apart.
 type tag struct {
 	family string
@@ -47,12 +53,12 @@ func parseTag(text string) tag {
 	if m := versionedTag.FindStringSubmatch(text); m != nil {
 		major, _ := strconv.Atoi(m[2])
 		minor, _ := strconv.Atoi(m[3])
-		return tag{m[1], version{major, minor}, m[4], text}
+		return tag{family: m[1], version: version{major, minor}, arch: m[4], text: text}
 	}
 	family, arch, _ := strings.Cut(text, "_")
 	switch {
 	case legacyAliases[family] != 0:
-		return tag{manylinux, version{2, legacyAliases[family]}, arch, text}
+		return tag{family: manylinux, version: version{2, legacyAliases[family]}, arch: arch, text: text}
 	case text == "win32":
 		return tag{family: windows, arch: "i686", text: text}
 	case text == anyFamily, family == plainLinux, family == windows:
@@ -63,11 +69,6 @@ func parseTag(text string) tag {
 
 // baseTag is the widest tag that nodewheel gives a platform.
 func baseTag(p target.Platform) tag { return parseTag(p.WheelTag) }
-
-func (t tag) at(v version) tag {
-	t.version, t.text = v, fmt.Sprintf("%s_%d_%d_%s", t.family, v.major, v.minor, t.arch)
-	return t
-}
 
 // Of returns the platform that a tag is for, if it is one that nodewheel builds for.
 func Of(platformTag string) (target.Platform, bool) {
@@ -83,32 +84,30 @@ func Of(platformTag string) (target.Platform, bool) {
 // cpus gives the CPUs that a tag promises, in the spelling of package native.
 func (t tag) cpus() []string {
 	names := map[string]string{
-		"x86_64": target.X64, "amd64": target.X64, "aarch64": target.ARM64, "i686": "x86", "i386": "x86", "armv7l": "arm", "armv6l": "arm",
-		"universal2": "x64 arm64", "intel": "x64 x86", "fat": "x86 ppc", "fat3": "x64 x86 ppc", "fat64": "x64 ppc64", "universal": "x64 x86 ppc ppc64",
+		"x86_64": target.X64, "amd64": target.X64, "aarch64": target.ARM64, "i686": "x86", "i386": "x86",
+		"armv7l": "arm", "armv6l": "arm", "universal2": "x64 arm64", "intel": "x64 x86", "fat": "x86 ppc",
+		"fat3": "x64 x86 ppc", "fat64": "x64 ppc64", "universal": "x64 x86 ppc ppc64",
 	}
 	return strings.Fields(cmp.Or(names[t.arch], t.arch))
 }
 
-func (t tag) os() string {
-	return map[string]string{manylinux: target.Linux, musllinux: target.Linux, plainLinux: target.Linux, macosx: target.MacOS, windows: native.Windows}[t.family]
-}
-
 // image returns the file's code for one of the tag's CPUs, or nil.
 func (t tag) image(f *File, cpu string) *native.Image {
-	image := f.Image(target.Platform{OS: t.os(), Arch: cpu})
-	if image == nil || t.family == manylinux && image.Libc == native.Musl || t.family == musllinux && image.Libc == native.Glibc {
-		return nil
+	family := families[t.family]
+	image := f.Image(target.Platform{OS: family.os, Arch: cpu})
+	// A static file has no C library, and a plain "linux" tag promises none.
+	if image != nil && cmp.Or(image.Libc, family.libc) == cmp.Or(family.libc, image.Libc) {
+		return image
 	}
-	return image
+	return nil
 }
 
 // What PyPI takes.
 var (
-	linuxArchs  = strings.Fields("x86_64 i686 aarch64 armv7l ppc64le s390x riscv64")
-	macArchs    = strings.Fields("arm64 x86_64 universal2 universal intel fat fat3 fat64 i386 ppc ppc64")
-	macMajors   = []int{11, 12, 13, 14, 15, 26}
-	simpleTags  = strings.Fields("any win32 win_amd64 win_arm64 win_ia64 linux_armv6l linux_armv7l")
-	oldAliasCPU = []string{"x86_64", "i686"}
+	linuxArchs = strings.Fields("x86_64 i686 aarch64 armv7l ppc64le s390x riscv64")
+	macArchs   = strings.Fields("arm64 x86_64 universal2 universal intel fat fat3 fat64 i386 ppc ppc64")
+	macMajors  = []int{11, 12, 13, 14, 15, 26}
+	simpleTags = strings.Fields("any win32 win_amd64 win_arm64 win_ia64 linux_armv6l linux_armv7l")
 )
 
 // CheckTag reports a platform tag that PyPI refuses, or that no installer matches.
@@ -119,13 +118,13 @@ func CheckTag(platformTag string) error {
 	case manylinux:
 		accepted = slices.Contains(linuxArchs, t.arch) || t.arch == "ppc64"
 		if strings.HasPrefix(t.text, "manylinux1_") || strings.HasPrefix(t.text, "manylinux2010_") {
-			accepted = slices.Contains(oldAliasCPU, t.arch)
+			accepted = t.arch == "x86_64" || t.arch == "i686"
 		}
 	case musllinux:
 		accepted = slices.Contains(linuxArchs, t.arch)
 	case macosx:
 		if t.major != 10 && (t.minor != 0 || !slices.Contains(macMajors, t.major)) {
-			return fmt.Errorf("PyPI refuses the tag %s: from macOS 11 on, the version must be 11_0 to 15_0, or 26_0", t.text)
+			return fmt.Errorf("PyPI refuses the tag %s: from macOS 11 on, it takes 11_0 to 15_0, and 26_0", t.text)
 		}
 		if t.major == 10 && t.arch == "arm64" {
 			return fmt.Errorf("no installer matches the tag %s: the lowest for arm64 is macosx_11_0_arm64", t.text)
@@ -135,7 +134,7 @@ func CheckTag(platformTag string) error {
 		accepted = slices.Contains(simpleTags, t.text) || otherSystem.MatchString(t.text)
 	}
 	if !accepted {
-		return fmt.Errorf("PyPI refuses the platform tag %q; it takes tags such as manylinux_2_28_x86_64 and macosx_14_0_arm64", t.text)
+		return fmt.Errorf("PyPI refuses the platform tag %q; it takes tags such as manylinux_2_28_x86_64", t.text)
 	}
 	return nil
 }

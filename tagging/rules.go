@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"nodewheel/internal/setting"
 	"nodewheel/internal/textfile"
 )
 
@@ -55,9 +56,9 @@ func (r Rules) checkMatch(v number) error {
 	stated, err := statedVersion(r.Match)
 	switch {
 	case err != nil:
-		return fmt.Errorf("tag.match: %w", err)
+		return setting.Errorf("tag.match", "%w", err)
 	case stated == "":
-		return fmt.Errorf("tag.match: %s states no version; add one, or name another file", r.Match)
+		return setting.Errorf("tag.match", "%s states no version; add one, or name another file", r.Match)
 	case stated != v.String() && stated != v.pep440():
 		return fmt.Errorf("%s%s does not match version %.40q in %s (tag.match); commit the new version there first, or use that version",
 			r.Prefix, v, stated, r.Match)

@@ -13,6 +13,7 @@ import (
 
 	"nodewheel/ci"
 	"nodewheel/exe/target"
+	"nodewheel/internal/setting"
 )
 
 // A writer spells a pipeline as GitHub's jobs and steps.
@@ -64,7 +65,7 @@ func (p writer) release() (workflow, error) {
 		}
 	}
 	if !isInert(p.TagPrefix) {
-		return workflow{}, fmt.Errorf("tag.prefix %q cannot be written into a workflow; choose a plainer one", p.TagPrefix)
+		return workflow{}, setting.Errorf("tag.prefix", "%q cannot be written into a workflow; choose a plainer one", p.TagPrefix)
 	}
 	run := ordered{{"shell", "bash"}}
 	if p.Dir != "." {
@@ -112,7 +113,7 @@ var (
 func (p writer) pin() (pairs, error) {
 	if p.Nodewheel == ci.OwnSource {
 		if p.Dir != "." {
-			return nil, errors.New(`ci.nodewheel = "." is for the root of nodewheel's own repository; write "GIT_URL#REF"`)
+			return nil, setting.Errorf("ci.nodewheel", `"." is for the root of nodewheel's own repository; write "GIT_URL#REF"`)
 		}
 		return nil, nil
 	}
@@ -122,11 +123,11 @@ func (p writer) pin() (pairs, error) {
 	case address == "" || !isInert(address):
 		return nil, errors.New(`the workflow must know where to get nodewheel; in nodewheel.toml, set nodewheel = "GIT_URL#REF" under [ci], with a full commit id or a version tag as REF`)
 	case parsed != nil && parsed.User != nil && parsed.Scheme != "ssh":
-		return nil, errors.New("ci.nodewheel holds credentials, which must not be committed; take them out of the URL")
+		return nil, setting.Errorf("ci.nodewheel", "it holds credentials, which must not be committed; take them out of the URL")
 	case versionTag.MatchString(ref):
 		ref = "refs/tags/" + ref + ":refs/tags/" + ref // a branch of that name will not do
 	case !commitID.MatchString(ref):
-		return nil, errors.New("ci.nodewheel must end in #REF, a full commit id or a version tag such as v1.2.3: with a branch, a rerun could make other bytes")
+		return nil, setting.Errorf("ci.nodewheel", "it must end in #REF, a full commit id or a version tag such as v1.2.3: with a branch, a rerun could make other bytes")
 	}
 	return pairs{"NODEWHEEL_URL": address, "NODEWHEEL_REF": ref}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"nodewheel/internal/setting"
 	"nodewheel/internal/suggest"
 )
 
@@ -43,7 +44,7 @@ func (s Settings) destination() (destination, error) {
 	}
 	var d destination
 	if d.upload, err = parseAddress(text); err != nil {
-		return d, fmt.Errorf("the upload address from %s: %w", origin, err)
+		return d, addressError("upload", origin, err)
 	}
 	d.caCert, d.clientCert = cmp.Or(s.Getenv("TWINE_CERT"), entry.caCert), entry.clientCert
 	d.login = s.login(d.upload, takeLogin(d.upload), entry)
@@ -57,12 +58,19 @@ func (s Settings) destination() (destination, error) {
 		simple, certain := deriveSimple(d.upload)
 		d.simple, d.guessed = simple, !certain
 	} else if d.simple, err = parseAddress(text); err != nil {
-		return d, fmt.Errorf("the index address from %s: %w", origin, err)
+		return d, addressError("index", origin, err)
 	}
 	if d.simpleLogin = takeLogin(d.simple); d.simpleLogin.password == "" && sameOrigin(d.simple, d.upload) {
 		d.simpleLogin = d.login
 	}
 	return d, nil
+}
+
+func addressError(kind, origin string, err error) error {
+	if strings.HasPrefix(origin, "publish.") {
+		return setting.Errorf(origin, "%w", err)
+	}
+	return fmt.Errorf("the %s address from %s: %w", kind, origin, err)
 }
 
 // choose finds the upload address, what named it, and the .pypirc section whose credentials are meant for it.

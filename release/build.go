@@ -12,6 +12,7 @@ import (
 	"nodewheel/internal/cache"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
+	"nodewheel/wheel/develop"
 )
 
 // A Result is what a build has put in place.
@@ -62,9 +63,15 @@ func (p *Plan) Run(ctx context.Context) (*Result, error) {
 		for _, e := range result.Executables {
 			synced = append(synced, p.project.forWheel(e))
 		}
-		result.Editable, err = p.Wheels.Sync(ctx, synced, filepath.Join(p.ExeDir, "python"))
+		sync, err := develop.Prepare(ctx, p.Wheels, synced, filepath.Join(p.ExeDir, "python"))
+		if err != nil {
+			return nil, err
+		}
+		if result.Editable, err = sync.Apply(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return result, err
+	return result, nil
 }
 
 // stage makes the executables and, with wheelOut, each one's wheel as soon as it is ready.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/wheel/archive"
+	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
 	"nodewheel/wheel/sbom"
@@ -17,7 +18,7 @@ import (
 
 // CheckFiles looks for the files that the config names for a runtime wheel. The app's install or build may make them.
 func (s *Set) CheckFiles() error {
-	return errors.Join(s.readWheels(), s.runtime.checkConfigFile(), checkFiles("runtime.license-files", s.runtime.licenses...))
+	return errors.Join(s.readWheels(), s.runtime.CheckConfigFile(), checkFiles("runtime.license-files", s.runtime.licenses...))
 }
 
 // BuildRuntime writes one platform's runtime wheel into dir, under the tag that its bytes earn.
@@ -35,7 +36,7 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		return Built{}, err
 	}
 	defer executable.Close()
-	if err := executable.checkCommands(r.settings.Commands); err != nil {
+	if err := executable.checkCommands(r.Settings.Commands); err != nil {
 		return Built{}, err
 	}
 	c, err := r.contents(ctx, e, executable.payload != nil)
@@ -71,8 +72,8 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 
 	record := metadata.Provenance{Commit: release.Commit, Clean: release.Clean, Runtime: &metadata.RuntimeRecord{
 		Platform:   e.Platform.String(),
-		Executable: r.inWheel(r.settings.Executable(e.Platform)),
-		Sidecars:   slices.Sorted(slices.Values(r.settings.Sidecars[e.Platform])),
+		Executable: r.inWheel(r.Settings.Executable(e.Platform)),
+		Sidecars:   slices.Sorted(slices.Values(r.Settings.Sidecars[e.Platform])),
 	}}
 	subject := sbom.Subject{Name: c.Core.Name, Version: c.Core.Version, Generator: release.Generator, Time: release.Time}
 	var bill []byte
@@ -81,7 +82,7 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		record.Clean = record.Clean && account.Clean && account.Commit == release.Commit
 		bill, err = sbom.CycloneDX(subject, account)
 	} else {
-		bill, err = sbom.Opaque(subject, r.settings.Executable(e.Platform), executable)
+		bill, err = sbom.Opaque(subject, r.Settings.Executable(e.Platform), executable)
 	}
 	if err != nil {
 		return Built{}, err
@@ -107,30 +108,30 @@ func (s *Set) withPrivate(classifiers []string) []string {
 }
 
 // contents lists a runtime wheel's files. packed says that the executable is compressed already.
-func (r *runtimePackage) contents(ctx context.Context, e Executable, packed bool) (c archive.Contents, err error) {
-	programs, err := r.programs(e)
+func (r *RuntimePackage) contents(ctx context.Context, e Executable, packed bool) (c archive.Contents, err error) {
+	programs, err := r.Programs(e)
 	if err != nil {
 		return c, err
 	}
-	if r.own == nil {
-		c.Core, c.Files = r.core, r.settings.ModuleFiles()
+	if r.Own == nil {
+		c.Core, c.Files = r.core, r.Settings.ModuleFiles()
 	} else if c, err = r.ownContents(ctx); err != nil {
 		return c, err
 	}
 	c.EntryPoints = r.entryPoints
 	if r.needsConsole {
-		c.Files = append(c.Files, r.settings.Console(e.Platform))
+		c.Files = append(c.Files, r.Settings.Console(e.Platform))
 	}
 	for name, source := range programs {
 		c.Files = append(c.Files, archive.File{Name: r.inWheel(name), Source: source, Stored: packed && source == e.Path})
 	}
-	if r.defaultConfig != "" {
-		c.Files = append(c.Files, archive.File{Name: r.inWheel(r.settings.DefaultConfig), Source: r.defaultConfig})
+	if r.ConfigFile != "" {
+		c.Files = append(c.Files, archive.File{Name: r.inWheel(r.Settings.DefaultConfig), Source: r.ConfigFile})
 	}
 	return c, nil
 }
 
 // inWheel is the path of a file in runtime/.
-func (r *runtimePackage) inWheel(name string) string {
-	return r.settings.Folder() + "/" + runtimeFolder + "/" + name
+func (r *RuntimePackage) inWheel(name string) string {
+	return r.Settings.Folder() + "/" + locator.RuntimeFolder + "/" + name
 }

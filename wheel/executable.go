@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
+	"nodewheel/internal/files"
 )
 
 // An Executable is one platform's program: one of ours, or any native executable.
@@ -83,41 +82,38 @@ func (e *openExecutable) checkCommands(commands []string) error {
 	return nil
 }
 
-// programs gives the paths of an executable and of exactly its configured sidecars, by their names in runtime/.
-func (r *runtimePackage) programs(e Executable) (map[string]string, error) {
-	name, wanted, given := r.settings.Executable(e.Platform), r.settings.Sidecars[e.Platform], e.Sidecars
+// Programs gives the paths of an executable and of exactly its configured sidecars, by their names in runtime/.
+func (r *RuntimePackage) Programs(e Executable) (map[string]string, error) {
+	name, wanted, given := r.Settings.Executable(e.Platform), r.Settings.Sidecars[e.Platform], e.Sidecars
 	if given == nil {
-		given = sidecarsBeside(e.Path, wanted, filepath.Base(e.Path) == name)
+		given = r.sidecarsBeside(e.Path)
 	}
 	programs := map[string]string{name: e.Path}
 	for _, suffix := range wanted {
-		if !exists(given[suffix]) {
-			return nil, fmt.Errorf("the sidecar %s is missing; keep it beside the executable, or build both with `nodewheel exe`", e.Path+suffix)
+		if !files.Exists(given[suffix]) {
+			return nil, fmt.Errorf("the sidecar %s is missing; keep it beside the executable, "+
+				"or build both with `nodewheel exe`", e.Path+suffix)
 		}
 		programs[name+suffix] = given[suffix]
 	}
 	for _, suffix := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(wanted, suffix) {
-			return nil, fmt.Errorf("%s is an extra sidecar: no [[exe.sidecar]] has the suffix %q on %s; remove the file, or add the sidecar", given[suffix], suffix, e.Platform)
+			return nil, fmt.Errorf("%s is an extra sidecar: no [[exe.sidecar]] has the suffix %q on %s; "+
+				"remove the file, or add the sidecar", given[suffix], suffix, e.Platform)
 		}
 	}
 	return programs, nil
 }
 
-// sidecarsBeside finds the wanted sidecars, and with all, any other file whose name is the executable's and a dash.
-func sidecarsBeside(executable string, wanted []string, all bool) map[string]string {
+// sidecarsBeside looks only for suffixes that some platform has. Any other file there is the user's.
+func (r *RuntimePackage) sidecarsBeside(executable string) map[string]string {
 	found := map[string]string{}
-	entries, _ := os.ReadDir(filepath.Dir(executable)) // if it cannot be read, the sidecars are missing
-	for _, entry := range entries {
-		suffix, named := strings.CutPrefix(entry.Name(), filepath.Base(executable))
-		if named && (slices.Contains(wanted, suffix) || all && strings.HasPrefix(suffix, "-")) {
-			found[suffix] = executable + suffix
+	for _, suffixes := range r.Settings.Sidecars {
+		for _, suffix := range suffixes {
+			if files.Exists(executable + suffix) {
+				found[suffix] = executable + suffix
+			}
 		}
 	}
 	return found
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

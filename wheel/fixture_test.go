@@ -1,4 +1,4 @@
-package wheel
+package wheel_test
 
 import (
 	"archive/zip"
@@ -13,13 +13,14 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel"
 	"nodewheel/wheel/metadata"
 )
 
 var (
 	linux   = target.LinuxX64
 	mac     = target.MacOSARM64
-	release = Release{Version: "1.2.3", Commit: fakeexe.Commit, Clean: true, Generator: "nodewheel test"}
+	release = wheel.Release{Version: "1.2.3", Commit: fakeexe.Commit, Clean: true, Generator: "nodewheel test"}
 )
 
 func must[T any](value T, err error) T {
@@ -47,7 +48,7 @@ func put(t *testing.T, path string, data []byte) string {
 }
 
 // pack writes an executable whose app has main.js and one dependency, and the files that e names.
-func pack(t *testing.T, e fakeexe.Exe) Executable {
+func pack(t *testing.T, e fakeexe.Exe) wheel.Executable {
 	t.Helper()
 	const dep = "app/node_modules/@s/dep"
 	files := map[string][]byte{"app/main.js": []byte("main"), dep + "/LICENSE.md": []byte("Dep's terms"), dep + "/license.js": []byte("code")}
@@ -56,10 +57,10 @@ func pack(t *testing.T, e fakeexe.Exe) Executable {
 		{Name: "acme", License: "UNLICENSED", Path: "app", Own: true, Dependencies: []string{dep}},
 		{Name: "@s/dep", Version: "1.0.0+b", License: "(mit OR ISC)", Path: dep, Integrity: "sha1-" + strings.Repeat("A", 27) + "="},
 	}
-	return Executable{Platform: e.Platform, Path: put(t, filepath.Join(t.TempDir(), "acme-"+e.Platform.String()), e.Bytes(t))}
+	return wheel.Executable{Platform: e.Platform, Path: put(t, filepath.Join(t.TempDir(), "acme-"+e.Platform.String()), e.Bytes(t))}
 }
 
-func fake(t *testing.T, p target.Platform) Executable { return pack(t, fakeexe.Exe{Platform: p}) }
+func fake(t *testing.T, p target.Platform) wheel.Executable { return pack(t, fakeexe.Exe{Platform: p}) }
 
 // sdkProject makes a hatchling project with one package, named like it.
 func sdkProject(t *testing.T, name, more string, files map[string]string) string {
@@ -72,7 +73,7 @@ func sdkProject(t *testing.T, name, more string, files map[string]string) string
 }
 
 // unzip gives a wheel's files, with INFO for the name of its .dist-info folder.
-func unzip(t *testing.T, built Built) map[string]string {
+func unzip(t *testing.T, built wheel.Built) map[string]string {
 	t.Helper()
 	z := must(zip.OpenReader(built.Path))
 	defer z.Close()

@@ -1,4 +1,4 @@
-package wheel
+package wheel_test
 
 import (
 	"os"
@@ -10,6 +10,7 @@ import (
 	"nodewheel/internal/proc"
 	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel"
 )
 
 // probe builds a program that prints the last part of argv[0], and its arguments.
@@ -33,15 +34,15 @@ func TestInstallers(t *testing.T) {
 for args in [*r.resolve_bundled_launch_args(), r.bundled_default_config_path().read_text()], f"{r.bundled_runtime_path()}-helper":
     subprocess.run(args, check=True)`,
 	})
-	set := must(Load(Runtime{
+	set := must(wheel.Load(wheel.Runtime{
 		ExeName: "acme", Commands: []string{"renamed", "second"}, DefaultConfig: sdk + "/config.yml", License: "MIT",
 		Sidecars: map[target.Platform][]string{host: {"-helper"}},
-	}, []SDK{{Project: sdk}}))
+	}, []wheel.SDK{{Project: sdk}}))
 	wheels := filepath.Join(t.TempDir(), "dist é")
 	runtime, built := must(set.BuildRuntime(t.Context(), release, e, wheels)), must(set.BuildSDKs(t.Context(), release, wheels))
-	editable := must(set.Sync(t.Context(), []Executable{e}, filepath.Join(t.TempDir(), "dist exe é")))
+	editable := must(sync(t, set, []wheel.Executable{e}, filepath.Join(t.TempDir(), "dist exe é")))
 	// It requires the runtime as the SDK's sources do.
-	unreleased := must(set.BuildSDKs(t.Context(), Release{Version: "0.0.0.dev0"}, t.TempDir()))[0].Path
+	unreleased := must(set.BuildSDKs(t.Context(), wheel.Release{Version: "0.0.0.dev0"}, t.TempDir()))[0].Path
 
 	t.Run("twine", func(t *testing.T) {
 		t.Parallel()

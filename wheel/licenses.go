@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"nodewheel/internal/files"
 	"nodewheel/wheel/archive"
 )
 
@@ -20,13 +21,13 @@ func checkFiles(setting string, paths ...string) error {
 
 // addLicenses declares the config's licence files under their base names, then the given texts.
 func addLicenses(c *archive.Contents, paths []string, texts ...archive.File) {
-	var files []archive.File
+	var named []archive.File
 	for _, path := range paths {
-		files = append(files, archive.File{Name: filepath.Base(path), Source: path})
+		named = append(named, archive.File{Name: filepath.Base(path), Source: path})
 	}
 	c.Info, c.Core.LicenseFiles = slices.Clone(c.Info), slices.Clone(c.Core.LicenseFiles)
-	for _, f := range append(files, texts...) {
-		if slices.ContainsFunc(c.Info, func(held archive.File) bool { return sameFile(held.Source, f.Source) }) {
+	for _, f := range append(named, texts...) {
+		if slices.ContainsFunc(c.Info, func(held archive.File) bool { return files.Same(held.Source, f.Source) }) {
 			continue
 		}
 		// The folder that it came from is no name for it: that may be the checkout's own.
@@ -37,10 +38,4 @@ func addLicenses(c *archive.Contents, paths []string, texts ...archive.File) {
 		f.Name = "licenses/" + name
 		c.Info, c.Core.LicenseFiles = append(c.Info, f), append(c.Core.LicenseFiles, name)
 	}
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -2,9 +2,7 @@ package wheel
 
 import (
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"nodewheel/wheel/metadata"
 )
@@ -52,31 +50,18 @@ func (s *Set) released(core metadata.Core, version metadata.Version) (metadata.C
 	return core, pinned
 }
 
-// editableVersion is a version of the runtime that the SDKs' sources accept, whose pins no release has rewritten.
-func (s *Set) editableVersion() (metadata.Version, error) {
-	version := "0.0.0"
+// RuntimeSpecifiers lists what the SDKs' sources ask of the runtime's version.
+func (s *Set) RuntimeSpecifiers() (clauses []metadata.Specifier) {
+	_ = s.readWheels() // local development needs no SDK's wheel, but follows the pin of one that is there
 	for _, sdk := range s.sdks {
 		for _, text := range sdk.core.RequiresDist {
-			r, err := metadata.ParseRequirement(text)
-			if err != nil || s.member(r.Name) != s.RuntimeName() {
-				continue
-			}
-			for _, clause := range r.Specifiers {
-				switch clause.Operator {
-				case "==", "===":
-					return metadata.ParseVersion(strings.TrimSuffix(clause.Version, ".*"))
-				case ">=", "~=":
-					version = clause.Version
-				case ">":
-					version = releasePart.FindString(clause.Version) + ".0.0.1"
-				}
+			if r, err := metadata.ParseRequirement(text); err == nil && s.member(r.Name) == s.RuntimeName() {
+				clauses = append(clauses, r.Specifiers...)
 			}
 		}
 	}
-	return metadata.ParseVersion(version)
+	return clauses
 }
-
-var releasePart = regexp.MustCompile(`(\d+!)?\d+(\.\d+)*`)
 
 func commandsOf(points metadata.EntryPoints) []string {
 	return slices.Concat(slices.Sorted(maps.Keys(points[metadata.ConsoleScripts])), slices.Sorted(maps.Keys(points[metadata.GUIScripts])))

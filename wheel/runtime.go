@@ -35,12 +35,14 @@ type Runtime struct {
 	SkipHooks     bool
 }
 
-type runtimePackage struct {
+// A RuntimePackage is a Runtime with its defaults filled in.
+type RuntimePackage struct {
+	Settings   locator.Settings
+	ConfigFile string      // the default config on disk, or ""
+	Own        *OwnProject // nil for a generated package
+
 	description
-	settings      locator.Settings
-	defaultConfig string
-	own           *ownProject // nil for a generated package
-	needsConsole  bool        // some command is ours
+	needsConsole bool // some command is ours
 }
 
 var (
@@ -48,15 +50,15 @@ var (
 	notInName    = regexp.MustCompile(`\W+`)
 )
 
-func loadRuntime(r Runtime, hasSDK bool) (loaded *runtimePackage, err error) {
-	loaded = &runtimePackage{defaultConfig: r.DefaultConfig}
+func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
+	loaded = &RuntimePackage{ConfigFile: r.DefaultConfig}
 	if r.Project != "" {
-		if loaded.own, err = loadOwnProject(r); err != nil {
+		if loaded.Own, err = loadOwnProject(r); err != nil {
 			return nil, err
 		}
-		project := loaded.own.project
+		project := loaded.Own.project
 		loaded.description = description{origin: project.File, core: project.Core, entryPoints: project.EntryPoints}
-		r.Module = loaded.own.module
+		r.Module = loaded.Own.module
 	} else {
 		if r.Name == "" {
 			if r.Name = r.ExeName; hasSDK {
@@ -73,15 +75,15 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *runtimePackage, err error) {
 		}
 	}
 	loaded.licenses = r.LicenseFiles
-	loaded.settings = locator.Settings{
+	loaded.Settings = locator.Settings{
 		Project: loaded.core.Name, Module: r.Module, ExeName: r.ExeName, Commands: r.Commands, Sidecars: r.Sidecars,
 		ModeEnv: cmp.Or(r.ModeEnv, strings.ToUpper(notInName.ReplaceAllString(r.Module, "_"))+"_MODE"),
 	}
 	if len(r.Commands) == 0 {
-		loaded.settings.Commands = []string{r.ExeName}
+		loaded.Settings.Commands = []string{r.ExeName}
 	}
 	if r.DefaultConfig != "" {
-		loaded.settings.DefaultConfig = filepath.Base(r.DefaultConfig)
+		loaded.Settings.DefaultConfig = filepath.Base(r.DefaultConfig)
 	}
 	loaded.addCommands()
 	return loaded, loaded.check()
@@ -127,8 +129,8 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 // addCommands declares each console command that the team's own project does not.
-func (r *runtimePackage) addCommands() {
-	commands := r.settings.EntryPoints()
+func (r *RuntimePackage) addCommands() {
+	commands := r.Settings.EntryPoints()
 	for _, own := range commandsOf(r.entryPoints) {
 		delete(commands, own)
 	}
@@ -140,8 +142,8 @@ func (r *runtimePackage) addCommands() {
 	r.entryPoints = points
 }
 
-func (r *runtimePackage) check() error {
-	s := r.settings
+func (r *RuntimePackage) check() error {
+	s := r.Settings
 	if err := metadata.CheckModule(s.Module); err != nil {
 		return fmt.Errorf("runtime.module: %w", err)
 	}
@@ -153,25 +155,26 @@ func (r *runtimePackage) check() error {
 			return fmt.Errorf("%w; set runtime.command", err)
 		}
 	}
-	if slices.Contains([]string{carrierFolder, ignoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
+	if slices.Contains([]string{locator.CarrierFolder, IgnoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
 		return fmt.Errorf("runtime.default-config: the runtime package has its own %q; rename the file", s.DefaultConfig)
 	}
 	return nil
 }
 
-func (r *runtimePackage) checkConfigFile() error {
-	if r.defaultConfig == "" {
+// CheckConfigFile looks for the default config, which the app's build may make.
+func (r *RuntimePackage) CheckConfigFile() error {
+	if r.ConfigFile == "" {
 		return nil
 	}
-	return checkFiles("runtime.default-config", r.defaultConfig)
+	return checkFiles("runtime.default-config", r.ConfigFile)
 }
 
 // programNames are the names in runtime/ of every platform's executable and sidecars.
-func (r *runtimePackage) programNames() map[string]bool {
+func (r *RuntimePackage) programNames() map[string]bool {
 	names := map[string]bool{}
 	for _, p := range target.Supported() {
-		for _, suffix := range append([]string{""}, r.settings.Sidecars[p]...) {
-			names[r.settings.Executable(p)+suffix] = true
+		for _, suffix := range append([]string{""}, r.Settings.Sidecars[p]...) {
+			names[r.Settings.Executable(p)+suffix] = true
 		}
 	}
 	return names

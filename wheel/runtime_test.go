@@ -1,4 +1,4 @@
-package wheel
+package wheel_test
 
 import (
 	"archive/zip"
@@ -18,15 +18,16 @@ import (
 	"nodewheel/testdata/fakebin"
 	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel"
 	"nodewheel/wheel/metadata"
 )
 
-func buildRuntime(t *testing.T, r Runtime, e Executable) (Built, error) {
+func buildRuntime(t *testing.T, r wheel.Runtime, e wheel.Executable) (wheel.Built, error) {
 	t.Helper()
 	r.ExeName = "acme"
-	set, err := Load(r, nil)
+	set, err := wheel.Load(r, nil)
 	if err != nil {
-		return Built{}, err
+		return wheel.Built{}, err
 	}
 	dir := t.TempDir()
 	built, err := set.BuildRuntime(t.Context(), release, e, dir)
@@ -40,7 +41,7 @@ func TestRuntimeWheel(t *testing.T) {
 	sources := toolbox.Tree(t, map[string]string{"cordis.yml": "config", "LICENSE": "Ours", "more/LICENSE": "More"})
 	e := pack(t, fakeexe.Exe{Platform: mac, Files: map[string][]byte{"app/new.node": fakebin.MachO{Arch: target.ARM64, Library: true, MinOS: "15.0"}.Bytes()}})
 	put(t, e.Path+"-rg", fakebin.Program(mac))
-	built := must(buildRuntime(t, Runtime{
+	built := must(buildRuntime(t, wheel.Runtime{
 		License: "UNLICENSED", Summary: "Two\nlines: " + strings.Repeat("é", 600), Homepage: "git@example.invalid:a",
 		DefaultConfig: sources + "/cordis.yml", LicenseFiles: []string{sources + "/LICENSE", sources + "/more/LICENSE"},
 		Sidecars: map[target.Platform][]string{mac: {"-rg"}, linux: {"-other"}},
@@ -82,7 +83,7 @@ func TestRuntimeWheel(t *testing.T) {
 
 func TestSBOM(t *testing.T) {
 	var bom cdx.BOM
-	if err := json.Unmarshal([]byte(unzip(t, must(buildRuntime(t, Runtime{}, fake(t, linux))))["INFO/sboms/nodewheel.cdx.json"]), &bom); err != nil {
+	if err := json.Unmarshal([]byte(unzip(t, must(buildRuntime(t, wheel.Runtime{}, fake(t, linux))))["INFO/sboms/nodewheel.cdx.json"]), &bom); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
@@ -106,57 +107,56 @@ func TestSBOM(t *testing.T) {
 
 func TestAnyNativeExecutable(t *testing.T) {
 	program := fakebin.ELF{Needed: []string{"libc.so.6"}, Versions: []fakebin.Version{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}}}
-	e := Executable{Platform: linux, Path: put(t, t.TempDir()+"/tool", program.Bytes())}
+	e := wheel.Executable{Platform: linux, Path: put(t, t.TempDir()+"/tool", program.Bytes())}
 	put(t, e.Path+"-unrelated", nil)
-	built := must(buildRuntime(t, Runtime{}, e))
+	built := must(buildRuntime(t, wheel.Runtime{}, e))
 	if files := unzip(t, built); built.Tag != "manylinux_2_34_x86_64" || !strings.Contains(files["INFO/sboms/nodewheel.cdx.json"], "acme-linux-x64") {
 		t.Errorf("got %+v", built)
 	}
 	e.Tag = "manylinux_2_28_x86_64"
-	_, err := buildRuntime(t, Runtime{}, e)
+	_, err := buildRuntime(t, wheel.Runtime{}, e)
 	wantError(t, err, "acme-linux-x64", "GLIBC_2.34")
 }
 
 func TestRuntimeRefusals(t *testing.T) {
-	loose := func(data []byte) Executable {
-		return Executable{Platform: linux, Path: put(t, t.TempDir()+"/file", data)}
+	loose := func(data []byte) wheel.Executable {
+		return wheel.Executable{Platform: linux, Path: put(t, t.TempDir()+"/file", data)}
 	}
-	beside := func(suffix string, data []byte) Executable {
+	beside := func(suffix string, data []byte) wheel.Executable {
 		e := fake(t, linux)
 		put(t, e.Path+suffix, data)
 		return e
 	}
 	damaged := fakeexe.Exe{Platform: linux, Program: fakebin.Program(linux)}.Bytes(t)
 	damaged[len(fakebin.Program(linux))+80] ^= 1
-	withRg := Runtime{Sidecars: map[target.Platform][]string{linux: {"-rg"}}}
-	own := func(name string, data []byte) Runtime {
-		return Runtime{Project: sdkProject(t, "own", "", map[string]string{"src/own/" + name: string(data)})}
+	withRg := wheel.Runtime{Sidecars: map[target.Platform][]string{linux: {"-rg"}}}
+	own := func(name string, data []byte) wheel.Runtime {
+		return wheel.Runtime{Project: sdkProject(t, "own", "", map[string]string{"src/own/" + name: string(data)})}
 	}
 	for _, c := range []struct {
 		want string
-		r    Runtime
-		e    Executable
+		r    wheel.Runtime
+		e    wheel.Executable
 	}{
-		{"there is no linux-x64 executable", Runtime{}, Executable{Platform: linux, Path: "absent"}},
-		{"not a native executable", Runtime{}, loose([]byte("#!/bin/sh\n"))},
-		{"it is a macos-arm64 program", Runtime{}, loose(fakebin.Program(mac))},
-		{"library, and this wheel needs", Runtime{}, loose(fakebin.Library(linux))},
-		{"damaged", Runtime{}, loose(damaged)},
-		{"app/notes.txt", Runtime{}, pack(t, fakeexe.Exe{Platform: linux, Files: map[string][]byte{"app/notes.txt": fakebin.PE()}})},
+		{"there is no linux-x64 executable", wheel.Runtime{}, wheel.Executable{Platform: linux, Path: "absent"}},
+		{"not a native executable", wheel.Runtime{}, loose([]byte("#!/bin/sh\n"))},
+		{"it is a macos-arm64 program", wheel.Runtime{}, loose(fakebin.Program(mac))},
+		{"library, and this wheel needs", wheel.Runtime{}, loose(fakebin.Library(linux))},
+		{"damaged", wheel.Runtime{}, loose(damaged)},
+		{"app/notes.txt", wheel.Runtime{}, pack(t, fakeexe.Exe{Platform: linux, Files: map[string][]byte{"app/notes.txt": fakebin.PE()}})},
 		{"-rg is missing", withRg, fake(t, linux)},
-		{"-fd is an extra sidecar", Runtime{}, beside("-fd", nil)},
+		{"-fd is an extra sidecar", wheel.Runtime{Sidecars: map[target.Platform][]string{mac: {"-fd"}}}, beside("-fd", nil)},
 		{"macos-arm64", withRg, beside("-rg", fakebin.Program(mac))},
 		{"own/runtime/renamed", own("runtime/renamed", fakebin.Program(mac)), fake(t, linux)},
-		{"named like a sidecar", own("runtime/acme-linux-x64-fd", nil), fake(t, linux)},
-		{`has no command "third"`, Runtime{Commands: []string{"acme", "third"}}, fake(t, linux)},
-		{`"acme" and "second" would both run`, Runtime{Commands: []string{"acme", "second"}}, loose(fakebin.Program(linux))},
-		{"runtime.license-files names absent", Runtime{LicenseFiles: []string{"absent"}}, Executable{}},
-		{"set runtime.command", Runtime{Commands: []string{"python"}}, Executable{}},
-		{"runtime.name", Runtime{Name: "a b"}, Executable{}},
-		{"runtime.module", Runtime{Module: "a-b"}, Executable{}},
-		{"runtime.mode-env", Runtime{ModeEnv: "A=B"}, Executable{}},
-		{"runtime.default-config names absent", Runtime{DefaultConfig: "absent"}, Executable{}},
-		{"skip-hooks = true under [runtime]", Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, Executable{}},
+		{`has no command "third"`, wheel.Runtime{Commands: []string{"acme", "third"}}, fake(t, linux)},
+		{`"acme" and "second" would both run`, wheel.Runtime{Commands: []string{"acme", "second"}}, loose(fakebin.Program(linux))},
+		{"runtime.license-files names absent", wheel.Runtime{LicenseFiles: []string{"absent"}}, wheel.Executable{}},
+		{"set runtime.command", wheel.Runtime{Commands: []string{"python"}}, wheel.Executable{}},
+		{"runtime.name", wheel.Runtime{Name: "a b"}, wheel.Executable{}},
+		{"runtime.module", wheel.Runtime{Module: "a-b"}, wheel.Executable{}},
+		{"runtime.mode-env", wheel.Runtime{ModeEnv: "A=B"}, wheel.Executable{}},
+		{"runtime.default-config names absent", wheel.Runtime{DefaultConfig: "absent"}, wheel.Executable{}},
+		{"skip-hooks = true under [runtime]", wheel.Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, wheel.Executable{}},
 	} {
 		_, err := buildRuntime(t, c.r, c.e)
 		wantError(t, err, c.want)
@@ -166,7 +166,7 @@ func TestRuntimeRefusals(t *testing.T) {
 func TestExecutableFromOtherSourcesIsNotClean(t *testing.T) {
 	later := release
 	later.Commit = "decade"
-	built := must(must(Load(Runtime{ExeName: "acme"}, nil)).BuildRuntime(t.Context(), later, fake(t, linux), t.TempDir()))
+	built := must(must(wheel.Load(wheel.Runtime{ExeName: "acme"}, nil)).BuildRuntime(t.Context(), later, fake(t, linux), t.TempDir()))
 	if must(metadata.ParseProvenance([]byte(unzip(t, built)["INFO/nodewheel.json"]))).Clean {
 		t.Error("the wheel claims a commit that its executable was not built from")
 	}
@@ -180,7 +180,7 @@ func TestSameInputsGiveTheSameBytes(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		set, stamped := must(Load(Runtime{ExeName: "acme"}, []SDK{{Project: project}})), release
+		set, stamped := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: project}})), release
 		stamped.Time = when
 		return []string{must(set.BuildRuntime(t.Context(), stamped, e, t.TempDir())).SHA256, must(set.BuildSDKs(t.Context(), stamped, t.TempDir()))[0].SHA256}
 	}
@@ -194,14 +194,14 @@ func TestSameInputsGiveTheSameBytes(t *testing.T) {
 }
 
 func TestDefaultNames(t *testing.T) {
-	sdks := []SDK{{Project: sdkProject(t, "sdk", "", nil)}}
-	for want, set := range map[string]*Set{
-		"json json_runtime":                 must(Load(Runtime{ExeName: "json"}, nil)),
-		"11ty _11ty_runtime":                must(Load(Runtime{ExeName: "11ty"}, nil)),
-		"My-app-runtime-bin my_app_runtime": must(Load(Runtime{ExeName: "My-app"}, sdks)),
-		"own-bin own_bin":                   must(Load(Runtime{ExeName: "acme", Project: sdkProject(t, "own-bin", "", nil)}, sdks)),
+	sdks := []wheel.SDK{{Project: sdkProject(t, "sdk", "", nil)}}
+	for want, set := range map[string]*wheel.Set{
+		"json json_runtime":                 must(wheel.Load(wheel.Runtime{ExeName: "json"}, nil)),
+		"11ty _11ty_runtime":                must(wheel.Load(wheel.Runtime{ExeName: "11ty"}, nil)),
+		"My-app-runtime-bin my_app_runtime": must(wheel.Load(wheel.Runtime{ExeName: "My-app"}, sdks)),
+		"own-bin own_bin":                   must(wheel.Load(wheel.Runtime{ExeName: "acme", Project: sdkProject(t, "own-bin", "", nil)}, sdks)),
 	} {
-		if got := set.RuntimeName() + " " + set.runtime.settings.Module; got != want {
+		if got := set.RuntimeName() + " " + set.Runtime().Settings.Module; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

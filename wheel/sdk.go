@@ -138,7 +138,7 @@ func (s *Set) checkOverlap(sdks []archive.Contents) error {
 		by   string
 		file archive.File
 	}
-	runtime, seen := s.runtime.settings, map[string]shipped{}
+	runtime, seen := s.runtime.Settings, map[string]shipped{}
 	for _, c := range sdks {
 		for _, f := range c.Files {
 			if f.Name == runtime.Folder()+"/__init__.py" || f.Name == runtime.Folder()+".py" {

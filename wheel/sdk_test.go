@@ -1,4 +1,4 @@
-package wheel
+package wheel_test
 
 import (
 	"archive/zip"
@@ -11,12 +11,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"nodewheel/testdata/fakebin"
+	"nodewheel/wheel"
 	"nodewheel/wheel/metadata"
 )
 
-func buildSDKs(t *testing.T, sdks ...SDK) ([]Built, error) {
+func buildSDKs(t *testing.T, sdks ...wheel.SDK) ([]wheel.Built, error) {
 	t.Helper()
-	set, err := Load(Runtime{ExeName: "acme"}, sdks)
+	set, err := wheel.Load(wheel.Runtime{ExeName: "acme"}, sdks)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func TestPins(t *testing.T) {
 		"dependencies = ['acme-runtime-bin-extras>1']":                       {pin, "acme-runtime-bin-extras>1"},
 		"optional-dependencies = { b = ['acme-runtime-bin', 'other~=0.1'] }": {pin, pin + `; extra == "b"`, `other==1.2.3; extra == "b"`},
 	} {
-		built := must(buildSDKs(t, SDK{Project: sdkProject(t, "sdk", settings, nil)}, SDK{Project: sdkProject(t, "other", "", nil)}))
+		built := must(buildSDKs(t, wheel.SDK{Project: sdkProject(t, "sdk", settings, nil)}, wheel.SDK{Project: sdkProject(t, "other", "", nil)}))
 		if diff := cmp.Diff(want, coreOf(unzip(t, built[0])).RequiresDist); diff != "" {
 			t.Errorf("%s:\n%s", settings, diff)
 		}
@@ -53,7 +54,7 @@ import-names = ['acme_plugin']
 packages = ['src/acme_plugin']
 force-include = { 'bundle.yml' = 'acme_plugin/bundle.yml' }`, map[string]string{"bundle.yml": "manifest", "LICENSE": "Own"})
 	before := must(os.ReadFile(plugin + "/pyproject.toml"))
-	built := must(buildSDKs(t, SDK{Project: sdkProject(t, "Acme.SDK", "", nil)}, SDK{Project: plugin, LicenseFiles: []string{plugin + "/LICENSE"}}))
+	built := must(buildSDKs(t, wheel.SDK{Project: sdkProject(t, "Acme.SDK", "", nil)}, wheel.SDK{Project: plugin, LicenseFiles: []string{plugin + "/LICENSE"}}))
 	files := unzip(t, built[1])
 	wantInstalled(t, files, "acme_plugin/__init__.py", "acme_plugin/bundle.yml")
 	core, record := coreOf(files), must(metadata.ParseProvenance([]byte(files["INFO/nodewheel.json"])))
@@ -87,7 +88,7 @@ func backendWheel(t *testing.T, name, module string) string {
 
 func TestBackendsOwnWheel(t *testing.T) {
 	dir := filepath.Dir(backendWheel(t, "Old-0.1-py2.py3-none-any.whl", ""))
-	files := unzip(t, must(buildSDKs(t, SDK{Wheel: dir + "/Old-*.whl"}))[0])
+	files := unzip(t, must(buildSDKs(t, wheel.SDK{Wheel: dir + "/Old-*.whl"}))[0])
 	wantInstalled(t, files, "old/__init__.py", "old-1.2.3.data/scripts/tool")
 	want := "Metadata-Version: 2.4\nName: Old\nVersion: 1.2.3\nLicense-File: LICENSE\nRequires-Dist: acme-runtime-bin==1.2.3\n\nText\n" +
 		"Terms[console_scripts]\nold = old:main\n"
@@ -95,13 +96,13 @@ func TestBackendsOwnWheel(t *testing.T) {
 		t.Error(diff)
 	}
 	put(t, dir+"/Old-0.2-py3-none-any.whl", nil)
-	_, err := buildSDKs(t, SDK{Wheel: dir + "/Old-*.whl"})
+	_, err := buildSDKs(t, wheel.SDK{Wheel: dir + "/Old-*.whl"})
 	wantError(t, err, "matches several files")
 }
 
 func TestSDKsMayShareANamespacesFile(t *testing.T) {
-	sharing := func(name string) SDK {
-		return SDK{Project: sdkProject(t, name, "[tool.hatch.build]\npackages = ['corp']", map[string]string{"corp/__init__.py": "same", "corp/" + name + ".py": name})}
+	sharing := func(name string) wheel.SDK {
+		return wheel.SDK{Project: sdkProject(t, name, "[tool.hatch.build]\npackages = ['corp']", map[string]string{"corp/__init__.py": "same", "corp/" + name + ".py": name})}
 	}
 	must(buildSDKs(t, sharing("a"), sharing("b")))
 }
@@ -112,9 +113,9 @@ func TestGeneratedFilesAreReadOnlyToBuild(t *testing.T) {
 		return sdkProject(t, name, "readme = 'README.md'\n[tool.hatch.build]\nforce-include = { 'api.json' = '"+name+"/api.json' }", nil)
 	}
 	own, sdk, made := generates("own"), generates("sdk"), t.TempDir()
-	set := must(Load(
-		Runtime{ExeName: "acme", Project: own, DefaultConfig: made + "/cordis.yml", LicenseFiles: []string{made + "/NOTICES"}},
-		[]SDK{{Project: sdk, LicenseFiles: []string{made + "/NOTICES"}}, {Wheel: made + "/Old-*.whl"}}))
+	set := must(wheel.Load(
+		wheel.Runtime{ExeName: "acme", Project: own, DefaultConfig: made + "/cordis.yml", LicenseFiles: []string{made + "/NOTICES"}},
+		[]wheel.SDK{{Project: sdk, LicenseFiles: []string{made + "/NOTICES"}}, {Wheel: made + "/Old-*.whl"}}))
 	if got := set.SDKNames(); !slices.Equal(got, []string{"sdk", "Old"}) {
 		t.Errorf("got %q", got)
 	}
@@ -124,7 +125,7 @@ func TestGeneratedFilesAreReadOnlyToBuild(t *testing.T) {
 	}
 	put(t, made+"/Old-0.1-py3-none-any.whl", must(os.ReadFile(backendWheel(t, "old.whl", ""))))
 	runtime, sdks := must(set.BuildRuntime(t.Context(), release, fake(t, linux), t.TempDir())), must(set.BuildSDKs(t.Context(), release, t.TempDir()))
-	for _, built := range []Built{runtime, sdks[0]} {
+	for _, built := range []wheel.Built{runtime, sdks[0]} {
 		files := unzip(t, built)
 		if core := coreOf(files); core.Description != "made" || !slices.Equal(core.LicenseFiles[:2], []string{"LICENSE", "NOTICES"}) || files[core.Name+"/api.json"] != "made" {
 			t.Errorf("got %+v", core)
@@ -134,12 +135,12 @@ func TestGeneratedFilesAreReadOnlyToBuild(t *testing.T) {
 }
 
 func TestSDKRefusals(t *testing.T) {
-	project := func(name, more string) SDK { return SDK{Project: sdkProject(t, name, more, nil)} }
+	project := func(name, more string) wheel.SDK { return wheel.SDK{Project: sdkProject(t, name, more, nil)} }
 	dangling := project("sdk", "")
 	if err := os.Symlink("nowhere", dangling.Project+"/src/sdk/link"); err != nil {
 		t.Fatal(err)
 	}
-	for want, sdk := range map[string]SDK{
+	for want, sdk := range map[string]wheel.SDK{
 		"a link that leads nowhere":           dangling,
 		"sdk/logo.png":                        {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
 		"old/__init__.py":                     {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
@@ -164,8 +165,8 @@ func TestSDKRefusals(t *testing.T) {
 
 func TestAPrivateSDKMakesTheRuntimePrivate(t *testing.T) {
 	const private = "Private :: Do Not Upload"
-	set := must(Load(Runtime{ExeName: "acme"}, []SDK{{Project: sdkProject(t, "sdk", "classifiers = ['"+private+"']", nil)}}))
-	e := Executable{Platform: linux, Path: put(t, t.TempDir()+"/acme", fakebin.Program(linux))}
+	set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdkProject(t, "sdk", "classifiers = ['"+private+"']", nil)}}))
+	e := wheel.Executable{Platform: linux, Path: put(t, t.TempDir()+"/acme", fakebin.Program(linux))}
 	built := must(set.BuildRuntime(t.Context(), release, e, t.TempDir()))
 	if got := coreOf(unzip(t, built)).Classifiers; got[len(got)-1] != private {
 		t.Error(got)

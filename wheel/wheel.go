@@ -38,7 +38,7 @@ type Built struct {
 
 // A Set is a project's runtime and SDKs, checked and ready to build. Its methods may be called concurrently.
 type Set struct {
-	runtime *runtimePackage
+	runtime *RuntimePackage
 	sdks    []*sdkPackage
 
 	readWheels func() error // completes, once, the SDKs that their own backends build
@@ -65,6 +65,9 @@ func Load(runtime Runtime, sdks []SDK) (*Set, error) {
 	}
 	return s, s.validate()
 }
+
+// Runtime is the package that carries the executable.
+func (s *Set) Runtime() *RuntimePackage { return s.runtime }
 
 // RuntimeName is the runtime's project name.
 func (s *Set) RuntimeName() string { return s.runtime.core.Name }

@@ -1,25 +1,30 @@
 // Package locator generates the Python in a runtime package: the module that finds the executable,
-// the console commands, and the project that installs them editable.
+// and the console commands.
 package locator
 
 import (
 	"embed"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"nodewheel/exe/target"
 	"nodewheel/wheel/archive"
 )
 
-//go:embed python/*.py python/locator/*.py
+//go:embed python/locator/*.py
 var sources embed.FS
 
 // RequiresPython is the range of Pythons that the generated code runs on.
 const RequiresPython = ">=3.9"
+
+// RuntimeFolder, in the runtime's module, holds the executable and all that goes with it.
+const RuntimeFolder = "runtime"
+
+// CarrierFolder, in runtime/, holds the app as plain files for a system Node.
+const CarrierFolder = "node"
 
 // CarrierRecord is the file in the node carrier that says how to start it. It holds a CarrierLaunch, or {} while the carrier changes.
 const CarrierRecord = ".nodewheel-carrier.json"
@@ -46,17 +51,14 @@ func (s Settings) Executable(p target.Platform) string { return p.FileName(s.Exe
 
 // ModuleFiles are the locator module.
 func (s Settings) ModuleFiles() []archive.File {
-	sidecars := map[string]string{}
-	for p, suffixes := range s.Sidecars {
-		sidecars[p.String()] = list(suffixes)
-	}
-	module := render("locator/__init__.py", map[string]string{
-		"RUNTIME_MODE_ENV_VAR": quote(s.ModeEnv),
-		"_PROJECT":             quote(s.Project),
-		"_EXE_NAME":            quote(s.ExeName),
-		"_DEFAULT_CONFIG":      quote(s.DefaultConfig),
-		"_SIDECARS":            dict(sidecars),
-		"_CARRIER_RECORD":      quote(CarrierRecord),
+	module := render("locator/__init__.py", map[string]any{
+		"RUNTIME_MODE_ENV_VAR": s.ModeEnv,
+		"_PROJECT":             s.Project,
+		"_EXE_NAME":            s.ExeName,
+		"_DEFAULT_CONFIG":      s.DefaultConfig,
+		"_SIDECARS":            sidecars(s.Sidecars),
+		"_CARRIER_RECORD":      CarrierRecord,
+		"_HOSTS":               hosts(),
 	})
 	return []archive.File{{Name: s.Folder() + "/__init__.py", Data: module}, {Name: s.Folder() + "/py.typed"}}
 }
@@ -66,9 +68,9 @@ const consoleModule = "_nodewheel_console"
 // Console is the file behind a platform's console commands. It needs nothing else from its
 // package, so it can join a team's own module.
 func (s Settings) Console(p target.Platform) archive.File {
-	source := render("locator/"+consoleModule+".py", map[string]string{"_PROJECT": quote(s.Project), "_EXECUTABLE": quote(s.Executable(p))})
+	source := render("locator/"+consoleModule+".py", map[string]any{"_PROJECT": s.Project, "_EXECUTABLE": s.Executable(p)})
 	for i := 1; i < len(s.Commands); i++ {
-		source = fmt.Appendf(source, "\n\ndef %s() -> int:\n    return _become(%s)\n", function(i), quote(s.Commands[i]))
+		source = fmt.Appendf(source, "\n\ndef %s() -> int:\n    return _become(%+q)\n", function(i), s.Commands[i])
 	}
 	return archive.File{Name: s.Folder() + "/" + consoleModule + ".py", Data: source}
 }
@@ -94,36 +96,40 @@ func (s Settings) Folder() string { return strings.ReplaceAll(s.Module, ".", "/"
 
 var constant = regexp.MustCompile(`(?m)^([A-Z_]+)(: [^=\n]+ = ).*$`)
 
-// render returns a source file with new literals for its annotated constants.
-func render(name string, literals map[string]string) []byte {
+func render(name string, values map[string]any) []byte {
 	source, err := sources.ReadFile("python/" + name)
 	if err != nil {
 		panic(err) // the names are constants
 	}
+	return Render(source, values)
+}
+
+// Render gives a Python file's annotated constants new values: strings, and lists and maps of them.
+func Render(source []byte, values map[string]any) []byte {
 	return constant.ReplaceAllFunc(source, func(line []byte) []byte {
 		m := constant.FindSubmatch(line)
-		return slices.Concat(m[1], m[2], []byte(literals[string(m[1])]))
+		// JSON of those types is also Python.
+		literal, err := json.MarshalIndent(values[string(m[1])], "", "    ")
+		if err != nil {
+			panic(err)
+		}
+		return slices.Concat(m[1], m[2], literal)
 	})
 }
 
-// quote writes a Python string. Every escape that Go writes means the same there.
-func quote(text string) string { return strconv.QuoteToASCII(text) }
-
-func list(texts []string) string {
-	items := make([]string, len(texts))
-	for i, text := range texts {
-		items[i] = quote(text)
+func sidecars(suffixes map[target.Platform][]string) map[string][]string {
+	named := map[string][]string{}
+	for p, list := range suffixes {
+		named[p.String()] = append([]string{}, list...)
 	}
-	return "[" + strings.Join(items, ", ") + "]"
+	return named
 }
 
-func dict(literals map[string]string) string {
-	if len(literals) == 0 {
-		return "{}"
+// hosts names the platforms by Python's words for their system and CPU.
+func hosts() map[string]string {
+	named := map[string]string{}
+	for _, p := range target.Supported() {
+		named[p.GOOS+" "+p.WheelArch] = p.String()
 	}
-	text := "{\n"
-	for _, key := range slices.Sorted(maps.Keys(literals)) {
-		text += "    " + quote(key) + ": " + literals[key] + ",\n"
-	}
-	return text + "}"
+	return named
 }

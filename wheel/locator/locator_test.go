@@ -10,7 +10,6 @@ import (
 	"nodewheel/internal/proc"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/archive"
-	"nodewheel/wheel/metadata"
 )
 
 const hostile = "a\"b'\\n\n$1 é😀.yml"
@@ -31,19 +30,14 @@ func newSite(t *testing.T) site {
 		Project: "acme-bin", Module: "acme", ExeName: "acme", Commands: []string{"acme", "second"},
 		ModeEnv: "ACME_MODE", DefaultConfig: hostile, Sidecars: map[target.Platform][]string{host: {"-rg"}},
 	}
-	version, _ := metadata.ParseVersion("1")
-	files, err := settings.EditableProject(version, host)
-	if err != nil {
-		t.Fatal(err)
-	}
 	project, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	s := site{T: t, dir: filepath.Join(project, "src"), runtime: filepath.Join(project, "src/acme/runtime")}
 	s.executable = filepath.Join(s.runtime, settings.Executable(host))
-	for _, f := range append(files, archive.File{Name: "src/acme/runtime/" + hostile}) {
-		s.write(filepath.Join(project, f.Name), string(f.Data))
+	for _, f := range append(settings.ModuleFiles(), settings.Console(host), archive.File{Name: "acme/runtime/" + hostile}) {
+		s.write(filepath.Join(s.dir, f.Name), string(f.Data))
 	}
 	s.write(s.executable+"-rg", "")
 	if err := os.Symlink("/bin/sh", s.executable); err != nil {
@@ -125,5 +119,5 @@ func TestConsoleCommands(t *testing.T) {
 func TestGeneratedCodeIsTyped(t *testing.T) {
 	s := newSite(t)
 	s.write(s.dir+"/user.py", "from pathlib import Path\nimport acme\npath: Path = acme.bundled_runtime_path()\n")
-	toolbox.Run(t, s.dir, toolbox.Python(t, "mypy"), "--strict", "--cache-dir=/dev/null", "acme", "user.py", "../editable_backend.py")
+	toolbox.Run(t, s.dir, toolbox.Python(t, "mypy"), "--strict", "--cache-dir=/dev/null", "acme", "user.py")
 }

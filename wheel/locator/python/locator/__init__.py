@@ -23,10 +23,9 @@ _EXE_NAME: str = "example"
 _DEFAULT_CONFIG: str = ""
 _SIDECARS: dict[str, list[str]] = {}
 _CARRIER_RECORD: str = ".nodewheel-carrier.json"
+_HOSTS: dict[str, str] = {}
 
 _OLDEST_NODE = (22, 19)
-_SYSTEMS = {"Linux": "linux", "Darwin": "macos"}
-_CPUS = {"x86_64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 
 
 def bundled_package_dir() -> Path:
@@ -41,9 +40,9 @@ def bundled_runtime_path() -> Path:
     import platform
 
     system, cpu = platform.system(), platform.machine()
-    if system not in _SYSTEMS or cpu not in _CPUS:
-        raise FileNotFoundError(f"{_PROJECT} runs on Linux and macOS, x64 and arm64, not on {system} {cpu}")
-    host = f"{_SYSTEMS[system]}-{_CPUS[cpu]}"
+    host = _HOSTS.get(f"{system} {cpu}".lower())
+    if host is None:
+        raise FileNotFoundError(f"{_PROJECT} runs on {', '.join(_HOSTS.values())}, not on {system} {cpu}")
     for suffix in _SIDECARS.get(host, []):
         _runtime_file(f"{_EXE_NAME}-{host}{suffix}")
     return _runtime_file(f"{_EXE_NAME}-{host}")

@@ -1,4 +1,4 @@
-package wheel
+package develop
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,28 +15,38 @@ import (
 	"sync"
 
 	"nodewheel/exe/payload"
+	"nodewheel/internal/files"
+	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 )
 
-// carrierFolder, in runtime/, holds the app as plain files for a system Node.
-const carrierFolder = "node"
+// checkCarrier refuses to take over a folder that is the team's.
+func (s *Sync) checkCarrier() error {
+	dir := filepath.Join(s.dir, locator.CarrierFolder)
+	held, err := os.ReadDir(dir)
+	isFree := len(held) == 0 && (err == nil || !files.Exists(dir))
+	if s.carrier == "" || isFree || files.Exists(dir, locator.CarrierRecord) {
+		return nil
+	}
+	return fmt.Errorf("%s is where the node carrier goes, and it holds files that nodewheel did not put there; "+
+		"move or delete it", dir)
+}
 
 // refreshCarrier makes dir hold exactly the app's files in an executable. It compares bytes, so it
 // touches only what differs, and keeps no record that could go stale.
-func refreshCarrier(ctx context.Context, e Executable, dir string) error {
-	executable, err := e.open()
-	if err != nil {
-		return err
-	}
-	defer executable.Close()
-	r := executable.payload
-	if r == nil {
-		return fmt.Errorf("%s: %w", e.Path, payload.ErrNotFound)
-	}
+func refreshCarrier(ctx context.Context, executable, dir string) error {
+	return archive.File{Source: executable}.Read(func(content *io.SectionReader) error {
+		r, err := payload.Find(content, content.Size())
+		if err != nil {
+			return fmt.Errorf("%s: %w", executable, err)
+		}
+		return copyApp(ctx, r, dir)
+	})
+}
+
+func copyApp(ctx context.Context, r *payload.Reader, dir string) error {
+	// An empty record marks the folder as ours, and as not ready to run.
 	record := filepath.Join(dir, locator.CarrierRecord)
-	if held, _ := os.ReadDir(dir); len(held) > 0 && !exists(record) {
-		return fmt.Errorf("%s is where the node carrier goes, and it holds files that nodewheel did not put there; move or delete it", dir)
-	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -106,7 +117,10 @@ func looksLike(entry payload.Entry, held fs.DirEntry) bool {
 		return err == nil && link == entry.Link
 	}
 	info, err := held.Info()
-	return err == nil && info.Mode().IsRegular() && info.Size() == entry.Size && (info.Mode()&0o100 != 0) == (entry.Kind == payload.Executable)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	return info.Size() == entry.Size && (info.Mode()&0o100 != 0) == (entry.Kind == payload.Executable)
 }
 
 func fillCarrier(ctx context.Context, r *payload.Reader, app []payload.Entry, kept map[string]bool) error {

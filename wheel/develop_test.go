@@ -1,4 +1,4 @@
-package wheel
+package wheel_test
 
 import (
 	"io/fs"
@@ -13,10 +13,20 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel"
+	"nodewheel/wheel/develop"
 	"nodewheel/wheel/locator"
 )
 
 var host = must(target.Host())
+
+func sync(t *testing.T, set *wheel.Set, executables []wheel.Executable, dir string) (string, error) {
+	prepared, err := develop.Prepare(t.Context(), set, executables, dir)
+	if err != nil {
+		return "", err
+	}
+	return prepared.Apply(t.Context())
+}
 
 func committed(t *testing.T, dir string) string {
 	toolbox.Run(t, dir, "sh", "-c", "git init -q && git add . && git commit -qm test")
@@ -26,18 +36,18 @@ func committed(t *testing.T, dir string) string {
 func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
 	project := committed(t, sdkProject(t, "own", "scripts = { acme = 'own:main' }\n[tool.hatch.build]\nartifacts = ['runtime/']",
 		map[string]string{"src/own/__init__.py": "# the team's", "src/own/runtime/data.json": "{}", "cordis.yml": "config"}))
-	r := Runtime{ExeName: "old", Commands: []string{"acme"}, Project: project, DefaultConfig: project + "/cordis.yml"}
-	var executables []Executable
+	r := wheel.Runtime{ExeName: "old", Commands: []string{"acme"}, Project: project, DefaultConfig: project + "/cordis.yml"}
+	var executables []wheel.Executable
 	for _, p := range target.Supported() {
 		executables = append(executables, fake(t, p))
 	}
-	must(must(Load(r, nil)).Sync(t.Context(), executables, ""))
+	must(sync(t, must(wheel.Load(r, nil)), executables, ""))
 	r.ExeName = "acme"
-	set := must(Load(r, nil))
+	set := must(wheel.Load(r, nil))
 	var atOnce errgroup.Group
 	for range 4 {
 		atOnce.Go(func() error {
-			_, err := set.Sync(t.Context(), executables, "")
+			_, err := sync(t, set, executables, "")
 			return err
 		})
 	}
@@ -64,8 +74,8 @@ func TestSyncLeavesTheTeamsFilesAlone(t *testing.T) {
 	} {
 		files["cordis.yml"] = "config"
 		project := committed(t, sdkProject(t, "own", "", files))
-		set := must(Load(Runtime{ExeName: "acme", Project: project, DefaultConfig: project + "/cordis.yml"}, nil))
-		_, err := set.Sync(t.Context(), []Executable{fake(t, host)}, "")
+		set := must(wheel.Load(wheel.Runtime{ExeName: "acme", Project: project, DefaultConfig: project + "/cordis.yml"}, nil))
+		_, err := develop.Prepare(t.Context(), set, []wheel.Executable{fake(t, host)}, "")
 		wantError(t, err, want)
 		if changed := toolbox.Run(t, project, "git", "status", "--porcelain"); changed != "" {
 			t.Errorf("%s: the tree changed:\n%s", want, changed)
@@ -75,11 +85,11 @@ func TestSyncLeavesTheTeamsFilesAlone(t *testing.T) {
 
 func TestAChangedConfigIsSyncedBesideTheTeamsOwnGitignore(t *testing.T) {
 	project := committed(t, sdkProject(t, "own", "", map[string]string{"src/own/runtime/.gitignore": "*\n!.gitignore\n"}))
-	set := must(Load(Runtime{ExeName: "acme", Project: project, DefaultConfig: project + "/cordis.yml"}, nil))
+	set := must(wheel.Load(wheel.Runtime{ExeName: "acme", Project: project, DefaultConfig: project + "/cordis.yml"}, nil))
 	for _, text := range []string{"first", "edited"} {
 		put(t, project+"/cordis.yml", []byte(text))
 		packed := unzip(t, must(set.BuildRuntime(t.Context(), release, fake(t, host), t.TempDir())))["own/runtime/cordis.yml"]
-		must(set.Sync(t.Context(), nil, ""))
+		must(sync(t, set, nil, ""))
 		if synced := string(must(os.ReadFile(project + "/src/own/runtime/cordis.yml"))); packed != text || synced != text {
 			t.Errorf("got %q and %q, want %q", packed, synced, text)
 		}
@@ -87,13 +97,12 @@ func TestAChangedConfigIsSyncedBesideTheTeamsOwnGitignore(t *testing.T) {
 }
 
 func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "node")
+	set, project := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdkProject(t, "sdk", "", nil)}})), t.TempDir()
+	dir := project + "/src/acme_runtime/runtime/node"
 	large := strings.Repeat("x", 9<<20) // spans two frames
 	refresh := func(files map[string][]byte, links map[string]string) {
 		t.Helper()
-		if err := refreshCarrier(t.Context(), pack(t, fakeexe.Exe{Platform: host, Files: files, Links: links}), dir); err != nil {
-			t.Fatal(err)
-		}
+		must(sync(t, set, []wheel.Executable{pack(t, fakeexe.Exe{Platform: host, Files: files, Links: links})}, project))
 	}
 	refresh(map[string][]byte{"app/a": []byte("one"), "app/gone/b": {}, "app/large": []byte(large + "1"), "app/tool": []byte("#!")},
 		map[string]string{"app/kind": "gone", "app/link": "a"})
@@ -125,9 +134,24 @@ func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
 
 func TestEditableVersionSuitsTheSDK(t *testing.T) {
 	for specifier, want := range map[string]string{"": "0.0.0", "==0.0.0.dev0": "0.0.0.dev0", "==2.*": "2", ">=1.4,<2": "1.4", ">1.0rc1": "1.0.0.0.1"} {
-		set := must(Load(Runtime{ExeName: "acme"}, []SDK{{Project: sdkProject(t, "sdk", "dependencies = ['acme-runtime-bin"+specifier+"']", nil)}}))
-		if got := must(set.editableVersion()).String(); got != want {
+		set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdkProject(t, "sdk", "dependencies = ['acme-runtime-bin"+specifier+"']", nil)}}))
+		project := must(sync(t, set, nil, t.TempDir()))
+		if got := string(must(os.ReadFile(project + "/pyproject.toml"))); !strings.Contains(got, "version = '"+want+"'") {
 			t.Errorf("%q: got %s, want %s", specifier, got, want)
 		}
 	}
+}
+
+func TestOnlyAnIgnoredFileIsTakenForAnOldSidecar(t *testing.T) {
+	project := committed(t, sdkProject(t, "own", "", map[string]string{
+		"src/own/runtime/.gitignore": "*-fd\n", "src/own/runtime/acme-linux-x64-notes.txt": "mine",
+	}))
+	set, e := must(wheel.Load(wheel.Runtime{ExeName: "acme", Project: project}, nil)), fake(t, linux)
+	put(t, e.Path+"-1.2.2.tar.gz", []byte("an earlier release"))
+	if unzip(t, must(set.BuildRuntime(t.Context(), release, e, t.TempDir())))["own/runtime/acme-linux-x64-notes.txt"] != "mine" {
+		t.Error("the team's file did not ship")
+	}
+	put(t, project+"/src/own/runtime/acme-linux-x64-fd", nil)
+	_, err := set.BuildRuntime(t.Context(), release, e, t.TempDir())
+	wantError(t, err, "named like a sidecar")
 }

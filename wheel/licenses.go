@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"nodewheel/internal/files"
+	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 )
 
-func checkFiles(setting string, paths ...string) error {
+func checkFiles(key string, paths ...string) error {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			return fmt.Errorf("%s names %s, which is not a file; paths are relative to nodewheel.toml", setting, path)
+			return setting.Errorf(key, "%s is not a file; paths are relative to nodewheel.toml", path)
 		}
 	}
 	return nil

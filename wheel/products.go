@@ -3,7 +3,6 @@ package wheel
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
+	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 )
@@ -53,7 +53,7 @@ func (r *RuntimePackage) Products(ctx context.Context, dir string) (Products, er
 	case !files.Exists(held), slices.Contains(recorded, config), !ours && IsIgnored(ctx, dir, config):
 		p.Names = append(p.Names, config)
 	case !archive.File{Source: held}.Equal(archive.File{Source: r.ConfigFile}):
-		return p, fmt.Errorf("runtime.default-config names %s, but the project has another %s; "+
+		return p, setting.Errorf("runtime.default-config", "it names %s, but the project has another %s; "+
 			"point the setting there, or remove that file", r.ConfigFile, held)
 	}
 	p.Stale = slices.DeleteFunc(recorded, func(name string) bool { return name == config || slices.Contains(p.Names, name) })

@@ -10,6 +10,7 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
+	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
@@ -29,10 +30,10 @@ func loadOwnProject(r Runtime) (*OwnProject, error) {
 	project, err := loadProject(r.Project, r.SkipHooks, "[runtime]",
 		"state it in [project] and hatchling's settings, or remove runtime.project to get a generated package")
 	if err != nil {
-		return nil, err
+		return nil, setting.Errorf("runtime.project", "%w", err)
 	}
 	if r.Name != "" && metadata.NormalizeName(r.Name) != metadata.NormalizeName(project.Core.Name) {
-		return nil, fmt.Errorf("runtime.name is %s, but %s names the project %s; remove runtime.name", r.Name, project.File, project.Core.Name)
+		return nil, setting.Errorf("runtime.name", "it is %s, but %s names the project %s; remove runtime.name", r.Name, project.File, project.Core.Name)
 	}
 	folders, err := project.Packages(func(name string) bool { return strings.Contains(name, "/"+locator.RuntimeFolder+"/") })
 	if err != nil {
@@ -49,7 +50,8 @@ func loadOwnProject(r Runtime) (*OwnProject, error) {
 		r.Module = outermost[0]
 	}
 	if folders[r.Module] == "" {
-		return nil, fmt.Errorf("%s: runtime.module must name the package, with an __init__.py, that gets the executable; the project ships %q", project.File, outermost)
+		return nil, setting.Errorf("runtime.module", "it must name the package, with an __init__.py, that gets the executable; "+
+			"%s ships %q", project.File, outermost)
 	}
 	runtimeDir := filepath.Join(folders[r.Module], locator.RuntimeFolder)
 	return &OwnProject{Dir: filepath.Dir(project.File), RuntimeDir: runtimeDir, project: project, module: r.Module}, nil

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"nodewheel/exe/target"
+	"nodewheel/internal/setting"
 	"nodewheel/internal/textfile"
 	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
@@ -66,7 +67,7 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
 			}
 		}
 		if err := metadata.CheckName(r.Name); err != nil {
-			return nil, fmt.Errorf("runtime.name: %w", err)
+			return nil, setting.Errorf("runtime.name", "%w", err)
 		}
 		r.Module = cmp.Or(r.Module, defaultModule(r.Name))
 		loaded.origin = "[runtime]"
@@ -145,18 +146,18 @@ func (r *RuntimePackage) addCommands() {
 func (r *RuntimePackage) check() error {
 	s := r.Settings
 	if err := metadata.CheckModule(s.Module); err != nil {
-		return fmt.Errorf("runtime.module: %w", err)
+		return setting.Errorf("runtime.module", "%w", err)
 	}
 	if !variableName.MatchString(s.ModeEnv) {
-		return fmt.Errorf("runtime.mode-env: %q is not a variable's name: use letters, digits and '_'", s.ModeEnv)
+		return setting.Errorf("runtime.mode-env", "%q is not a variable's name: use letters, digits and '_'", s.ModeEnv)
 	}
 	for _, command := range s.Commands {
 		if err := metadata.CheckCommand(command); err != nil {
-			return fmt.Errorf("%w; set runtime.command", err)
+			return setting.Errorf("runtime.command", "%w; choose another", err)
 		}
 	}
 	if slices.Contains([]string{locator.CarrierFolder, IgnoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
-		return fmt.Errorf("runtime.default-config: the runtime package has its own %q; rename the file", s.DefaultConfig)
+		return setting.Errorf("runtime.default-config", "the runtime package has its own %q; rename the file", s.DefaultConfig)
 	}
 	return nil
 }

@@ -150,12 +150,12 @@ func TestRuntimeRefusals(t *testing.T) {
 		{"own/runtime/renamed", own("runtime/renamed", fakebin.Program(mac)), fake(t, linux)},
 		{`has no command "third"`, wheel.Runtime{Commands: []string{"acme", "third"}}, fake(t, linux)},
 		{`"acme" and "second" would both run`, wheel.Runtime{Commands: []string{"acme", "second"}}, loose(fakebin.Program(linux))},
-		{"runtime.license-files names absent", wheel.Runtime{LicenseFiles: []string{"absent"}}, wheel.Executable{}},
-		{"set runtime.command", wheel.Runtime{Commands: []string{"python"}}, wheel.Executable{}},
+		{"runtime.license-files: absent is not a file", wheel.Runtime{LicenseFiles: []string{"absent"}}, wheel.Executable{}},
+		{"runtime.command", wheel.Runtime{Commands: []string{"python"}}, wheel.Executable{}},
 		{"runtime.name", wheel.Runtime{Name: "a b"}, wheel.Executable{}},
 		{"runtime.module", wheel.Runtime{Module: "a-b"}, wheel.Executable{}},
 		{"runtime.mode-env", wheel.Runtime{ModeEnv: "A=B"}, wheel.Executable{}},
-		{"runtime.default-config names absent", wheel.Runtime{DefaultConfig: "absent"}, wheel.Executable{}},
+		{"runtime.default-config: absent is not a file", wheel.Runtime{DefaultConfig: "absent"}, wheel.Executable{}},
 		{"skip-hooks = true under [runtime]", wheel.Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, wheel.Executable{}},
 	} {
 		_, err := buildRuntime(t, c.r, c.e)

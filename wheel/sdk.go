@@ -2,7 +2,6 @@ package wheel
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/pyproject"
@@ -26,6 +26,7 @@ type SDK struct {
 
 type sdkPackage struct {
 	description
+	key     string             // in the config, as sdk[1]
 	project *pyproject.Project // nil when its own backend builds it
 	pattern string             // then, the wheel to read
 	built   archive.Contents
@@ -34,25 +35,25 @@ type sdkPackage struct {
 // wheelPattern takes the project's name from the start of a wheel's file name.
 var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 
-func loadSDK(sdk SDK) (*sdkPackage, error) {
+func loadSDK(sdk SDK, key string) (*sdkPackage, error) {
 	if (sdk.Project == "") == (sdk.Wheel == "") {
-		return nil, errors.New("each [[sdk]] needs either project or wheel, and not both")
+		return nil, setting.Errorf(key, "each [[sdk]] needs either project or wheel, and not both")
 	}
 	if sdk.Wheel != "" {
 		m := wheelPattern.FindStringSubmatch(filepath.Base(sdk.Wheel))
 		if m == nil {
-			return nil, fmt.Errorf("sdk.wheel: %s must start with the project's name, as acme_sdk-*.whl does, "+
+			return nil, setting.Errorf(key+".wheel", "%s must start with the project's name, as acme_sdk-*.whl does, "+
 				"so that a release can be checked where that wheel is not built", filepath.Base(sdk.Wheel))
 		}
-		return &sdkPackage{description: description{origin: sdk.Wheel, core: metadata.Core{Name: m[1]}, licenses: sdk.LicenseFiles}, pattern: sdk.Wheel}, nil
+		return &sdkPackage{key: key, description: description{origin: sdk.Wheel, core: metadata.Core{Name: m[1]}, licenses: sdk.LicenseFiles}, pattern: sdk.Wheel}, nil
 	}
 	project, err := loadProject(sdk.Project, sdk.SkipHooks, "[[sdk]]",
 		"build its wheel with its own backend (python -m build --wheel, in app.build), and replace project under [[sdk]] with "+
 			`wheel = "PATH/dist/NAME-*.whl": nodewheel then versions and pins that wheel`)
 	if err != nil {
-		return nil, err
+		return nil, setting.Errorf(key+".project", "%w", err)
 	}
-	return &sdkPackage{description: description{project.File, project.Core, project.EntryPoints, sdk.LicenseFiles}, project: project}, nil
+	return &sdkPackage{key: key, description: description{project.File, project.Core, project.EntryPoints, sdk.LicenseFiles}, project: project}, nil
 }
 
 func (s *Set) readBackendWheels() error {
@@ -62,7 +63,7 @@ func (s *Set) readBackendWheels() error {
 		}
 		file, err := findWheel(sdk.pattern)
 		if err != nil {
-			return err
+			return setting.Errorf(sdk.key+".wheel", "%w", err)
 		}
 		if sdk.built, err = archive.ReadPure(file); err != nil {
 			return err
@@ -73,7 +74,7 @@ func (s *Set) readBackendWheels() error {
 }
 
 func (sdk *sdkPackage) contents(ctx context.Context) (archive.Contents, error) {
-	if err := checkFiles("sdk.license-files", sdk.licenses...); err != nil || sdk.project == nil {
+	if err := checkFiles(sdk.key+".license-files", sdk.licenses...); err != nil || sdk.project == nil {
 		return sdk.built, err
 	}
 	return sdk.project.Contents(ctx, func(string) bool { return false })
@@ -84,11 +85,11 @@ func findWheel(pattern string) (string, error) {
 	found, err := doublestar.Glob(os.DirFS(filepath.Clean(dir)), name)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("sdk.wheel: %s: %w", pattern, err)
+		return "", fmt.Errorf("%s: %w", pattern, err)
 	case len(found) == 0:
-		return "", fmt.Errorf("sdk.wheel: there is no %s; build it with the project's own backend first, as app.build can", pattern)
+		return "", fmt.Errorf("there is no %s; build it with the project's own backend first, as app.build can", pattern)
 	case len(found) > 1:
-		return "", fmt.Errorf("sdk.wheel: %s matches several files (%s); remove the old ones", pattern, strings.Join(found, ", "))
+		return "", fmt.Errorf("%s matches several files (%s); remove the old ones", pattern, strings.Join(found, ", "))
 	}
 	return filepath.Join(dir, found[0]), nil
 }

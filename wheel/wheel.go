@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"nodewheel/internal/progress"
+	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
@@ -53,13 +54,13 @@ func Load(runtime Runtime, sdks []SDK) (*Set, error) {
 	}
 	s := &Set{runtime: r}
 	s.readWheels = sync.OnceValue(s.readBackendWheels)
-	for _, sdk := range sdks {
-		loaded, err := loadSDK(sdk)
+	for i, sdk := range sdks {
+		loaded, err := loadSDK(sdk, fmt.Sprintf("sdk[%d]", i+1))
 		if err != nil {
 			return nil, err
 		}
 		if s.member(loaded.core.Name) != "" {
-			return nil, fmt.Errorf("%s: two packages of the release are both named %s; rename one (the runtime's is runtime.name)", loaded.origin, loaded.core.Name)
+			return nil, setting.Errorf(loaded.key, "%s: two packages of the release are both named %s; rename one (the runtime's is runtime.name)", loaded.origin, loaded.core.Name)
 		}
 		s.sdks = append(s.sdks, loaded)
 	}

@@ -35,7 +35,8 @@ func modulesOf(wheel string) ([]string, error) {
 		}
 		// A dot in a folder's name, as in NAME.data, puts it out of import's reach.
 		module := strings.Join(parts, ".")
-		if isSource && !strings.Contains(stem, ".") && path.Base(stem) != "__main__" && metadata.CheckModule(module) == nil {
+		importable := isSource && !strings.Contains(stem, ".") && metadata.CheckModule(module) == nil
+		if importable && path.Base(stem) != "__main__" {
 			modules = append(modules, module)
 		}
 	}

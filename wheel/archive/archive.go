@@ -11,14 +11,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
+	"nodewheel/internal/files"
 	"nodewheel/wheel/metadata"
 )
 
@@ -108,23 +107,26 @@ func below(folder string, files []File) []File {
 
 var dataKeys = []string{"purelib", "platlib", "headers", "scripts", "data"}
 
+// installable matches the paths in a .data folder that both pip and uv take.
+var installable = regexp.MustCompile(`^((purelib|platlib|headers|data)/.+|scripts/[^/]+)$`)
+
 // checkNames refuses names that an installer would refuse, misplace, or let overwrite each other.
 func checkNames(members []File, wheel metadata.Filename) error {
-	fold := cases.Fold()
 	taken := map[string]File{}
 	for _, f := range members {
-		parts := strings.Split(f.Name, "/")
-		switch top := parts[0]; {
+		top, rest, _ := strings.Cut(f.Name, "/")
+		isOurs := top == wheel.DataDir() || top == wheel.DistInfo()
+		switch {
 		case !utf8.ValidString(f.Name) || strings.ContainsFunc(f.Name, func(r rune) bool { return r == '\\' || unicode.Is(unicode.C, r) }):
 			return fmt.Errorf("%q cannot be a name in a wheel: it holds a backslash, a control character or bytes that are not UTF-8; rename or exclude it", f.Name)
 		case !fs.ValidPath(f.Name) || f.Name == ".":
 			return fmt.Errorf("%s would be at %q, which is no path inside the wheel", f.origin(), f.Name)
-		case top == wheel.DataDir() && (len(parts) < 3 || !slices.Contains(dataKeys, parts[1]) || parts[1] == "scripts" && len(parts) > 3):
+		case top == wheel.DataDir() && !installable.MatchString(rest):
 			return fmt.Errorf("%s cannot be installed: the .data folder holds only %s, and scripts holds no folders", f.Name, strings.Join(dataKeys, ", "))
-		case top != wheel.DataDir() && top != wheel.DistInfo() && (path.Ext(top) == ".data" || path.Ext(top) == ".dist-info"):
+		case !isOurs && (path.Ext(top) == ".data" || path.Ext(top) == ".dist-info"):
 			return fmt.Errorf("installers would take %s for the wheel's own metadata; rename or exclude it", f.Name)
 		}
-		key := norm.NFC.String(fold.String(f.Name))
+		key := files.FoldName(f.Name)
 		if other, clash := taken[key]; clash && other.Name == f.Name {
 			return fmt.Errorf("two files would both be %s in the wheel: %s and %s; rename or exclude one", f.Name, other.origin(), f.origin())
 		} else if clash {
@@ -133,7 +135,7 @@ func checkNames(members []File, wheel metadata.Filename) error {
 		taken[key] = f
 	}
 	for _, f := range members {
-		for dir := path.Dir(norm.NFC.String(fold.String(f.Name))); dir != "."; dir = path.Dir(dir) {
+		for dir := path.Dir(files.FoldName(f.Name)); dir != "."; dir = path.Dir(dir) {
 			if other, clash := taken[dir]; clash {
 				return fmt.Errorf("%s is a file, and also the folder of %s; rename or exclude one", other.Name, f.Name)
 			}

@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -16,6 +17,7 @@ import (
 	"strconv"
 	"time"
 
+	"nodewheel/internal/files"
 	"nodewheel/wheel/metadata"
 )
 
@@ -47,31 +49,20 @@ func Write(ctx context.Context, dir string, name metadata.Filename, c Contents, 
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return Written{}, err
 	}
-	out, err := os.CreateTemp(dir, ".partial-*")
-	if err != nil {
-		return Written{}, err
-	}
-	defer os.Remove(out.Name())
-	defer out.Close()
-	sum := sha256.New()
-	buffered := bufio.NewWriterSize(io.MultiWriter(out, sum), copyBytes)
-	if err := writeMembers(ctx, buffered, dir, members, record, stamp.Time); err != nil {
-		return Written{}, fmt.Errorf("write %s: %w", name, err)
-	}
-	if err := buffered.Flush(); err != nil {
-		return Written{}, err
-	}
-	written := Written{Path: filepath.Join(dir, name.String()), SHA256: hex.EncodeToString(sum.Sum(nil))}
-	if written.Size, err = out.Seek(0, io.SeekCurrent); err != nil {
-		return Written{}, err
-	}
-	if err := out.Chmod(0o644); err != nil {
-		return Written{}, err
-	}
-	if err := out.Close(); err != nil {
-		return Written{}, err
-	}
-	return written, os.Rename(out.Name(), written.Path)
+	written := Written{Path: filepath.Join(dir, name.String())}
+	err := files.ReplaceWith(written.Path, func(partial string) error {
+		out, err := os.Create(partial)
+		if err != nil {
+			return err
+		}
+		sum := sha256.New()
+		buffered := bufio.NewWriterSize(io.MultiWriter(out, sum), copyBytes)
+		err = cmp.Or(writeMembers(ctx, buffered, dir, members, record, stamp.Time), buffered.Flush())
+		size, sizeErr := out.Seek(0, io.SeekCurrent)
+		written.Size, written.SHA256 = size, hex.EncodeToString(sum.Sum(nil))
+		return cmp.Or(err, sizeErr, out.Close())
+	})
+	return written, err
 }
 
 func writeMembers(ctx context.Context, out io.Writer, scratchDir string, members []File, record File, when time.Time) error {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/native"
+	"nodewheel/internal/files"
 )
 
 const (
@@ -39,7 +40,7 @@ func newZipWriter(out io.Writer, scratchDir string, when time.Time) (*zipWriter,
 	if err != nil {
 		return nil, err
 	}
-	spool, err := os.CreateTemp(scratchDir, ".partial-*")
+	spool, err := os.CreateTemp(scratchDir, files.PartialPrefix)
 	if err != nil {
 		return nil, err
 	}

@@ -124,8 +124,8 @@ func (a *auditor) run(ctx context.Context) error {
 	return nil
 }
 
-// lapse is the severity of what other tools do by custom, and nodewheel never does.
-func (a *auditor) lapse() Severity {
+// conventionSeverity is the severity of what other tools do by custom, and nodewheel never does.
+func (a *auditor) conventionSeverity() Severity {
 	if a.Provenance != nil {
 		return Error
 	}
@@ -136,7 +136,7 @@ func (a *auditor) checkTags() {
 	if a.Filename.Platform == "" {
 		return
 	}
-	severities := map[platform.Level]Severity{platform.Broken: Error, platform.Customary: a.lapse(), platform.Harmless: Warning}
+	severities := map[platform.Level]Severity{platform.Broken: Error, platform.Customary: a.conventionSeverity(), platform.Harmless: Warning}
 	seen := map[string]bool{}
 	for _, tag := range platform.Distinct(a.Filename.Platforms()) {
 		for _, problem := range a.Binaries.Check(tag) {

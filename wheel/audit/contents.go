@@ -11,9 +11,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"runtime"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/sync/errgroup"
@@ -83,15 +82,15 @@ func (u *unpacker) copy(out io.Writer, m *member) error {
 func (a *auditor) readContents(ctx context.Context) error {
 	queue := slices.DeleteFunc(slices.Clone(a.members), func(m *member) bool { return !m.readable })
 	slices.SortStableFunc(queue, func(x, y *member) int { return cmp.Compare(y.size, x.size) })
-	var taken atomic.Int64
+	// An unpacker's buffers are larger than most members, so members share a few.
+	unpackers := sync.Pool{New: func() any { return newUnpacker(a.file) }}
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		group.Go(func() (err error) {
-			u := newUnpacker(a.file)
-			for i := taken.Add(1) - 1; i < int64(len(queue)) && err == nil; i = taken.Add(1) - 1 {
-				err = cmp.Or(a.readMember(ctx, u, queue[i]), context.Cause(ctx))
-			}
-			return err
+	group.SetLimit(maxWorkers)
+	for _, m := range queue {
+		group.Go(func() error {
+			u := unpackers.Get().(*unpacker)
+			defer unpackers.Put(u)
+			return a.readMember(ctx, u, m)
 		})
 	}
 	err := group.Wait()
@@ -109,6 +108,9 @@ func (a *auditor) readContents(ctx context.Context) error {
 
 // readMember notes the member's own faults in it. The error is for what ends the audit.
 func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	// A member that cannot give this much fails again, with its reason, when it is copied.
 	head, _ := io.ReadAll(io.LimitReader(u.open(m), native.SniffLen))
 	isBinary := native.Sniff(head)

@@ -128,7 +128,7 @@ func (a *auditor) checkWheelFile(w metadata.WheelFile) {
 		a.errorf("WHEEL: Wheel-Version is %q, and installers take only 1.x", w.WheelVersion)
 	}
 	if w.RootIsPurelib != "true" && w.RootIsPurelib != "false" {
-		a.addf(a.lapse(), "WHEEL: Root-Is-Purelib is %q, which pip and uv may read differently; write true or false", w.RootIsPurelib)
+		a.addf(a.conventionSeverity(), "WHEEL: Root-Is-Purelib is %q, which pip and uv may read differently; write true or false", w.RootIsPurelib)
 	}
 	if a.Filename.Name == "" {
 		return
@@ -143,10 +143,10 @@ func (a *auditor) checkWheelFile(w metadata.WheelFile) {
 		}
 	}
 	if !slices.Equal(sortedSet(stated), sortedSet(named)) {
-		a.addf(a.lapse(), "WHEEL has the tags [%s], but the file name, which installers go by, has [%s]", strings.Join(stated, ", "), strings.Join(named, ", "))
+		a.addf(a.conventionSeverity(), "WHEEL has the tags [%s], but the file name, which installers go by, has [%s]", strings.Join(stated, ", "), strings.Join(named, ", "))
 	}
 	if w.Build != a.Filename.Build {
-		a.addf(a.lapse(), "WHEEL has the build tag %q, but the file name has %q", w.Build, a.Filename.Build)
+		a.addf(a.conventionSeverity(), "WHEEL has the build tag %q, but the file name has %q", w.Build, a.Filename.Build)
 	}
 }
 

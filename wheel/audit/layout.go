@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"nodewheel/internal/files"
 	"nodewheel/wheel/metadata"
 )
 
@@ -49,10 +50,10 @@ func (a *auditor) checkNames() {
 		case slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > longestPart }):
 			a.errorf("a part of the name %s is over %d bytes, which file systems refuse", m.name, longestPart)
 		}
-		if other, clash := folded[strings.ToLower(m.name)]; clash && !m.isFolder() && !strings.Contains(a.Filename.Platform, "linux") {
-			a.addf(a.lapse(), "%s and %s differ only in case, so one overwrites the other on macOS and Windows", other, m.name)
+		if other, clash := folded[files.FoldName(m.name)]; clash && !m.isFolder() && !strings.Contains(a.Filename.Platform, "linux") {
+			a.addf(a.conventionSeverity(), "%s and %s differ only in case or Unicode form, so one overwrites the other on macOS and Windows", other, m.name)
 		}
-		folded[strings.ToLower(m.name)] = m.name
+		folded[files.FoldName(m.name)] = m.name
 	}
 	slices.Sort(names)
 	for _, name := range names {
@@ -86,7 +87,8 @@ func (a *auditor) checkModes() {
 	onUnix := !strings.HasPrefix(a.Filename.Platform, "win")
 	for _, m := range a.members {
 		key, _ := m.dataKey()
-		mustRun := onUnix && (key == "scripts" || m.program && a.Filename.Platform != metadata.AnyPlatform)
+		isPlatformProgram := m.program && a.Filename.Platform != metadata.AnyPlatform
+		mustRun := onUnix && (key == "scripts" || isPlatformProgram)
 		switch {
 		case m.mode&typeMask == typeLink:
 			a.errorf("%s is a symbolic link, which installers turn into a text file", m.name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 )
 
 // The archive is parsed here because archive/zip forgives what PyPI and uv refuse, and hides the local headers.
@@ -202,7 +203,9 @@ func (a *auditor) readExtra(h *zipHeader, extra []byte, offset *uint64) {
 			}
 			continue
 		}
-		valid := len(data) == 28 || len(data) <= 24 && len(data)%8 == 0 && (len(data) != 8 || offset != nil || h.method == stored)
+		// PyPI takes up to three numbers and a disk number, but one size alone only for a stored member.
+		loneSize := len(data) == 8 && offset == nil && h.method != stored
+		valid := slices.Contains([]int{0, 8, 16, 24, 28}, len(data)) && !loneSize
 		for _, number := range []*uint64{&h.size, &h.packed, offset} {
 			if number != nil && *number == math.MaxUint32 {
 				if valid = valid && len(data) >= 8; valid {

@@ -76,7 +76,8 @@ func (a *auditor) checkLocalHeaders(members []*member, dataEnd uint64) {
 			a.errorf("ZIP: %s has a data descriptor, which PyPI refuses; its size and CRC belong in its local header", m.name)
 			local.crc, local.packed, local.size, known = m.crc, m.packed, m.size, false
 		}
-		if local.name != m.name || local.method != m.method || local.crc != m.crc || local.packed != m.packed || local.size != m.size {
+		sameData := local.crc == m.crc && local.packed == m.packed && local.size == m.size
+		if local.name != m.name || local.method != m.method || !sameData {
 			a.errorf("ZIP: the local header of %s disagrees with the central directory on its name, method, CRC or size", m.name)
 		}
 		switch {

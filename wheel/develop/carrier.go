@@ -164,7 +164,7 @@ func fillCarrier(ctx context.Context, r *payload.Reader, app []payload.Entry, ke
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		return writePart(part)
+		return part.Write(part.Path)
 	})
 }
 
@@ -177,17 +177,4 @@ func holdsPart(part payload.Part) bool {
 	data := make([]byte, len(part.Data))
 	n, _ := file.ReadAt(data, part.At)
 	return bytes.Equal(data[:n], part.Data)
-}
-
-func writePart(part payload.Part) error {
-	mode := os.FileMode(0o644)
-	if part.Kind == payload.Executable {
-		mode = 0o755
-	}
-	file, err := os.OpenFile(part.Path, os.O_WRONLY|os.O_CREATE, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteAt(part.Data, part.At)
-	return errors.Join(err, file.Close())
 }

@@ -91,8 +91,9 @@ func (e EntryPoints) Validate() []error {
 
 func checkEntryPoint(group, name, object string) error {
 	isCommand := group == ConsoleScripts || group == GUIScripts
+	isTrimmedLine := name != "" && oneLine(name) && name == strings.TrimSpace(name)
 	switch {
-	case name == "" || !oneLine(name) || name != strings.TrimSpace(name) || strings.Contains(name, "=") || strings.ContainsAny(name[:1], "[#;"):
+	case !isTrimmedLine || strings.Contains(name, "=") || strings.ContainsAny(name[:1], "[#;"):
 		return fmt.Errorf("%q cannot be an entry point's name", name)
 	case !objectSyntax.MatchString(object) || isCommand && !strings.Contains(object, ":"):
 		return fmt.Errorf("%s = %q must have the form module:object", name, object)

@@ -70,9 +70,9 @@ func TestVersionsAgreeWithPackaging(t *testing.T) {
 	inputs := sentences([]string{"", "v", " V", "2!", "00!", "x"}, []string{"1.2.3", "01.00", "7", "99999999999999999999.1", "1..2"},
 		[]string{"", "rc1", "-alpha.02", "B", "_preview-", "c3", "-next"}, []string{"", ".post1", "-4", "rev", "_r_2", "-"},
 		[]string{"", ".dev5", "-DEV", "dev.01"}, []string{"", "+g1a2.dirty", "+Build-05", "+", " "})
-	agree(t, `(v := version.Version(s)).__str__() + " " + str([v.is_prerelease, v.local is not None]).lower()`, inputs, func(s string) (string, error) {
+	agree(t, `(v := version.Version(s)).__str__() + " " + str([v.is_devrelease, v.local is not None]).lower()`, inputs, func(s string) (string, error) {
 		v, err := ParseVersion(s)
-		flags, _ := json.Marshal([]bool{v.IsPrerelease(), v.IsLocal()})
+		flags, _ := json.Marshal([]bool{v.IsDevelopment(), v.IsLocal()})
 		return v.String() + " " + strings.ReplaceAll(string(flags), ",", ", "), err
 	})
 }

@@ -120,7 +120,7 @@ func checkSummary(summary string) error {
 // CheckURL reports an address that PyPI would not link to.
 func CheckURL(address string) error {
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || !slices.Contains([]string{"http", "https"}, u.Scheme) || u.Hostname() == "" {
 		return fmt.Errorf("%q is not an http or https URL", address)
 	}
 	return nil
@@ -155,7 +155,8 @@ var (
 )
 
 func checkLicenseFile(file string) error {
-	if file == "" || path.IsAbs(file) || strings.Contains(file, "..") || strings.ContainsAny(file, `*\`) {
+	leadsOut := path.IsAbs(file) || strings.Contains(file, "..")
+	if file == "" || leadsOut || strings.ContainsAny(file, `*\`) {
 		return fmt.Errorf(`%q must be a relative path without "..", "*" or "\"`, file)
 	}
 	return nil

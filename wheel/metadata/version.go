@@ -51,9 +51,6 @@ func (v Version) String() string { return v.epoch + v.release + v.pre + v.post +
 // IsLocal reports a version with a +local part, which PyPI refuses.
 func (v Version) IsLocal() bool { return v.local != "" }
 
-// IsPrerelease reports an alpha, beta, release candidate or development version.
-func (v Version) IsPrerelease() bool { return v.pre != "" || v.IsDevelopment() }
-
 // IsDevelopment reports a version with a .dev part.
 func (v Version) IsDevelopment() bool { return v.dev != "" }
 

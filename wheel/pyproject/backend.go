@@ -142,7 +142,8 @@ func (p *Project) selectByLayout(b backend) error {
 	if b.discovers {
 		found = p.discover(b)
 	}
-	if takesAll := b.discovers && p.has("src"); len(found) == 0 || len(found) > 1 && !takesAll {
+	takesAll := b.discovers && p.has("src")
+	if len(found) == 0 || len(found) > 1 && !takesAll {
 		return p.needsBackend(fmt.Sprintf("its layout does not show which package %s would ship", b.name))
 	}
 	s.packages = found
@@ -169,10 +170,12 @@ func (p *Project) discover(b backend) []string {
 		name, isModule := strings.CutSuffix(entry.Name(), ".py")
 		switch {
 		case metadata.CheckModule(name) != nil || strings.Contains(name, ".") || name == "__pycache__":
-		case folder == "" && (slices.Contains(passedOver, name) || isSetuptools && name[0] == '_'):
+		case folder == "" && slices.Contains(passedOver, name):
+		case folder == "" && isSetuptools && name[0] == '_':
 		case isModule:
 			modules = append(modules, folder+entry.Name())
-		case p.has(folder+name+"/__init__.py") || isSetuptools && entry.IsDir() && folder != "":
+		case p.has(folder + name + "/__init__.py"),
+			isSetuptools && entry.IsDir() && folder != "":
 			packages = append(packages, folder+name)
 		case entry.IsDir():
 			namespaces = append(namespaces, name)

@@ -140,11 +140,6 @@ func (p *Project) fileOrText(key string, t table) (string, error) {
 }
 
 func (p *Project) findLicenseFiles(c *metadata.Core, setting any) error {
-	if old, ok := setting.(map[string]any); ok { // the form in PEP 639's drafts
-		if setting = old["globs"]; setting == nil {
-			setting = old["paths"]
-		}
-	}
 	patterns, stated := setting.([]any)
 	if setting == nil {
 		patterns = []any{"LICEN[CS]E*", "COPYING*", "NOTICE*", "AUTHORS*"}

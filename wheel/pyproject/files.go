@@ -127,12 +127,15 @@ func (l *lister) name(path string) string {
 // takesNamed judges a file in a folder that the settings name.
 func (l *lister) takesNamed(file string, inPackage bool) bool {
 	s := l.selection
-	return l.artifacts.match(file) || (inPackage || !s.onlyPackages) && !s.nothing && !l.leftOut[file] && !l.exclude.match(file)
+	excluded := s.nothing || l.leftOut[file] || l.exclude.match(file)
+	outsidePackages := s.onlyPackages && !inPackage
+	return l.artifacts.match(file) || !excluded && !outsidePackages
 }
 
 // takesFound judges a file anywhere in the project.
 func (l *lister) takesFound(file string, inPackage bool) bool {
-	return (len(l.include) == 0 || l.include.match(file) || l.artifacts.match(file)) && l.takesNamed(file, inPackage)
+	included := len(l.include) == 0 || l.include.match(file) || l.artifacts.match(file)
+	return included && l.takesNamed(file, inPackage)
 }
 
 // mapped lists files and folders at the paths that they are mapped to. A nil rule forces them in.
@@ -179,11 +182,13 @@ func (l *lister) walk(dir, at string, take rule, wholeProject bool, seen map[str
 		switch {
 		case l.skip(name):
 		case !isFolder(source, entry):
-			if !slices.Contains(litterFiles, entry.Name()) && !l.reserved[name] && (take == nil || take(here, inPackage)) {
+			passedOver := slices.Contains(litterFiles, entry.Name()) || l.reserved[name]
+			if !passedOver && (take == nil || take(here, inPackage)) {
 				files = append(files, archive.File{Name: name, Source: source})
 			}
 		case slices.Contains(litterFolders, entry.Name()):
-		case wholeProject && (l.reserved[here] || l.selection.skipExcludedDirs && l.exclude.match(here+"/")):
+		case wholeProject && l.reserved[here]:
+		case wholeProject && l.selection.skipExcludedDirs && l.exclude.match(here+"/"):
 		default:
 			below, err := l.walk(source, here, take, wholeProject, seen)
 			if err != nil {

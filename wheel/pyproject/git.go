@@ -2,11 +2,10 @@ package pyproject
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"nodewheel/internal/proc"
+	"nodewheel/internal/git"
 )
 
 // gitFiles is the options of `git ls-files` that list what a backend leaves out. Unlike hatchling,
@@ -20,18 +19,14 @@ const (
 
 // list gives the files below folders, relative to root. Outside a repository there are none.
 func (g gitFiles) list(ctx context.Context, root string, folders []string) (map[string]bool, error) {
-	if g == "" || !inRepository(root) {
+	if g == "" || git.Root(root) == "" {
 		return nil, nil
 	}
-	args := slices.Concat([]string{"git", "ls-files", "-z"}, strings.Fields(string(g)), []string{"--"}, folders)
-	out, err := proc.Command{Args: args, Dir: root}.Output(ctx)
+	args := slices.Concat([]string{"ls-files", "-z"}, strings.Fields(string(g)), []string{"--"}, folders)
+	listed, err := git.List(ctx, root, args...)
 	files := map[string]bool{}
-	for file := range strings.SplitSeq(out, "\x00") {
+	for _, file := range listed {
 		files[file] = true
 	}
 	return files, err
-}
-
-func inRepository(dir string) bool {
-	return exists(filepath.Join(dir, ".git")) || dir != filepath.Dir(dir) && inRepository(filepath.Dir(dir))
 }

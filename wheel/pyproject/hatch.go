@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/internal/textfile"
 	"nodewheel/wheel/metadata"
 )
 
@@ -75,7 +76,7 @@ func first[T any](settings ...*T) (value T) {
 // readHatch reads hatchling's settings, and returns the hooks that it would run.
 func (p *Project) readHatch(hatch hatchTable) (hooks []string, err error) {
 	var own hatchTable
-	if err := decode(p.path("hatch.toml"), &own); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := textfile.TOML(p.path("hatch.toml"), &own); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	build := first(own.Build, hatch.Build)

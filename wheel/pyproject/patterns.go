@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 )
 
@@ -129,7 +130,7 @@ func nearestIgnoreFile(dir, vcs string) (lines []string, foundIn string, err err
 		if !errors.Is(err, fs.ErrNotExist) {
 			return strings.Split(string(text), "\n"), dir, err
 		}
-		if exists(filepath.Join(dir, vcs)) || dir == filepath.Dir(dir) {
+		if files.Exists(dir, vcs) || dir == filepath.Dir(dir) {
 			return nil, dir, nil
 		}
 	}

@@ -3,17 +3,20 @@
 package pyproject
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/suggest"
+	"nodewheel/internal/textfile"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 )
@@ -63,7 +66,7 @@ func Load(dir string, skipHooks bool) (*Project, error) {
 		doc document
 		raw table
 	)
-	switch err := decode(p.File, &raw, &doc); {
+	switch err := cmp.Or(textfile.TOML(p.File, &raw), textfile.TOML(p.File, &doc)); {
 	case errors.Is(err, fs.ErrNotExist) && p.has("setup.py"):
 		return nil, p.needsBackend("it is missing, and setup.py is a program that only setuptools can run")
 	case errors.Is(err, fs.ErrNotExist):
@@ -127,12 +130,12 @@ func (p *Project) Packages(skip func(name string) bool) (map[string]string, erro
 	if err != nil {
 		return nil, err
 	}
-	files, err := l.selected()
+	selected, err := l.selected()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.File, err)
 	}
 	folders := map[string]string{}
-	for _, f := range files {
+	for _, f := range selected {
 		if path.Base(f.Name) == "__init__.py" {
 			folders[strings.ReplaceAll(path.Dir(f.Name), "/", ".")] = filepath.Dir(f.Source)
 		}
@@ -152,9 +155,17 @@ func (p *Project) path(name string) string {
 	return filepath.Join(p.root, name)
 }
 
-func (p *Project) has(name string) bool { return exists(p.path(name)) }
+func (p *Project) has(name string) bool { return files.Exists(p.path(name)) }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// A table is TOML whose keys matter more than its values.
+type table map[string]any
+
+// at is the table at a path of keys, or nil.
+func (t table) at(keys ...string) table {
+	for _, key := range keys {
+		t, _ = t[key].(map[string]any)
+	}
+	return t
 }
+
+func (t table) keys() []string { return slices.Sorted(maps.Keys(t)) }

@@ -70,12 +70,10 @@ func findLicenses(entries []payload.Entry, packages []contents.Package) map[stri
 		found[p.Path] = nil
 	}
 	for _, e := range entries {
-		dir, name := path.Dir(e.Path), path.Base(e.Path)
-		if !e.IsFile() || e.Size > maxLicenseBytes || !mentionsLicense(e.Path) || codeName.MatchString(name) ||
-			!licenseName.MatchString(name) && !licenseFolder.MatchString(path.Base(dir)) {
+		if !e.IsFile() || e.Size > maxLicenseBytes || !isLicense(e.Path) {
 			continue
 		}
-		for ; dir != "."; dir = path.Dir(dir) {
+		for dir := path.Dir(e.Path); dir != "."; dir = path.Dir(dir) {
 			if files, isPackage := found[dir]; isPackage {
 				found[dir] = append(files, e.Path)
 				break
@@ -85,10 +83,14 @@ func findLicenses(entries []payload.Entry, packages []contents.Package) map[stri
 	return found
 }
 
-// mentionsLicense spares nearly every file the regular expressions.
-func mentionsLicense(file string) bool {
-	file = strings.ToLower(file)
-	return strings.Contains(file, "licen") || strings.Contains(file, "copy") || strings.Contains(file, "notice")
+func isLicense(file string) bool {
+	lower, name := strings.ToLower(file), path.Base(file)
+	// This spares nearly every file the regular expressions.
+	if !strings.Contains(lower, "licen") && !strings.Contains(lower, "copy") && !strings.Contains(lower, "notice") {
+		return false
+	}
+	named := licenseName.MatchString(name) || licenseFolder.MatchString(path.Base(path.Dir(file)))
+	return named && !codeName.MatchString(name)
 }
 
 func readTexts(ctx context.Context, r *payload.Reader, index payload.Index, paths []string) (map[string]string, error) {

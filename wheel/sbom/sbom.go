@@ -8,12 +8,13 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"io"
-	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/package-url/packageurl-go"
 
 	"nodewheel/exe/contents"
 	"nodewheel/wheel/metadata"
@@ -108,12 +109,8 @@ func npmComponent(p contents.Package) cdx.Component {
 }
 
 func purl(kind, name, version string) string {
-	escape := strings.NewReplacer("%2F", "/", "+", "%20")
-	text := "pkg:" + kind + "/" + escape.Replace(url.QueryEscape(name))
-	if version != "" {
-		text += "@" + escape.Replace(url.QueryEscape(version))
-	}
-	return text
+	namespace, name := path.Split(name)
+	return packageurl.NewPackageURL(kind, strings.TrimSuffix(namespace, "/"), name, version, nil, "").ToString()
 }
 
 func licenses(declared string) *cdx.Licenses {

@@ -1,13 +1,8 @@
-// Package closure finds the files that an app needs on a target.
-//
-// Walk follows the installed tree as Node would resolve it, and reads what all targets
-// share. Tree.For then picks one target's packages, fetches those that this machine did
-// not install, drops other platforms' binaries and lays the result out.
 package closure
 
 import (
 	"context"
-	"fmt"
+	"iter"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -15,7 +10,9 @@ import (
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 	"nodewheel/internal/progress"
+	"nodewheel/internal/setting"
 )
 
 // An App is an installed Node application.
@@ -74,7 +71,7 @@ type Tree struct {
 	entries  []string // absolute, without links
 	notes    []string
 
-	files, bytes atomic.Int64
+	fileCount, byteCount atomic.Int64
 }
 
 // Walk reads the app's installed tree.
@@ -97,13 +94,14 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	for _, entry := range app.Entries {
 		file, err := t.realPath(filepath.Join(project.AppDir, entry))
 		if err != nil && isInstalled("/"+entry) {
-			return nil, fmt.Errorf("the entry %s is not in %s; correct the path, or if an install script makes it, %s", entry, project.AppDir, allowScript)
+			return nil, setting.Errorf("app.entry", "%s is not in %s; correct the path, or if an install script makes it, %s", entry, project.AppDir, allowScript)
 		} else if err != nil {
-			return nil, fmt.Errorf("the entry %s is not in %s; build the app first (build = \"%s run build\" under [app] in nodewheel.toml does it each time), or correct app.entry", entry, project.AppDir, project.Manager.Tool())
+			return nil, setting.Errorf("app.entry", "%s is not in %s; build the app first (build = \"%s run build\" under [app] in nodewheel.toml does it each time), or correct app.entry", entry, project.AppDir, project.Manager.Tool())
 		}
 		t.entries = append(t.entries, file)
 	}
-	for _, step := range []func(context.Context) error{t.resolve, t.checkPatches, t.addGenerated, t.addIncluded, t.addImported, t.followLinks} {
+	type step = func(context.Context) error
+	for _, step := range []step{t.resolve, t.checkPatches, t.addGenerated, t.addIncluded, t.addImported, t.followLinks} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -116,7 +114,7 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 // realPath resolves links, but keeps a root node_modules that is itself a link in its place.
 func (t *Tree) realPath(file string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(file)
-	if err == nil && within(t.modules, resolved) {
+	if err == nil && files.Within(t.modules, resolved) {
 		return filepath.Join(t.project.Root, "node_modules", resolved[len(t.modules):]), nil
 	}
 	return resolved, err
@@ -125,7 +123,7 @@ func (t *Tree) realPath(file string) (string, error) {
 func (t *Tree) findBase() {
 	t.base = t.project.Root
 	cover := func(file string) {
-		for !within(t.base, file) {
+		for !files.Within(t.base, file) {
 			t.base = filepath.Dir(t.base)
 		}
 	}
@@ -142,16 +140,23 @@ func (t *Tree) findBase() {
 	}
 }
 
-// within reports whether file is dir or lies below it. Both are clean and absolute.
-func within(dir, file string) bool {
-	return strings.HasPrefix(file, dir) && (len(file) == len(dir) || file[len(dir)] == '/' || dir == "/")
+const separator = string(filepath.Separator)
+
+// upTo yields path and each folder above it, as far as top or else the root of the disk.
+func upTo(top, path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(path) && path != top && path != filepath.Dir(path) {
+			path = filepath.Dir(path)
+		}
+	}
 }
 
-// relative is filepath.Rel for clean, absolute paths, where it cannot fail.
+// relative spells file from dir, with slashes. Both are absolute.
 func relative(dir, file string) string {
-	if len(file) > len(dir) && file[len(dir)] == '/' && strings.HasPrefix(file, dir) {
-		return file[len(dir)+1:]
+	// This runs for every file, and Rel would add a twelfth to the time of a walk.
+	rel, below := strings.CutPrefix(file, dir+separator)
+	if !below {
+		rel, _ = filepath.Rel(dir, file)
 	}
-	rel, _ := filepath.Rel(dir, file)
-	return rel
+	return filepath.ToSlash(rel)
 }

@@ -8,15 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"nodewheel/internal/files"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
-
-// toolState names the dot folders in node_modules that managers and development tools keep for themselves.
-var toolState = []string{
-	".bin", ".pnpm*", ".store", ".ignored*", ".staging", ".*-????????", ".*cache*", ".tmp", ".temp", ".yarn*", ".deno", ".bun", ".old*",
-	".vite*", ".astro", ".nx", ".nitro", ".mf", ".svelte*", ".turbo", ".wrangler", ".git", ".hooks",
-}
 
 // addGenerated adds what scripts wrote beside the packages, such as node_modules/.prisma.
 func (t *Tree) addGenerated(ctx context.Context) error {
@@ -30,7 +27,8 @@ func (t *Tree) addGenerated(ctx context.Context) error {
 			entries, _ := os.ReadDir(modules) // Most packages have none.
 			for _, entry := range entries {
 				dir := filepath.Join(modules, entry.Name())
-				if entry.Name()[0] != '.' || !entry.IsDir() || matchAny(toolState, entry.Name()) || t.rules.omit[dir] || t.rules.excludes(nil, dir) {
+				generated := entry.Name()[0] == '.' && entry.IsDir() && !matchAny(toolState, entry.Name())
+				if !generated || t.rules.omit[dir] || t.rules.excludes(nil, dir) {
 					continue
 				}
 				items, err := t.listInstalled(ctx, nil, dir, dir)
@@ -58,7 +56,7 @@ func (t *Tree) addIncluded(ctx context.Context) error {
 		for _, it := range matches {
 			items := []item{it}
 			if it.dir {
-				items, err = t.walk(ctx, nil, it.path, it.source, func(it item, _ []fs.DirEntry) (bool, error) { return t.mayInclude(pattern, it), nil })
+				items, err = t.walk(ctx, nil, it.path, it.source, func(it item) (bool, error) { return t.mayInclude(pattern, it), nil })
 			} else {
 				err = t.inspect(nil, &items[0])
 			}
@@ -68,7 +66,7 @@ func (t *Tree) addIncluded(ctx context.Context) error {
 			for _, it := range items {
 				if secret, err := c.withholds(it); err != nil {
 					return err
-				} else if !secret && !it.ours && (!it.link || it.target != "") {
+				} else if !secret && !it.ours && !it.dangles() {
 					t.extras = append(t.extras, it)
 				}
 			}
@@ -88,19 +86,19 @@ func (t *Tree) glob(pattern string) (matches []item, err error) {
 	if err != nil {
 		return nil, nil //nolint:nilerr // A folder that is not there holds no match.
 	}
-	deep := strings.Contains(rest, "/") || strings.Contains(rest, "**")
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}
 		file := filepath.Join(root, name)
-		it := item{path: file, source: file, dir: entry.IsDir(), link: entry.Type()&fs.ModeSymlink != 0}
-		allowed := (it.dir || it.link || entry.Type().IsRegular()) && !t.rules.excludes(nil, file) && t.mayInclude(pattern, it)
+		it, packable := newItem(file, entry)
+		allowed := packable && !t.rules.excludes(nil, file) && t.mayInclude(pattern, it)
 		matched := allowed && doublestar.MatchUnvalidated(rest, name)
 		if matched {
 			matches = append(matches, it)
 		}
-		if it.dir && (matched || !allowed || !deep) {
+		mayHoldMatch := allowed && !matched && isDeep(rest)
+		if it.dir && !mayHoldMatch {
 			return fs.SkipDir
 		}
 		return nil
@@ -143,8 +141,7 @@ func (t *Tree) present(own bool) pathSet {
 // followLinks makes sure that each link ends in the payload. What a link of the
 // user's leads to in the project ships too. What lies outside ships as a copy, if asked for.
 func (t *Tree) followLinks(ctx context.Context) error {
-	var present pathSet
-	copied := map[string]bool{}
+	present, copied := sync.OnceValue(func() pathSet { return t.present(false) }), map[string]bool{}
 	for _, p := range append(slices.Clone(t.order), nil) {
 		items, owner := &t.extras, t.order[0]
 		if p != nil {
@@ -155,17 +152,15 @@ func (t *Tree) followLinks(ctx context.Context) error {
 			if !it.link {
 				continue
 			}
-			if present == nil {
-				present = t.present(false)
-			}
-			near := within(t.project.Root, it.target) || slices.ContainsFunc(t.order, func(p *pkg) bool { return within(p.dir, it.target) })
+			near := files.Within(t.project.Root, it.target) || slices.ContainsFunc(t.order, func(p *pkg) bool { return files.Within(p.dir, it.target) })
 			at, name := it.target, t.rules.name(p, it.path)
+			loops := copied[at] && files.Within(at, it.source)
 			switch {
-			case near && (present[at] || !owner.own):
+			case near && (present()[at] || !owner.own):
 				continue
-			case !near && (!t.rules.includes(it.path) || copied[at] && within(at, it.source)):
+			case !near && (!t.rules.includes(it.path) || loops):
 				return fmt.Errorf("%s is a link to %s, outside the project. Decide under [app] in nodewheel.toml:\n  to ship a copy: %s\n  to leave out:   %s",
-					name, at, setting("include", relative(t.rules.appDir, it.path)), setting("exclude", name))
+					name, at, configLine("include", relative(t.rules.appDir, it.path)), configLine("exclude", name))
 			case !near:
 				at, copied[it.target] = it.path, true
 				*items = slices.Delete(*items, i, i+1)
@@ -175,8 +170,8 @@ func (t *Tree) followLinks(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			present[at] = true
-			present.add(more)
+			present()[at] = true
+			present().add(more)
 			*items = append(*items, more...)
 		}
 	}
@@ -185,7 +180,7 @@ func (t *Tree) followLinks(ctx context.Context) error {
 
 // leftOut reports whether a rule keeps out the file, or a folder above it that does not also hold the app.
 func (t *Tree) leftOut(p *pkg, file string) bool {
-	for ; !within(file, t.project.AppDir); file = filepath.Dir(file) {
+	for ; !files.Within(file, t.project.AppDir); file = filepath.Dir(file) {
 		if t.rules.excludes(p, file) || t.rules.omit[file] || matchAny(neverShipped, filepath.Base(file)) {
 			return true
 		}

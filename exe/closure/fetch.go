@@ -11,20 +11,18 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
 )
 
-// pnpmStore is the folder of node_modules where pnpm keeps each package beside links to its dependencies.
-const pnpmStore = ".pnpm"
-
-// A wish is a dependency that the platform has, and this machine did not install.
-type wish struct {
+// A pendingFetch is a dependency that the platform has, and this machine did not install.
+type pendingFetch struct {
 	from    *member
 	edge    edge
 	release npm.Release
 }
 
-// wish queues an absent dependency for fetching, if a package manager on the platform would have installed it.
-func (s *selection) wish(from *member, e edge) error {
+// queueFetch queues an absent dependency for fetching, if a package manager on the platform would have installed it.
+func (s *selection) queueFetch(from *member, e edge) error {
 	hint := hintsIn(e.name)
 	if e.kind == optional {
 		switch known := e.locked != nil && from.lock.KnowsPlatforms; {
@@ -40,7 +38,7 @@ func (s *selection) wish(from *member, e edge) error {
 		if e.locked.Patched {
 			return fmt.Errorf("%s is patched, and only its package manager can apply that (%s); build %s on that platform, or have the manager install it here with `supportedArchitectures`", e.name, from.chain(e.name), s.platform)
 		}
-		s.wanted = append(s.wanted, wish{from, e, e.locked.Release()})
+		s.pending = append(s.pending, pendingFetch{from: from, edge: e, release: e.locked.Release()})
 		return nil
 	}
 	// npm can leave other platforms out of a lock file. Their parent still pins them.
@@ -55,34 +53,30 @@ func (s *selection) wish(from *member, e edge) error {
 		return fmt.Errorf("%s needs %s@%s on %s, but no lock file says which version; write the lock file afresh, by removing it and node_modules and running `%s install`",
 			from.chain(), e.name, e.spec, s.platform, s.project.Manager.Tool())
 	}
-	s.wanted = append(s.wanted, wish{from, e, release})
+	s.pending = append(s.pending, pendingFetch{from: from, edge: e, release: release})
 	return nil
 }
 
-// fetchWanted fetches all wishes at once, and follows their edges.
-func (s *selection) fetchWanted(ctx context.Context) error {
-	wishes := s.wanted
-	s.wanted = nil
-	releases := make([]npm.Release, len(wishes))
-	for i, w := range wishes {
+// fetchPending fetches all that is pending at once, and follows their edges.
+func (s *selection) fetchPending(ctx context.Context) error {
+	pending := s.pending
+	s.pending = nil
+	releases := make([]npm.Release, len(pending))
+	for i, w := range pending {
 		releases[i] = w.release
 	}
-	all, batchErr := npm.Fetch(ctx, s.cache, s.project.Root, releases)
-	if batchErr != nil && !errors.Is(batchErr, npm.ErrNotPublished) {
-		return fmt.Errorf("get the packages for %s: %w", s.platform, batchErr)
+	// One npm process fetches all. If the registry lacks one, each is asked for alone to learn which.
+	if _, err := npm.Fetch(ctx, s.cache, s.project.Root, releases); err != nil && !errors.Is(err, npm.ErrNotPublished) {
+		return fmt.Errorf("get the packages for %s: %w", s.platform, err)
 	}
-	for i, w := range wishes {
-		var source string
-		if batchErr == nil {
-			source = all[i]
-		} else if one, err := npm.Fetch(ctx, s.cache, s.project.Root, releases[i:i+1]); err == nil {
-			source = one[0]
-		} else if errors.Is(err, npm.ErrNotPublished) && w.edge.locked == nil && w.edge.kind == optional {
+	for i, w := range pending {
+		sources, err := npm.Fetch(ctx, s.cache, s.project.Root, releases[i:i+1])
+		if errors.Is(err, npm.ErrNotPublished) && w.edge.locked == nil && w.edge.kind == optional {
 			continue // That is why no lock file has it.
-		} else {
+		} else if err != nil {
 			return fmt.Errorf("get %s for %s: %w", w.from.chain(w.edge.name), s.platform, err)
 		}
-		if err := s.place(ctx, w, source); err != nil {
+		if err := s.place(ctx, w, sources[0]); err != nil {
 			return err
 		}
 	}
@@ -90,13 +84,14 @@ func (s *selection) fetchWanted(ctx context.Context) error {
 }
 
 // place puts a fetched package where its manager would have.
-func (s *selection) place(ctx context.Context, w wish, source string) error {
+func (s *selection) place(ctx context.Context, w pendingFetch, source string) error {
 	manifest, err := npm.ReadManifest(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.release, err)
 	}
 	e := w.edge
-	if e.kind == optional && (!manifest.Platforms.Allow(s.platform) || !manifest.Platforms.Limited() && !w.from.fetched()) {
+	failedToBuild := !manifest.Platforms.Limited() && !w.from.fetched() // or this machine would have installed it
+	if e.kind == optional && (failedToBuild || !manifest.Platforms.Allow(s.platform)) {
 		return nil
 	}
 	var dir string
@@ -114,23 +109,25 @@ func (s *selection) place(ctx context.Context, w wish, source string) error {
 
 func (s *selection) occupant(dir string) *pkg { return cmp.Or(s.placed[dir], s.packages[dir]) }
 
-// spotFor returns the node_modules entry for a wish, and the package's real folder.
-func (s *selection) spotFor(w wish) (at, dir string) {
+// spotFor returns the node_modules entry for a pendingFetch, and the package's real folder.
+func (s *selection) spotFor(w pendingFetch) (at, dir string) {
 	from, name := w.from, w.edge.name
 	free := func(dir string) bool {
-		p := s.occupant(dir)
-		return p == nil && !exists(dir+"/package.json") || p != nil && p.Name == w.release.Name && p.Version == w.release.Version
+		if p := s.occupant(dir); p != nil {
+			return p.Name == w.release.Name && p.Version == w.release.Version
+		}
+		return !files.Exists(dir, "package.json")
 	}
 	root := filepath.Join(s.project.Root, "node_modules")
 	nested := filepath.Join(from.dir, "node_modules", name)
 	if locked := w.edge.locked; locked != nil && locked.Location != "" && from.lock == s.order[0].lock {
-		if at = filepath.Join(s.project.Root, locked.Location); within(s.base, at) && strings.HasSuffix(at, "/node_modules/"+name) && free(at) {
+		if at = filepath.Join(s.project.Root, locked.Location); files.Within(s.base, at) && strings.HasSuffix(at, "/node_modules/"+name) && free(at) {
 			return at, at
 		}
 	}
-	if store := filepath.Join(root, pnpmStore); within(store, from.dir) || !isInstalled(from.dir) && exists(store+"/node_modules") {
+	if store := filepath.Join(root, pnpmStore); files.Within(store, from.dir) || !isInstalled(from.dir) && files.Exists(store, "node_modules") {
 		dir = filepath.Join(store, strings.ReplaceAll(w.release.String(), "/", "+"), "node_modules", w.release.Name)
-		if within(store, from.dir) {
+		if files.Within(store, from.dir) {
 			return filepath.Join(modulesOf(from.dir), name), dir
 		}
 		return nested, dir
@@ -139,7 +136,7 @@ func (s *selection) spotFor(w wish) (at, dir string) {
 	at = nested
 	for modules := range s.searchPath(from.dir) {
 		spot := filepath.Join(modules, name)
-		if !free(spot) || !within(s.base, spot) {
+		if !free(spot) || !files.Within(s.base, spot) {
 			break
 		}
 		if at = spot; isInstalled(from.dir) && modules == modulesOf(from.dir) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/internal/files"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -89,6 +91,7 @@ func (c *chooser) mayHoldListed(dir string) bool {
 	return c.holdsEntry(dir) || slices.ContainsFunc(c.files, func(r filesRule) bool {
 		base, rest := doublestar.SplitPattern(r.glob)
 		base = path.Join("/", base)
-		return !r.negated && (within(rel, base) || within(base, rel) && (strings.Contains(rest, "/") || strings.Contains(rest, "**")))
+		reaches := files.Within(rel, base) || files.Within(base, rel) && isDeep(rest)
+		return reaches && !r.negated
 	})
 }

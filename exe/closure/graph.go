@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
 )
 
 // A pkg is one package folder.
@@ -36,11 +38,7 @@ type pkg struct {
 }
 
 func (p *pkg) String() string {
-	name := p.Name
-	if name == "" {
-		name = filepath.Base(p.dir)
-	}
-	return strings.TrimSuffix(name+"@"+p.Version, "@")
+	return strings.TrimSuffix(cmp.Or(p.Name, filepath.Base(p.dir))+"@"+p.Version, "@")
 }
 
 func (p *pkg) fetched() bool { return p.source != p.dir }
@@ -165,11 +163,13 @@ func (t *Tree) declared(p *pkg) []edge {
 			e.locked = p.lock.Dependency(p.locked, name, e.spec)
 		}
 		bundled := p.inBundle || !p.own && slices.Contains(p.Bundled, name)
+		// pnpm's lock file lists all that it installs, so an override or a hook has removed what it lacks.
+		unlisted := e.kind == required && needs != nil && e.locked == nil
 		switch {
 		case bundled:
 		case e.kind == peer && e.locked != nil && e.locked.Dev,
 			e.kind == peer && e.locked == nil && p.OptionalPeers[name],
-			e.kind == required && needs != nil && e.locked == nil && (!p.own || p.lock.Covers(p.locked, name, e.spec)):
+			unlisted && (!p.own || p.lock.Covers(p.locked, name, e.spec)):
 			e.kind = weak
 		}
 		list = append(list, e)
@@ -180,8 +180,8 @@ func (t *Tree) declared(p *pkg) []edge {
 // searchPath yields the node_modules folders that Node tries from dir, as far as the project's root.
 func (t *Tree) searchPath(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for ; filepath.Base(dir) == "node_modules" || yield(filepath.Join(dir, "node_modules")); dir = filepath.Dir(dir) {
-			if dir == t.project.Root || dir == "/" {
+		for dir := range upTo(t.project.Root, dir) {
+			if filepath.Base(dir) != "node_modules" && !yield(filepath.Join(dir, "node_modules")) {
 				return
 			}
 		}
@@ -195,7 +195,7 @@ func (t *Tree) find(folder, name string) (at, dir string, err error) {
 		if t.packages[at] != nil {
 			return at, at, nil
 		}
-		if _, err := os.Stat(at); err != nil {
+		if !files.Exists(at) {
 			continue
 		}
 		resolved, err := t.realPath(at)
@@ -203,7 +203,7 @@ func (t *Tree) find(folder, name string) (at, dir string, err error) {
 			return "", "", err
 		}
 		// Managers leave empty folders behind. A linked folder of the user's needs no package.json.
-		if _, err := os.Stat(filepath.Join(resolved, "package.json")); err == nil || !isInstalled(resolved) {
+		if files.Exists(resolved, "package.json") || !isInstalled(resolved) {
 			return at, resolved, nil
 		}
 	}
@@ -234,19 +234,23 @@ func (t *Tree) open(from *pkg, e *edge, dir string) (*pkg, error) {
 		return nil, err
 	}
 	p := &pkg{Manifest: manifest, dir: dir, source: dir, alias: e.name, lock: from.lock, locked: e.locked}
-	if isInstalled(dir) && (within(t.project.Root, dir) || !isInstalled(t.project.Root) || !lockfile.IsFolder(e.spec)) {
-		p.inBundle = !from.own && (from.inBundle || len(from.Bundled) > 0 && within(from.dir, dir) && e.locked == nil)
+	// A project that itself lies below a node_modules folder can have folders of the user's beside it.
+	besideProject := !files.Within(t.project.Root, dir) && isInstalled(t.project.Root) && lockfile.IsFolder(e.spec)
+	if isInstalled(dir) && !besideProject {
+		bundled := len(from.Bundled) > 0 && files.Within(from.dir, dir) && e.locked == nil
+		p.inBundle = !from.own && (from.inBundle || bundled)
 		if p.locked == nil && p.lock != nil {
 			p.locked = p.lock.Find(p.Name, p.Version)
 		}
-		p.own = from.own && lockfile.IsFolder(e.spec) || p.locked != nil && p.locked.Local
+		lockedAsFolder := p.locked != nil && p.locked.Local
+		p.own = lockedAsFolder || from.own && lockfile.IsFolder(e.spec)
 		if p.locked != nil {
 			p.integrity = p.locked.Integrity
 		}
 		return p, nil
 	}
 	p.own = true
-	if within(t.project.Root, dir) && !strings.HasPrefix(e.spec, "link:") || bare {
+	if files.Within(t.project.Root, dir) && !strings.HasPrefix(e.spec, "link:") || bare {
 		return p, t.useLock(p, t.project)
 	}
 	// The app's manager did not install this folder's dependencies.
@@ -268,6 +272,7 @@ func conflict(from *pkg, e *edge) string {
 			return fmt.Sprintf("%s is installed, but is not in the lock file", to)
 		}
 	}
+	edited := from.own && e.kind != peer && !from.lock.Covers(from.locked, e.name, e.spec)
 	switch {
 	case locked == nil || locked.Local:
 	case to.own && e.locked != nil:
@@ -276,7 +281,7 @@ func conflict(from *pkg, e *edge) string {
 		return fmt.Sprintf("%s is installed, but the lock file says %s", to, locked.Version)
 	case locked.Stale:
 		return fmt.Sprintf("%s was installed from another tarball, commit or patch than the lock file's", to)
-	case from.own && e.kind != peer && !from.lock.Covers(from.locked, e.name, e.spec) && (outOfRange(to.Version, e.spec) || from.locked.HadOtherSource(e.name, e.spec)):
+	case edited && (outOfRange(to.Version, e.spec) || from.locked.HadOtherSource(e.name, e.spec)):
 		return fmt.Sprintf("%s is installed and locked, but package.json now asks for %s", to, e.spec)
 	}
 	return ""

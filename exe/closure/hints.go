@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -49,19 +50,14 @@ func hintsIn(name string) (h hints) {
 		if meaning.os != "" && (h.os != other || meaning.os != target.Linux) {
 			h.os = meaning.os
 		}
-		if meaning.cpu != "" {
-			h.cpu = meaning.cpu
-		}
-		if meaning.libc != "" {
-			h.libc = meaning.libc
-		}
+		h.cpu, h.libc = cmp.Or(meaning.cpu, h.cpu), cmp.Or(meaning.libc, h.libc)
 	}
 	return h
 }
 
 // rulesOut ignores musl: a static musl program runs on any Linux.
 func (h hints) rulesOut(p target.Platform) bool {
-	return h.os != "" && (h.os != p.OS || h.cpu != "" && h.cpu != p.Arch)
+	return h.os != "" && (h.os != p.OS || cmp.Or(h.cpu, p.Arch) != p.Arch)
 }
 
 var buildWord = regexp.MustCompile(`^((abi|v|napi|node)?\d+|exe|dll|so|dylib)$`)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
 )
 
 // An imported file is one that the user's code names by a relative path.
@@ -46,7 +47,7 @@ func (t *Tree) readImports(p *pkg) error {
 			for _, file := range t.resolveFile(filepath.Join(filepath.Dir(by), spec)) {
 				if !seen[file] && !t.leftOut(p, file) {
 					queue, seen[file] = append(queue, file), true
-					t.imported = append(t.imported, imported{file, by, p})
+					t.imported = append(t.imported, imported{file: file, by: by, pkg: p})
 				}
 			}
 		}
@@ -56,7 +57,7 @@ func (t *Tree) readImports(p *pkg) error {
 
 // addRootDependencies looks in all of a package's code, and for any mention: plugins and commands are loaded by computed names.
 func (t *Tree) addRootDependencies(p *pkg) error {
-	if p.dir == t.project.Root || !within(t.project.Root, p.dir) {
+	if p.dir == t.project.Root || !files.Within(t.project.Root, p.dir) {
 		return nil
 	}
 	root := t.project.RootManifest
@@ -87,15 +88,16 @@ func (p *pkg) declares(name string) bool {
 
 // addUndeclared makes p depend on the package that its file finds by name, if a production install has one.
 func (t *Tree) addUndeclared(p *pkg, file, name string) error {
-	if !npm.ValidName(name) || slices.Contains(builtins, name) || name == p.Name || within(p.dir, file) && p.declares(name) || t.rules.excludesPackage(name) {
+	isPackage := npm.ValidName(name) && !slices.Contains(builtins, name)
+	known := name == p.Name || files.Within(p.dir, file) && p.declares(name)
+	if !isPackage || known || t.rules.excludesPackage(name) {
 		return nil
 	}
-	e := edge{name: name, kind: peer}
-	var dir string
-	var err error
-	if e.at, dir, err = t.find(filepath.Dir(file), name); dir == "" || t.packages[e.at] != nil {
+	at, dir, err := t.find(filepath.Dir(file), name)
+	if dir == "" || t.packages[at] != nil {
 		return err
 	}
+	e := edge{name: name, kind: peer, at: at}
 	if p.lock != nil {
 		e.locked = p.lock.Dependency(p.lock.Folder(relative(t.project.Root, filepath.Dir(modulesOf(e.at)))), name, "")
 	}
@@ -131,8 +133,8 @@ func (t *Tree) resolveFile(path string) []string {
 			if resolved, _ := t.realPath(file); resolved != file || isInstalled(file) {
 				return nil
 			}
-			for dir := filepath.Dir(file); within(t.project.Root, dir) && dir != "/"; dir = filepath.Dir(dir) {
-				if exists(dir + "/package.json") {
+			for dir := range upTo(t.project.Root, file) {
+				if files.Within(t.project.Root, dir) && files.Exists(dir, "package.json") {
 					return []string{file, dir + "/package.json"}
 				}
 			}
@@ -149,7 +151,7 @@ func (t *Tree) addImported(ctx context.Context) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	git := &ignores{cache: t.cache}
+	git := &ignores{}
 	if err := git.start(ctx, t.project.Root, t.project.Root); err != nil {
 		return err
 	}
@@ -164,7 +166,7 @@ func (t *Tree) addImported(ctx context.Context) error {
 			if why = "which git ignores"; top != im.file {
 				name = relative(t.rules.appDir, top) + "/"
 			}
-		} else if within(t.project.Root, im.file) {
+		} else if files.Within(t.project.Root, im.file) {
 			t.extras = append(t.extras, items...)
 			continue
 		}

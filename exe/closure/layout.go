@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
+	"nodewheel/internal/files"
+	"nodewheel/internal/setting"
 )
 
 // A layout is the payload's tree, by absolute path.
@@ -46,13 +45,13 @@ func (l layout) add(path string, f File) {
 
 // link adds a link, if what it leads to ships.
 func (l layout) link(path, to string) {
-	if l.holds(to) && within(l.base, path) {
+	if l.holds(to) && files.Within(l.base, path) {
 		l.add(path, File{Link: relative(filepath.Dir(path), to)})
 	}
 }
 
 func (s *selection) layOut() (*Closure, error) {
-	l := layout{s.base, make(map[string]*File, s.files.Load()), map[string]bool{s.base: true}}
+	l := layout{base: s.base, files: map[string]*File{}, folders: map[string]bool{s.base: true}}
 	for _, m := range s.list {
 		for _, it := range m.shipped {
 			if it.dir {
@@ -74,7 +73,7 @@ func (s *selection) layOut() (*Closure, error) {
 	s.linkPackages(l)
 	for i, entry := range s.entries {
 		if !l.holds(entry) {
-			return nil, fmt.Errorf("the entry %s would not ship for %s: it is excluded, is another platform's program, or belongs to no production dependency; check app.entry, `exclude` and package.json's \"dependencies\"", s.app.Entries[i], s.platform)
+			return nil, setting.Errorf("app.entry", "%s would not ship for %s: it is excluded, is another platform's program, or belongs to no production dependency; check app.entry, `exclude` and package.json's \"dependencies\"", s.app.Entries[i], s.platform)
 		}
 	}
 
@@ -114,7 +113,7 @@ func (s *selection) linkPackages(l layout) {
 			l.link(e.at, e.to.dir)
 			for _, command := range slices.Sorted(maps.Keys(e.to.Bin)) {
 				bin := filepath.Join(modulesOf(e.at), ".bin")
-				if within(filepath.Dir(hoist), m.dir) {
+				if files.Within(filepath.Dir(hoist), m.dir) {
 					bin = filepath.Join(m.dir, "node_modules", ".bin")
 				}
 				l.link(filepath.Join(bin, command), filepath.Join(e.to.dir, e.to.Bin[command]))
@@ -132,7 +131,8 @@ func (s *selection) linkPackages(l layout) {
 		}
 	}
 	for _, m := range s.list {
-		if m.fetched() && within(filepath.Dir(hoist), m.dir) && m.parent.dir != s.project.Root && exists(hoist) {
+		fetchedToStore := m.fetched() && files.Within(filepath.Dir(hoist), m.dir)
+		if fetchedToStore && m.parent.dir != s.project.Root && files.Exists(hoist) {
 			l.link(filepath.Join(hoist, m.alias), m.dir)
 		}
 	}
@@ -164,8 +164,7 @@ func (s *selection) describe() []Package {
 		for _, e := range m.uses {
 			p.Dependencies = append(p.Dependencies, relative(s.base, e.to.dir))
 		}
-		slices.Sort(p.Dependencies)
-		p.Dependencies = slices.Compact(p.Dependencies)
+		p.Dependencies = slices.Compact(slices.Sorted(slices.Values(p.Dependencies)))
 		packages[i] = p
 	}
 	slices.SortFunc(packages, func(a, b Package) int { return cmp.Compare(a.Path, b.Path) })
@@ -174,22 +173,15 @@ func (s *selection) describe() []Package {
 
 // checkCase refuses names that macOS takes for one: it ignores case and Unicode normalisation.
 func (s *selection) checkCase(l layout) error {
-	fold := cases.Fold()
 	seen := make(map[string]string, len(l.files))
-	var clashes [][2]string
-	for _, paths := range [][]string{slices.Collect(maps.Keys(l.folders)), slices.Collect(maps.Keys(l.files))} {
-		slices.Sort(paths)
-		for _, path := range paths {
-			key := fold.String(norm.NFD.String(relative(l.base, path)))
-			if first, taken := seen[key]; taken {
-				clashes = append(clashes, [2]string{relative(s.project.AppDir, first), relative(s.project.AppDir, path)})
-			}
-			seen[key] = path
+	for _, path := range append(slices.Sorted(maps.Keys(l.folders)), slices.Sorted(maps.Keys(l.files))...) {
+		key, name := files.FoldName(path), relative(s.project.AppDir, path)
+		if first, taken := seen[key]; taken {
+			return fmt.Errorf("%s and %s differ only in case or accents' encoding, so one would overwrite the other "+
+				"on macOS; rename one, add %s under [app], or leave %s out of the targets",
+				first, name, configLine("exclude", name), s.platform)
 		}
+		seen[key] = name
 	}
-	if len(clashes) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s and %s differ only in case or accents' encoding, so one would overwrite the other on macOS; rename one, add %s under [app], or leave %s out of the targets",
-		clashes[0][0], clashes[0][1], setting("exclude", clashes[0][1]), s.platform)
+	return nil
 }

@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
 )
 
 // neverShipped names what is no part of an app, whether or not git ignores it.
@@ -23,15 +26,15 @@ const StageName = ".nodewheel-stage"
 // file by file: they may lie among the app's.
 func isToolOutput(it item) bool {
 	if it.dir {
-		return exists(it.source+"/pyvenv.cfg") || exists(it.source+"/CACHEDIR.TAG") || exists(it.source+"/conda-meta")
+		return files.Exists(it.source, "pyvenv.cfg") || files.Exists(it.source, "CACHEDIR.TAG") || files.Exists(it.source, "conda-meta")
 	}
 	name, dir := filepath.Base(it.path), filepath.Dir(it.source)
 	if !matchAny([]string{"*.whl", "release.json", "SHA256SUMS", ".gitignore"}, name) {
 		return false
 	}
 	ignored, _ := os.ReadFile(dir + "/.gitignore")
-	return strings.Contains(string(ignored), StageName) ||
-		name != ".gitignore" && (exists(dir+"/"+StageName) || exists(dir+"/release.json") && exists(dir+"/SHA256SUMS"))
+	isOutputDir := files.Exists(dir, StageName) || files.Exists(dir, "release.json") && files.Exists(dir, "SHA256SUMS")
+	return strings.Contains(string(ignored), StageName) || name != ".gitignore" && isOutputDir
 }
 
 // buildLitter is left out even from an ignored folder that holds entry points.
@@ -53,7 +56,7 @@ var (
 
 func isLitter(it item) bool {
 	if it.dir {
-		return matchAny(litterFolders, filepath.Base(it.path)) || strings.HasSuffix(it.path, "/.husky/_")
+		return matchAny(litterFolders, filepath.Base(it.path)) || doublestar.PathMatchUnvalidated(filepath.FromSlash(huskyHooks), it.path)
 	}
 	return matchAny(litterFiles, filepath.Base(it.path))
 }
@@ -84,11 +87,12 @@ func isSecret(it item) (bool, error) {
 	if matchAny(secretNames, name) {
 		return true, nil
 	}
-	if it.link || it.binary != nil || it.size > maxKeyFile || matchAny(codeNames, name) {
+	if !it.isText() || it.size > maxKeyFile || matchAny(codeNames, name) {
 		return false, nil
 	}
 	data, err := os.ReadFile(it.source)
-	der := matchAny([]string{"*.{key,p8,pk8}"}, name) && len(data) > 0 && data[0] == 0x30 ||
-		strings.HasSuffix(name, ".der") && bytes.Contains(data[:min(len(data), 6)], []byte{2, 1}) // A key starts with its version, a certificate does not.
-	return der || privateKey.Match(data), err
+	// In DER, a key is a sequence that starts with its version. A certificate has none there.
+	derKey := matchAny([]string{"*.{key,p8,pk8}"}, name) && bytes.HasPrefix(data, []byte{0x30})
+	versioned := strings.HasSuffix(name, ".der") && bytes.Contains(data[:min(len(data), 6)], []byte{2, 1})
+	return derKey || versioned || privateKey.Match(data), err
 }

@@ -11,23 +11,24 @@ import (
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
+	"nodewheel/internal/files"
 )
 
 // fits reports whether a binary can be loaded on the platform, by the Node that ships.
 func (s *selection) fits(it item) bool {
 	b := it.binary
-	return b != nil && b.RunsOn(s.platform) && (b.NodeABI == 0 || s.app.NodeABI == 0 || b.NodeABI == s.app.NodeABI)
+	return b != nil && b.RunsOn(s.platform) && cmp.Or(b.NodeABI, s.app.NodeABI) == cmp.Or(s.app.NodeABI, b.NodeABI)
 }
 
 // isPlatformPackage recognises one of a family of packages that each carry one platform's build.
 func isPlatformPackage(p *pkg) bool {
 	one := func(values []string) bool { return len(values) == 1 && !strings.HasPrefix(values[0], "!") }
-	return (one(p.Platforms.OS) || one(p.Platforms.CPU)) && !exists(p.source+"/binding.gyp")
+	return (one(p.Platforms.OS) || one(p.Platforms.CPU)) && !files.Exists(p.source, "binding.gyp")
 }
 
 // isUsable is false for a package whose binaries are all foreign, as with a musl build that lacks "libc".
 func (s *selection) isUsable(p *pkg) bool {
-	return slices.ContainsFunc(p.items, s.fits) || !slices.ContainsFunc(p.items, func(it item) bool { return it.binary != nil })
+	return slices.ContainsFunc(p.items, s.fits) || !slices.ContainsFunc(p.items, item.isBinary)
 }
 
 // providers lists the platform packages that carry a member's native code. One such as fsevents does not.
@@ -40,14 +41,12 @@ func (m *member) providers() (providers []*pkg) {
 	return providers
 }
 
-// fallBack names common packages whose own JavaScript stands in for their native code.
-var fallBack = []string{"bufferutil", "keccak", "secp256k1", "ssh2", "term-size", "utf-8-validate"}
-
 // fitNatives drops a member's foreign binaries, and fails if that leaves it without one that it needs.
 func (s *selection) fitNatives(ctx context.Context, m *member) error {
-	if !m.own && m.needed && !m.Platforms.Allow(s.platform) && !slices.Contains(s.app.OptionalNative, m.Name) {
+	forOthers := !m.own && !m.Platforms.Allow(s.platform)
+	if forOthers && m.needed && !slices.Contains(s.app.OptionalNative, m.Name) {
 		return fmt.Errorf("%s is only for %s, but %s requires it; leave %s out of the targets, or if the app never loads it there, add %s under [app]",
-			m, m.Platforms, m.parent.chain(), s.platform, setting("optional-native", m.Name))
+			m, m.Platforms, m.parent.chain(), s.platform, configLine("optional-native", m.Name))
 	}
 	m.shipped = m.items
 	if m == s.list[0] {
@@ -57,7 +56,7 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 		return err
 	}
 	var fitting, foreign []item
-	if slices.ContainsFunc(m.shipped, func(it item) bool { return it.binary != nil }) {
+	if slices.ContainsFunc(m.shipped, item.isBinary) {
 		all, seen := m.shipped, map[string]bool{}
 		m.shipped = nil
 		for _, it := range all {
@@ -89,7 +88,7 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	case slices.Contains(s.app.OptionalNative, name), slices.Contains(fallBack, name):
 		return nil
 	case lack == "":
-		if m.needed && len(fitting)+len(foreign)+len(m.providers()) == 0 && exists(m.source+"/binding.gyp") {
+		if m.needed && len(fitting)+len(foreign)+len(m.providers()) == 0 && files.Exists(m.source, "binding.gyp") {
 			s.notef("%s has an addon's sources but no addon; if it needs one, allow its install script and install again", m)
 		}
 		return nil
@@ -97,7 +96,7 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 		s.notef("the optional %s ships without native code for %s", m, s.platform)
 		return nil
 	}
-	return fmt.Errorf("%s\n  needed by: %s\n  If it works without, add %s under [app] in nodewheel.toml", lack, m.chain(), setting("optional-native", name))
+	return fmt.Errorf("%s\n  needed by: %s\n  If it works without, add %s under [app] in nodewheel.toml", lack, m.chain(), configLine("optional-native", name))
 }
 
 // lackingBinary describes a binary that the member needs and has only for other platforms.
@@ -109,7 +108,7 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 	}
 	var lacking []item
 	for _, key := range slices.Sorted(maps.Keys(builds)) {
-		if s.needs(m, builds[key], fitting) {
+		if s.requiresMissingBinary(m, builds[key], fitting) {
 			lacking = append(lacking, builds[key]...)
 		}
 	}
@@ -129,7 +128,7 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 func (s *selection) howToGetBinary(m *member) string {
 	host, _ := target.Host() // One that is no target equals none.
 	switch {
-	case !m.own && !m.HasInstallScript() && !exists(m.source+"/binding.gyp"):
+	case !m.own && !m.HasInstallScript() && !files.Exists(m.source, "binding.gyp"):
 		return "Use a version that has one, or leave the target out"
 	case !m.own && host == s.platform:
 		return "Its install script should make one here: " + allowScript
@@ -146,12 +145,9 @@ func roleOf(it item) string {
 	return string(it.binary.Kind)
 }
 
-// asides are the folders whose binaries a package does not depend on.
-var asides = []string{"**/{test,tests,__tests__,fixture,fixtures,__fixtures__,testdata,example,examples,fallback,fallbacks}/**"}
-
-// needs judges the foreign builds of one binary. No field says whether it matters on the platform,
+// requiresMissingBinary judges the foreign builds of one binary. No field says whether it matters on the platform,
 // so the evidence is where it lies, and which systems it was built for.
-func (s *selection) needs(m *member, builds, fitting []item) bool {
+func (s *selection) requiresMissingBinary(m *member, builds, fitting []item) bool {
 	first, role := builds[0], roleOf(builds[0])
 	if slices.ContainsFunc(builds, func(it item) bool { return s.isCommand(m, it) }) {
 		return true
@@ -161,12 +157,14 @@ func (s *selection) needs(m *member, builds, fitting []item) bool {
 	standsIn := func(it item) bool {
 		prebuilt := compiled && roleOf(it) == addon && !strings.HasPrefix(it.path, m.dir+"/build/")
 		alike := stem(it.path) == stem(first.path) || stem(it.path) == "" || stem(first.path) == ""
-		return prebuilt || role == string(native.Library) || roleOf(it) == role && alike
+		twin := roleOf(it) == role && alike
+		return prebuilt || twin || role == string(native.Library)
 	}
 	provides := func(p *pkg) bool {
 		return !m.own || slices.ContainsFunc(p.items, func(it item) bool { return s.fits(it) && stem(it.path) == stem(first.path) })
 	}
-	if role == string(native.Object) || matchAny(asides, rel) || slices.ContainsFunc(m.providers(), provides) || slices.ContainsFunc(fitting, standsIn) {
+	replaced := slices.ContainsFunc(m.providers(), provides) || slices.ContainsFunc(fitting, standsIn)
+	if replaced || role == string(native.Object) || matchAny(asides, rel) {
 		return false
 	}
 	systems := coverage{}
@@ -182,12 +180,15 @@ func (s *selection) needs(m *member, builds, fitting []item) bool {
 		return true
 	}
 	// It is for other systems only: a helper for those, unless all that the package does rests on it.
-	madeHere := (m.own || m.HasInstallScript() || compiled) && hintsIn(rel).os == "" && systems[target.MacOS] != nil
+	builtLocally := m.own || m.HasInstallScript() || compiled
+	madeHere := builtLocally && hintsIn(rel).os == "" && systems[target.MacOS] != nil
 	if role != addon {
 		return madeHere && len(fitting) == 0
 	}
-	isAddonPackage := m.own || compiled || m.HasInstallScript() || strings.HasPrefix(rel, "prebuilds/") || rel == m.Main || systems[target.Linux] != nil
-	return isAddonPackage && stem(first.path) != "fsevents" && !slices.ContainsFunc(fitting, func(it item) bool { return roleOf(it) == addon })
+	central := strings.HasPrefix(rel, "prebuilds/") || rel == m.Main
+	isAddonPackage := builtLocally || central || systems[target.Linux] != nil
+	hasAddon := slices.ContainsFunc(fitting, func(it item) bool { return roleOf(it) == addon })
+	return isAddonPackage && !hasAddon && stem(first.path) != macFileWatcher
 }
 
 func (s *selection) isCommand(m *member, it item) bool {
@@ -217,9 +218,9 @@ func (c coverage) implies(p target.Platform) bool {
 	return c[p.OS] != nil || linux != nil && !forLinuxOnly
 }
 
-// forcesIn recognises a platform package that m lists only to get it into a lock file:
+// listedOnlyForLockfile recognises a platform package that m lists only to get it into a lock file:
 // it is part of a larger family that another package lists, or the app lists no other of its family.
-func (s *selection) forcesIn(m *member, e edge) bool {
+func (s *selection) listedOnlyForLockfile(m *member, e edge) bool {
 	family := func(m *member) (size int) {
 		for _, sibling := range m.edges {
 			if sibling.kind == optional && stem(sibling.name) == stem(e.name) && hintsIn(sibling.name).os != "" {
@@ -229,7 +230,8 @@ func (s *selection) forcesIn(m *member, e edge) bool {
 		return size
 	}
 	size := family(m)
-	return m == s.list[0] && size == 1 || slices.ContainsFunc(s.list, func(other *member) bool { return other.declares(e.name) && family(other) > size })
+	listsMore := func(other *member) bool { return other.declares(e.name) && family(other) > size }
+	return m == s.list[0] && size == 1 || slices.ContainsFunc(s.list, listsMore)
 }
 
 // lackingPackage describes a family of platform packages that has none for the platform.
@@ -251,7 +253,7 @@ func (s *selection) lackingPackage(m *member) string {
 			h = hintsIn(e.locked.Platforms.String())
 		}
 		if e.kind == optional && h.os != "" && h.cpu != "" {
-			if slices.ContainsFunc(m.uses, func(used edge) bool { return used.name == e.name }) || s.forcesIn(m, e) {
+			if slices.ContainsFunc(m.uses, func(used edge) bool { return used.name == e.name }) || s.listedOnlyForLockfile(m, e) {
 				continue
 			}
 			systems.add(h.os, h.cpu)

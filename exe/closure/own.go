@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"nodewheel/internal/files"
 )
 
 // A chooser picks the files of one of the user's own folders.
@@ -25,7 +26,7 @@ type chooser struct {
 
 // listOwn lists the user's folder at source, which ships as dir: a package, or what a link in it leads to.
 func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item, []string, error) {
-	c := &chooser{Tree: t, pkg: p, dir: dir, entries: t.entryPoints(p), ignores: &ignores{cache: t.cache}}
+	c := &chooser{Tree: t, pkg: p, dir: dir, entries: t.entryPoints(p), ignores: &ignores{}}
 	if dir == p.dir && p.Files != nil {
 		c.files = parseFiles(p.Files)
 	}
@@ -34,7 +35,7 @@ func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item,
 			return nil, nil, err
 		}
 	}
-	found, err := t.walk(ctx, p, dir, source, func(it item, siblings []fs.DirEntry) (bool, error) { return c.keep(ctx, it, siblings) })
+	found, err := t.walk(ctx, p, dir, source, func(it item) (bool, error) { return c.keep(ctx, it) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,8 +46,9 @@ func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item,
 		if err != nil {
 			return nil, nil, err
 		}
+		unlistedFolder := it.dir && c.files != nil && !c.listed(it.path)
 		switch top := c.ignores.top(it.path); {
-		case it.ours || secret || it.dir && c.files != nil && !c.listed(it.path):
+		case it.ours || secret || unlistedFolder:
 		case top == "" || c.wanted(it.path):
 			items = append(items, it)
 		case top != it.path:
@@ -64,43 +66,44 @@ func (t *Tree) listOwn(ctx context.Context, p *pkg, dir, source string) ([]item,
 
 // question stops the build until the user has said whether the named files ship.
 func question(doubt string, names []string) error {
-	return fmt.Errorf("%s. Decide under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s", doubt, setting("include", names...), setting("exclude", names...))
+	return fmt.Errorf("%s. Decide under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s", doubt, configLine("include", names...), configLine("exclude", names...))
 }
 
 // entryPoints lists the files by which a package is run or imported. One from "exports" may hold a *.
 func (t *Tree) entryPoints(p *pkg) []string {
 	entries := slices.Clone(t.entries)
-	files := slices.Collect(maps.Values(p.Bin))
+	named := slices.Collect(maps.Values(p.Bin))
 	if main := cmp.Or(p.Main, "index"); p.Main != "" || len(p.Bin)+len(p.Exports) == 0 {
-		files = append(files, main, main+".js", main+"/index.js")
+		named = append(named, main, main+".js", main+"/index.js")
 	}
 	if p.Files == nil { // npm adds the others to "files", but not these.
-		files = append(files, p.Exports...)
+		named = append(named, p.Exports...)
 	}
-	for _, file := range files {
+	for _, file := range named {
 		entries = append(entries, filepath.Join(p.dir, file))
 	}
 	return entries
 }
 
-func (c *chooser) keep(ctx context.Context, it item, siblings []fs.DirEntry) (bool, error) {
+func (c *chooser) keep(ctx context.Context, it item) (bool, error) {
 	name := filepath.Base(it.path)
 	switch {
 	case c.isNoPartOfApp(it) && !c.holdsEntry(it.path):
 		return false, nil
-	case name == "node_modules" && c.isInstall(it, siblings):
+	case name == "node_modules" && c.isInstall(it):
 		return false, nil
 	case it.dir && c.packages[it.path] != nil && !c.holdsEntry(it.path):
 		return false, nil // It ships by its own rules.
 	case c.files != nil:
-		return c.listed(it.path) || c.rules.includes(it.path) || it.dir && c.mayHoldListed(it.path), nil
+		onTheWay := it.dir && c.mayHoldListed(it.path)
+		return onTheWay || c.listed(it.path) || c.rules.includes(it.path), nil
 	}
 	if it.dir && it.path == it.source {
 		if err := c.ignores.enter(ctx, it.path); err != nil {
 			return false, err
 		}
 		if c.holdsEntry(it.path) {
-			c.ignores.seeThroughPlaceholder(it.path)
+			c.ignores.ignoreIfOnlyGitkeep(it.path)
 		}
 	}
 	top := c.ignores.top(it.path)
@@ -118,7 +121,8 @@ func (c *chooser) keep(ctx context.Context, it item, siblings []fs.DirEntry) (bo
 
 // isNoPartOfApp reports what belongs to tools, or to the release, unless `include` names it.
 func (t *Tree) isNoPartOfApp(it item) bool {
-	return (t.rules.omit[it.path] || matchAny(neverShipped, filepath.Base(it.path)) || isToolOutput(it)) && !t.rules.names(it.path)
+	foreign := t.rules.omit[it.path] || matchAny(neverShipped, filepath.Base(it.path)) || isToolOutput(it)
+	return foreign && !t.rules.includesByName(it.path)
 }
 
 // wanted reports whether an ignored file ships.
@@ -127,27 +131,28 @@ func (c *chooser) wanted(file string) bool {
 }
 
 func (c *chooser) holdsEntry(dir string) bool {
-	return slices.ContainsFunc(c.entries, func(entry string) bool { return within(dir, entry) })
+	return slices.ContainsFunc(c.entries, func(entry string) bool { return files.Within(dir, entry) })
 }
 
 // isInstall tells a manager's node_modules from one that a build wrote, or that is checked in.
-func (c *chooser) isInstall(it item, siblings []fs.DirEntry) bool {
+func (c *chooser) isInstall(it item) bool {
 	if filepath.Dir(it.path) == c.dir {
 		return true
 	}
 	top := c.ignores.top(it.path)
-	return !slices.Contains(c.outputs, top) && (top != "" || c.files == nil && has(siblings, "package.json"))
+	besideManifest := c.files == nil && files.Exists(it.source, "../package.json")
+	return !slices.Contains(c.outputs, top) && (top != "" || besideManifest)
 }
 
 // withholds reports whether a file is a secret that `include` does not name.
 func (c *chooser) withholds(it item) (bool, error) {
-	if it.dir || c.rules.names(it.path) {
+	if it.dir || c.rules.includesByName(it.path) {
 		return false, nil
 	}
 	secret, err := isSecret(it)
 	if secret && !matchAny(managerSettings, filepath.Base(it.path)) {
 		name := c.rules.name(c.pkg, it.path)
-		c.notes = append(c.notes, fmt.Sprintf("left out %s, which looks private; %s ships it", name, setting("include", relative(c.rules.appDir, it.path))))
+		c.notes = append(c.notes, fmt.Sprintf("left out %s, which looks private; %s ships it", name, configLine("include", relative(c.rules.appDir, it.path))))
 	}
 	return secret, err
 }

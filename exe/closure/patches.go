@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"github.com/bmatcuk/doublestar/v4"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 )
 
@@ -29,10 +31,12 @@ func (t *Tree) checkPatches(context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, h := range hunks(string(patch)) {
-			file, _ := t.realPath(filepath.Join(t.project.Root, h.file))
-			if slices.ContainsFunc(t.order, func(p *pkg) bool { return p.holds(file) }) && h.isPending(file) {
-				return fmt.Errorf("%s has not been applied to %s; run `npx patch-package` in %s", name, h.file, t.project.Root)
+		// What patch-package can apply and git cannot read is left for it to judge.
+		changes, _, _ := gitdiff.Parse(strings.NewReader(strings.ReplaceAll(string(patch), "\r", "")))
+		for _, change := range changes {
+			file, _ := t.realPath(filepath.Join(t.project.Root, change.NewName))
+			if slices.ContainsFunc(t.order, func(p *pkg) bool { return p.holds(file) }) && isPending(change, file) {
+				return fmt.Errorf("%s has not been applied to %s; run `npx patch-package` in %s", name, change.NewName, t.project.Root)
 			}
 		}
 		return nil
@@ -42,37 +46,25 @@ func (t *Tree) checkPatches(context.Context) error {
 var inSequence = regexp.MustCompile(`\+\d{3}[+.]`)
 
 func (p *pkg) holds(file string) bool {
-	return within(p.dir, file) && slices.ContainsFunc(p.items, func(it item) bool { return it.path == file })
+	return files.Within(p.dir, file) && slices.ContainsFunc(p.items, func(it item) bool { return it.path == file })
 }
 
-// A hunk is a stretch of a file, without and with a patch.
-type hunk struct{ file, before, after string }
-
-func hunks(patch string) (all []*hunk) {
-	file, h := "", &hunk{}
-	for line := range strings.Lines(strings.ReplaceAll(patch, "\r", "")) {
-		switch name, isHeader := strings.CutPrefix(line, "+++ b/"); {
-		case strings.HasPrefix(line, "diff "):
-			file, h = "", &hunk{}
-		case isHeader && file == "":
-			file = strings.TrimSpace(name)
-		case strings.HasPrefix(line, "@@"):
-			h = &hunk{file: file}
-			all = append(all, h)
-		case line[0] == '-':
-			h.before += line[1:]
-		case line[0] == '+':
-			h.after += line[1:]
-		case line[0] == ' ':
-			h.before, h.after = h.before+line[1:], h.after+line[1:]
-		}
-	}
-	return all
-}
-
-func (h *hunk) isPending(file string) bool {
+// isPending looks for each hunk anywhere in the file, since patch-package also applies one that has moved.
+func isPending(change *gitdiff.File, file string) bool {
 	data, _ := os.ReadFile(file) // The scan has read it.
 	text := strings.ReplaceAll(string(data), "\r", "") + "\n"
-	// Lines taken from either end of a file leave a text that was there before, too.
-	return strings.Contains(text, h.before) && (!strings.Contains(text, h.after) || h.before != h.after && strings.Contains(h.before, h.after))
+	return slices.ContainsFunc(change.TextFragments, func(hunk *gitdiff.TextFragment) bool {
+		var before, after string
+		for _, line := range hunk.Lines {
+			if line.Old() {
+				before += line.Line
+			}
+			if line.New() {
+				after += line.Line
+			}
+		}
+		// Lines taken from either end of a file leave a text that was there before, too.
+		onlyTrims := before != after && strings.Contains(before, after)
+		return strings.Contains(text, before) && (onlyTrims || !strings.Contains(text, after))
+	})
 }

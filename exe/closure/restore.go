@@ -13,6 +13,7 @@ import (
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/npm"
+	"nodewheel/internal/files"
 )
 
 // undoInstallScript deals with a program that an install script put in for this machine.
@@ -21,10 +22,12 @@ import (
 func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (item, error) {
 	rel := relative(m.dir, it.path)
 	command := s.isCommand(m, it)
+	scriptRan := m.HasInstallScript() && !m.fetched() && !m.inBundle
+	mayBeReplaced := scriptRan && !m.own && it.binary.Kind == native.Program
+	staysRight := s.fits(it) && (!command || len(m.providers()) == 0)
+	namesItsPlatform := hintsIn(rel).os != "" || strings.HasPrefix(rel, "build/") || strings.HasSuffix(rel, ".exe")
 	switch {
-	case m.own || m.fetched() || m.inBundle || !m.HasInstallScript() || it.binary.Kind != native.Program,
-		s.fits(it) && (!command || len(m.providers()) == 0),
-		!command && (hintsIn(rel).os != "" || strings.HasPrefix(rel, "build/") || strings.HasSuffix(rel, ".exe")):
+	case !mayBeReplaced, staysRight, !command && namesItsPlatform:
 		return it, nil
 	}
 	named, only := s.providedProgram(m, it)
@@ -59,8 +62,7 @@ func (s *selection) providedProgram(m *member, it item) (named, only *item) {
 			if !s.fits(candidate) || candidate.binary.Kind != native.Program {
 				continue
 			}
-			// A wheel's tag promises no AVX2, which the twin of a "baseline" build needs.
-			if stem(candidate.path) == stem(it.path) && (named == nil || slices.Contains(wordsOf(provider.Name), "baseline")) {
+			if stem(candidate.path) == stem(it.path) && (named == nil || slices.Contains(wordsOf(provider.Name), baselineBuild)) {
 				named = &candidate
 			}
 			candidate.path = it.path
@@ -96,7 +98,7 @@ func (s *selection) fillPlaceholders(m *member) error {
 
 // isPlaceholder recognises a command that npm's link to it could not start.
 func isPlaceholder(it item) bool {
-	if it.binary != nil || it.link || it.dir || isNodeScript(it.source) {
+	if !it.isText() || isNodeScript(it.source) {
 		return false
 	}
 	return !strings.HasPrefix(firstLine(it.source), "#!") || strings.HasSuffix(it.path, ".exe")
@@ -104,7 +106,8 @@ func isPlaceholder(it item) bool {
 
 func isNodeScript(name string) bool {
 	line := firstLine(name)
-	return strings.HasPrefix(line, "#!") && strings.Contains(line, "node") || exists(name) && HasScriptName(name)
+	startsNode := strings.HasPrefix(line, "#!") && strings.Contains(line, "node")
+	return startsNode || files.Exists(name) && HasScriptName(name)
 }
 
 func firstLine(name string) string {

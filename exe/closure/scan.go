@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,10 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
+	"nodewheel/internal/files"
 	"nodewheel/internal/progress"
 )
 
@@ -29,6 +30,16 @@ type item struct {
 	binary       *native.Binary
 	ours         bool // an executable that nodewheel built
 }
+
+// newItem describes a folder's entry. Sockets, pipes and devices are not packable.
+func newItem(path string, entry fs.DirEntry) (it item, packable bool) {
+	it = item{path: path, source: path, dir: entry.IsDir(), link: entry.Type()&fs.ModeSymlink != 0}
+	return it, it.dir || it.link || entry.Type().IsRegular()
+}
+
+func (it item) isBinary() bool { return it.binary != nil }
+func (it item) isText() bool   { return !it.isBinary() && !it.link && !it.dir }
+func (it item) dangles() bool  { return it.link && it.target == "" }
 
 // scan lists and sniffs the packages' files.
 func (t *Tree) scan(ctx context.Context, packages []*pkg) error {
@@ -48,20 +59,16 @@ func (t *Tree) scan(ctx context.Context, packages []*pkg) error {
 	}
 	_ = group.Wait()
 	t.notes = append(t.notes, slices.Concat(notes...)...)
-	for _, err := range failures {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(failures...)
 }
 
 // walk visits the folder at source, which ships as dir. keep is asked about each
 // entry that the user's rules do not exclude, and the walk enters the folders that it keeps.
-func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep func(it item, siblings []fs.DirEntry) (bool, error)) ([]item, error) {
+func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep func(it item) (bool, error)) ([]item, error) {
 	var items []item
-	var visit func(dir, source string, top bool) error
-	visit = func(dir, source string, top bool) error {
+	top := dir
+	var visit func(dir, source string) error
+	visit = func(dir, source string) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -69,22 +76,22 @@ func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep func(i
 		if err != nil {
 			return t.unreadable(p, dir, err)
 		}
-		if len(entries) == 0 && !top {
+		if len(entries) == 0 && dir != top {
 			items = append(items, item{path: dir, source: source, dir: true})
 		}
 		for _, entry := range entries {
-			it := item{path: dir + "/" + entry.Name(), dir: entry.IsDir(), link: entry.Type()&fs.ModeSymlink != 0}
-			if it.source = it.path; source != dir {
-				it.source = source + "/" + entry.Name()
+			it, packable := newItem(dir+separator+entry.Name(), entry)
+			if source != dir {
+				it.source = filepath.Join(source, entry.Name())
 			}
-			if !it.dir && !it.link && !entry.Type().IsRegular() || t.rules.excludes(p, it.path) {
+			if !packable || t.rules.excludes(p, it.path) {
 				continue
 			}
-			wanted, err := keep(it, entries)
+			wanted, err := keep(it)
 			if wanted && it.dir {
-				err = visit(it.path, it.source, false)
+				err = visit(it.path, it.source)
 			} else if wanted {
-				if err = t.inspect(p, &it); !it.link || it.target != "" {
+				if err = t.inspect(p, &it); !it.dangles() {
 					items = append(items, it)
 				}
 			}
@@ -94,18 +101,27 @@ func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep func(i
 		}
 		return nil
 	}
-	err := visit(dir, source, true)
+	err := visit(dir, source)
 	return items, err
 }
 
-// listInstalled lists a dependency: all of it, less what compiling it left behind.
+// listInstalled lists a dependency: all of it, less node-gyp's working files, which hold this machine's paths.
 func (t *Tree) listInstalled(ctx context.Context, p *pkg, dir, source string) ([]item, error) {
-	var builds gypBuilds
-	return t.walk(ctx, p, dir, source, func(it item, siblings []fs.DirEntry) (bool, error) {
-		if p != nil && it.path == dir+"/node_modules" {
+	gypBuild := "" // node-gyp's build folder, once the walk has met one
+	return t.walk(ctx, p, dir, source, func(it item) (bool, error) {
+		switch name := filepath.Base(it.path); {
+		case name == "node_modules" && p != nil && filepath.Dir(it.path) == dir:
 			return p.fetched(), nil // Only a tarball's own bundle can be there.
+		case name == ".bin":
+			return filepath.Base(filepath.Dir(it.path)) != "node_modules", nil
+		case strings.HasSuffix(name, ".target.mk") || strings.HasSuffix(name, ".Makefile"):
+			return false, nil // These also land in the folders of header-only dependencies.
+		case gypBuild != "" && files.Within(gypBuild, it.path):
+			return !matchAny(gypLitter, name), nil
+		case name == "build" && files.Exists(it.source, "../binding.gyp") && files.Exists(it.source, "config.gypi"):
+			gypBuild = it.path
 		}
-		return !strings.HasSuffix(it.path, "/node_modules/.bin") && !builds.isIntermediate(it, siblings), nil
+		return true, nil
 	})
 }
 
@@ -116,32 +132,26 @@ func (t *Tree) inspect(p *pkg, it *item) error {
 		return nil
 	}
 	if err := sniff(it); err != nil {
-		return t.unreadable(p, it.path, &fs.PathError{Op: "read", Path: it.source, Err: err})
+		return t.unreadable(p, it.path, err)
 	}
 	if it.ours || p != nil && p.fetched() { // For counts each target's own packages.
 		return nil
 	}
-	return checkLimits(t.files.Add(1), t.bytes.Add(it.size))
+	return checkLimits(t.fileCount.Add(1), t.byteCount.Add(it.size))
 }
 
-// sniff spends four system calls on a plain file, half of what package os would.
+// sniff reads a file's size and mode, and what kind of native binary it is.
 func sniff(it *item) error {
-	fd, err := unix.Open(it.source, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	file, err := os.Open(it.source)
 	if err != nil {
 		return err
 	}
-	var stat unix.Stat_t
-	var head [native.SniffLen]byte
-	n, err := unix.Read(fd, head[:])
-	if err = errors.Join(err, unix.Fstat(fd, &stat)); err != nil {
-		return errors.Join(err, unix.Close(fd))
-	}
-	it.size, it.executable = stat.Size, stat.Mode&0o100 != 0
-	if !native.Sniff(head[:n]) {
-		return unix.Close(fd)
-	}
-	file := os.NewFile(uintptr(fd), it.source)
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	it.size, it.executable = info.Size(), info.Mode()&0o100 != 0
 	if it.binary, err = native.Read(file, it.size); errors.Is(err, native.ErrMalformed) {
 		return nil // Nothing could load it, so it is data.
 	}
@@ -153,7 +163,7 @@ func sniff(it *item) error {
 }
 
 func (t *Tree) unreadable(p *pkg, file string, err error) error {
-	return fmt.Errorf("%w; make it readable, or leave it out with %s under [app]", err, setting("exclude", t.rules.name(p, file)))
+	return fmt.Errorf("%w; make it readable, or leave it out with %s under [app]", err, configLine("exclude", t.rules.name(p, file)))
 }
 
 func checkLimits(files, bytes int64) error {
@@ -164,32 +174,4 @@ func checkLimits(files, bytes int64) error {
 		return fmt.Errorf("the app's files are more than %s, the limit of an executable; leave some out with `exclude` under [app]", progress.Size(payload.MaxBytes))
 	}
 	return nil
-}
-
-// gypBuilds holds the node-gyp build folders that a walk has met.
-type gypBuilds []string
-
-// isIntermediate recognises node-gyp's working files, which hold this machine's paths.
-func (builds *gypBuilds) isIntermediate(it item, siblings []fs.DirEntry) bool {
-	name := filepath.Base(it.path)
-	if it.dir && name == "build" && has(siblings, "binding.gyp") && exists(it.source+"/config.gypi") {
-		*builds = append(*builds, it.path)
-	}
-	if strings.HasSuffix(name, ".target.mk") || strings.HasSuffix(name, ".Makefile") {
-		return true // These also land in the folders of header-only dependencies.
-	}
-	return slices.ContainsFunc(*builds, func(dir string) bool { return within(dir, it.path) }) && matchAny(gypLitter, name)
-}
-
-var gypLitter = []string{"Makefile", "config.gypi", "gyp-mac-tool", "node_gyp_bins", ".deps", "obj", "obj.*", "*.{o,a,d,mk,stamp}", ".forge-meta"}
-
-// has looks for a name in a folder's sorted entries.
-func has(entries []fs.DirEntry, name string) bool {
-	_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-	return found
-}
-
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
 }

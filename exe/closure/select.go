@@ -16,7 +16,7 @@ type selection struct {
 	members  map[*pkg]*member
 	list     []*member       // in the order in which they were reached
 	placed   map[string]*pkg // fetched packages, by folder
-	wanted   []wish
+	pending  []pendingFetch
 	result   Closure
 }
 
@@ -45,7 +45,7 @@ func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
 				}
 			}
 		}
-		if err := s.fetchWanted(ctx); err != nil {
+		if err := s.fetchPending(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -74,11 +74,9 @@ func (s *selection) follow(from *member, e edge) error {
 	case e.kind != required && !e.to.Platforms.Allow(s.platform):
 		return nil
 	case e.conflict != "":
-		remedy := "`" + s.project.InstallHint() + "`"
-		if strings.Contains(e.conflict, "package.json") || e.locked == nil && from.own {
-			remedy = "`" + s.project.Manager.Tool() + " install`, and commit the lock file"
-		}
-		return fmt.Errorf("node_modules disagrees with the lock file %s: %s (%s); run %s", s.project.LockFile, e.conflict, from.chain(e.name), remedy)
+		relock := strings.Contains(e.conflict, "package.json") || e.locked == nil && from.own
+		return fmt.Errorf("node_modules disagrees with the lock file %s: %s (%s); run %s",
+			s.project.LockFile, e.conflict, from.chain(e.name), s.installHint(relock))
 	}
 	if e.kind == optional && isPlatformPackage(e.to) && !s.isUsable(e.to) {
 		from.unusable = append(from.unusable, e.to)
@@ -100,20 +98,21 @@ func (s *selection) followAbsent(from *member, e edge) error {
 	}
 	// A lock made for every platform holds the dependencies of packages that this machine skipped.
 	if e.kind == optional || e.kind == required && from.fetched() {
-		return s.wish(from, e)
+		return s.queueFetch(from, e)
 	}
-	if e.kind == peer && (e.locked == nil || from.OptionalPeers[e.name] || from.fetched() || e.spec == "") {
+	dispensable := e.locked == nil || from.OptionalPeers[e.name] || e.spec == ""
+	if e.kind == peer && (dispensable || from.fetched()) {
 		return nil
 	}
-	return fmt.Errorf("the dependency %s is not installed: %s; run `%s` in %s, or if the app never loads it, add %s under [app]",
-		e.name, from.chain(e.name), s.installHint(e), s.project.Root, setting("exclude", "node_modules/"+e.name))
+	return fmt.Errorf("the dependency %s is not installed: %s; run %s in %s, or if the app never loads it, add %s under [app]",
+		e.name, from.chain(e.name), s.installHint(e.locked == nil), s.project.Root, configLine("exclude", "node_modules/"+e.name))
 }
 
-func (s *selection) installHint(e edge) string {
-	if e.locked == nil {
-		return s.project.Manager.Tool() + " install"
+func (s *selection) installHint(relock bool) string {
+	if relock {
+		return "`" + s.project.Manager.Tool() + " install` (and commit the lock file)"
 	}
-	return s.project.InstallHint()
+	return "`" + s.project.InstallHint() + "`"
 }
 
 // markNeeded follows all but optional dependencies. A platform package is optional in name only.
@@ -123,7 +122,8 @@ func (s *selection) markNeeded(m *member) {
 	}
 	m.needed = true
 	for _, e := range m.uses {
-		if e.kind == required || e.kind == peer && !m.OptionalPeers[e.name] || isPlatformPackage(e.to) {
+		requiredPeer := e.kind == peer && !m.OptionalPeers[e.name]
+		if e.kind == required || requiredPeer || isPlatformPackage(e.to) {
 			s.markNeeded(s.members[e.to])
 		}
 	}

@@ -26,7 +26,7 @@ func TestEditedSpecs(t *testing.T) {
 }
 
 func TestPatchPackage(t *testing.T) {
-	const header = "diff --git a/node_modules/n/i.js b/node_modules/n/i.js\n--- a/node_modules/n/i.js\n+++ b/node_modules/n/i.js\n@@ -1 +1 @@\n"
+	const header = "diff --git a/node_modules/n/i.js b/node_modules/n/i.js\n--- a/node_modules/n/i.js\n+++ b/node_modules/n/i.js\n"
 	patched := func(field, hunk, text string) files {
 		return files{
 			"package.json":                `{"files":[],"scripts":{"postinstall":"patch-package"},"` + field + `":{"n":"1"}}`,
@@ -37,9 +37,9 @@ func TestPatchPackage(t *testing.T) {
 	var scenarios []scenario
 	pending := []string{"patches/n+1.0.0.patch has not been applied to node_modules/n/i.js", "npx patch-package"}
 	for name, s := range map[string]struct{ hunk, before, after string }{
-		"change":   {" a\n-b\n+c\n", "a\nb", "a\nc"},
-		"addition": {" a\n+b\n", "a\n", "a\nb\n"},
-		"removal":  {" a\n-b\n", "a\nb\n", "a\n"},
+		"change":   {"@@ -1,2 +1,2 @@\n a\n-b\n+c\n", "a\nb", "a\nc"},
+		"addition": {"@@ -1 +1,2 @@\n a\n+b\n", "a\n", "a\nb\n"},
+		"removal":  {"@@ -1,2 +1 @@\n a\n-b\n", "a\nb\n", "a\n"},
 	} {
 		scenarios = append(scenarios,
 			scenario{name: name + " applied", files: patched("dependencies", s.hunk, s.after)},

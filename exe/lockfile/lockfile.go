@@ -3,6 +3,7 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -39,7 +40,8 @@ func (e *Entry) Release() npm.Release {
 // HadOtherSource reports whether spec names a tarball or a repository, and e was locked with another.
 // Managers spell a source's front in their own ways, so only its end counts.
 func (e *Entry) HadOtherSource(name, spec string) bool {
-	if e == nil || e.specs[name] == "" || !strings.Contains(spec, "/") || strings.HasPrefix(spec, "npm:") {
+	isSource := strings.Contains(spec, "/") && !strings.HasPrefix(spec, "npm:")
+	if !isSource || e == nil || e.specs[name] == "" {
 		return false
 	}
 	end := func(spec string) string { return strings.Replace(path.Base(spec), ".git", "", 1) }
@@ -113,22 +115,17 @@ func (l *Lock) markStale(installed *Lock) {
 		last[content(e)] = e
 	}
 	for key, e := range l.entries {
-		was := installed.entries[key]
-		if was == nil {
-			was = last[content(e)]
-		}
+		was := cmp.Or(installed.entries[key], last[content(e)])
 		if was == nil || e.Local {
 			continue
 		}
 		algorithm, _, _ := strings.Cut(e.Integrity, "-")
 		comparable := algorithm != "" && strings.HasPrefix(was.Integrity, algorithm) && !strings.Contains(e.Integrity+was.Integrity, " ")
-		e.Stale = comparable && was.Integrity != e.Integrity || patchHash(was.key) != patchHash(key) || revision(was.Tarball) != revision(e.Tarball)
+		_, wasCommit, _ := strings.Cut(was.Tarball, "#")
+		_, commit, _ := strings.Cut(e.Tarball, "#")
+		otherBytes := comparable && was.Integrity != e.Integrity
+		e.Stale = otherBytes || patchHash(was.key) != patchHash(key) || wasCommit != commit
 	}
-}
-
-func revision(url string) string {
-	_, commit, _ := strings.Cut(url, "#")
-	return commit
 }
 
 // Folder returns the entry of the project's root (".") or of a workspace folder. It is never nil.

@@ -66,7 +66,7 @@ func parseNPM(l *Lock, text []byte) error {
 		if at >= 0 && e.Name == "" {
 			e.Name = location[at+len("node_modules/"):]
 		}
-		if e.Local = at < 0 || p.Link || strings.HasPrefix(p.Resolved, "file:") && !isTarball(p.Resolved); !e.Local {
+		if e.Local = at < 0 || p.Link || IsFolder(p.Resolved); !e.Local {
 			e.Tarball = l.tarball(p.Resolved, e.Name, e.Version)
 		}
 		l.entries[location], l.folders[location] = e, e

@@ -2,6 +2,7 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -108,9 +109,7 @@ func parsePNPM(l *Lock, text []byte) error {
 		}
 		e := &Entry{Integrity: p.Resolution.Integrity, Local: p.Resolution.Directory != "", Patched: patchHash(key) != "", key: key}
 		e.Name, e.Version = npm.SplitSpec(strings.TrimPrefix(id, "/"))
-		if p.Name != "" {
-			e.Name = p.Name
-		}
+		e.Name = cmp.Or(p.Name, e.Name)
 		if p.Version != "" || strings.Contains(e.Version, ":") {
 			e.Version = p.Version
 		}

@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -85,11 +86,7 @@ func Pack(ctx context.Context, dir, dest string, releases ...Release) ([]string,
 			continue
 		}
 		tarballs = append(tarballs, filepath.Join(dest, r.fileName()+".tgz"))
-		if r.Tarball != "" {
-			specs = append(specs, r.Tarball)
-		} else {
-			specs = append(specs, r.String())
-		}
+		specs = append(specs, cmp.Or(r.Tarball, r.String()))
 	}
 	if specs == nil {
 		return tarballs, nil

@@ -10,17 +10,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 )
 
-// InstallMarker is a folder in the project's root while an install of ours is unfinished.
-// It cannot be inside node_modules, which `npm ci` empties.
+// InstallMarker is a folder in the project's root that holds the lock of our install, and a .gitignore until the
+// install has finished. It cannot be inside node_modules, which `npm ci` empties.
 const InstallMarker = ".nodewheel-installing"
 
 var frozenInstalls = map[Manager][]string{
@@ -46,7 +43,7 @@ func (p *Project) PendingInstall() (command []string, err error) {
 	if err := p.RefusePnP(); err != nil {
 		return nil, err
 	}
-	if installed(p.Root) && !exists(p.Root, InstallMarker) {
+	if installed(p.Root) && !files.Exists(p.Root, InstallMarker, ".gitignore") {
 		return nil, nil
 	}
 	if p.LockFile == "" {
@@ -60,15 +57,13 @@ func (p *Project) PendingInstall() (command []string, err error) {
 	}
 	command = slices.Clone(frozenInstalls[p.Manager])
 	missing := proc.Require(command[0], "install the dependencies in "+filepath.Base(p.LockFile))
-	if missing != nil && strings.HasPrefix(p.RootManifest.PackageManager, command[0]+"@") {
-		if _, err := exec.LookPath("corepack"); err == nil {
-			return append([]string{"corepack"}, command...), nil
-		}
+	pinned := strings.HasPrefix(p.RootManifest.PackageManager, command[0]+"@")
+	if missing == nil {
+		return command, nil
+	} else if _, err := exec.LookPath("corepack"); err == nil && pinned {
+		return append([]string{"corepack"}, command...), nil
 	}
-	if missing != nil {
-		return nil, missing
-	}
-	return command, nil
+	return nil, missing
 }
 
 // Install does the pending install, if there is one, with the node in nodeBinDir.
@@ -77,11 +72,13 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	if command, err := p.PendingInstall(); command == nil {
 		return err
 	}
-	turn := flock.New(p.LockFile, flock.SetFlag(os.O_RDONLY))
-	if _, err := turn.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
+	unlock, err := files.Lock(ctx, filepath.Join(marker, "lock"), "another install")
+	if err != nil {
 		return err
 	}
-	defer turn.Close()
+	defer os.Remove(marker)
+	defer unlock()
 	command, err := p.PendingInstall() // Another build may have done it meanwhile.
 	if command == nil {
 		return err
@@ -91,15 +88,10 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	if err := p.checkYarn(ctx, install); err != nil {
 		return err
 	}
-
-	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
-	if exists(marker) {
+	if files.Exists(marker, ".gitignore") {
 		if err := discard(modules); err != nil {
 			return err
 		}
-	}
-	if err := os.MkdirAll(marker, 0o755); err != nil {
-		return err
 	}
 	if err := ignoreInGit(marker); err != nil {
 		return err
@@ -111,11 +103,11 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	}
 	// The project may not ignore node_modules, and our install must not make its tree dirty.
 	for _, dir := range []string{p.Root, p.AppDir} {
-		if err == nil && exists(dir, "node_modules") {
+		if err == nil && files.Exists(dir, "node_modules") {
 			err = ignoreInGit(filepath.Join(dir, "node_modules"))
 		}
 	}
-	return errors.Join(err, os.RemoveAll(marker))
+	return errors.Join(err, os.Remove(filepath.Join(marker, ".gitignore")))
 }
 
 var (
@@ -143,7 +135,7 @@ func runInstall(ctx context.Context, install proc.Command) error {
 }
 
 func ignoreInGit(dir string) error {
-	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
+	return files.Write(filepath.Join(dir, ".gitignore"), strings.NewReader("*\n"), 0o644)
 }
 
 // discard empties node_modules, and removes it unless it is a link or a mount point.
@@ -152,7 +144,9 @@ func discard(modules string) (err error) {
 	for _, item := range items {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(modules, item.Name())))
 	}
-	_ = syscall.Rmdir(modules)
+	if info, statErr := os.Lstat(modules); statErr == nil && info.IsDir() {
+		os.Remove(modules)
+	}
 	return err
 }
 
@@ -160,7 +154,7 @@ func installEnv(nodeBinDir string) []string {
 	// NODE_ENV=production would leave out the tools that build the app.
 	env := []string{proc.PathWith(nodeBinDir), "NODE_ENV="}
 	// With Node's headers at hand, node-gyp need not download them.
-	if prefix := filepath.Dir(nodeBinDir); exists(prefix, "include/node/node.h") && os.Getenv("npm_config_nodedir") == "" {
+	if prefix := filepath.Dir(nodeBinDir); files.Exists(prefix, "include/node/node.h") && os.Getenv("npm_config_nodedir") == "" {
 		env = append(env, "npm_config_nodedir="+prefix)
 	}
 	return env
@@ -186,7 +180,7 @@ func (p *Project) checkYarn(ctx context.Context, install proc.Command) error {
 func installed(dir string) bool {
 	items, _ := os.ReadDir(filepath.Join(dir, "node_modules"))
 	return slices.ContainsFunc(items, func(item os.DirEntry) bool {
-		return item.Name()[0] != '.' || item.Name() == ".modules.yaml" || item.Name() == ".yarn-state.yml" || item.Name() == ".yarn-integrity"
+		return item.Name()[0] != '.' || slices.Contains([]string{".modules.yaml", ".yarn-state.yml", ".yarn-integrity"}, item.Name())
 	})
 }
 

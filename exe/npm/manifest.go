@@ -3,6 +3,7 @@
 package npm
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -53,7 +54,7 @@ func ReadManifest(dir string) (*Manifest, error) {
 		Version:              text(raw["version"]),
 		Description:          text(raw["description"]),
 		Homepage:             text(raw["homepage"]),
-		License:              license(raw["license"]),
+		License:              cmp.Or(license(raw["license"]), license(raw["licenses"])),
 		Main:                 inside(text(raw["main"])),
 		Exports:              append(leaves(raw["exports"]), leaves(raw["imports"])...),
 		Files:                list(raw["files"]),
@@ -67,9 +68,6 @@ func ReadManifest(dir string) (*Manifest, error) {
 		Workspaces:           append(list(raw["workspaces"]), list(field(raw["workspaces"], "packages"))...),
 		PackageManager:       text(raw["packageManager"]),
 		Resolutions:          table(raw["resolutions"]),
-	}
-	if m.License == "" {
-		m.License = license(raw["licenses"])
 	}
 	peers, _ := raw["peerDependenciesMeta"].(map[string]any)
 	for name, meta := range peers {

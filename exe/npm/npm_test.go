@@ -83,7 +83,7 @@ func TestPendingInstall(t *testing.T) {
 		{files{}, "run `npm install` there"},
 		{files{"package-lock.json": "{}"}, "no lock file"},
 		{files{"a/package-lock.json": "{}", "a/node_modules/.cache/x": ""}, "npm ci"},
-		{files{"a/package-lock.json": "{}", "a/node_modules/a/x": "", "a/" + npm.InstallMarker + "/x": ""}, "npm ci"},
+		{files{"a/package-lock.json": "{}", "a/node_modules/a/x": "", "a/" + npm.InstallMarker + "/.gitignore": ""}, "npm ci"},
 		{files{"package.json": `{"workspaces":{"packages":["./*/"]}}`, "yarn.lock": ""}, "yarn install --frozen-lockfile"},
 		{files{"package.json": `{"workspaces":["*","!a"]}`, "yarn.lock": ""}, "no lock file"},
 		{files{"package.json": `{"workspaces":["*"],"packageManager":"npm@11"}`, "yarn.lock": "", "package-lock.json": ""}, "npm ci"},

@@ -15,11 +15,9 @@ func (l Platforms) Limited() bool { return len(l.OS)+len(l.CPU)+len(l.Libc) > 0 
 
 // Allow reports whether a package manager on p would install the package.
 func (l Platforms) Allow(p target.Platform) bool {
-	return l.AllowOS(p.NpmOS) && allows(l.CPU, p.Arch) && (p.Libc == "" || allows(l.Libc, p.Libc))
+	libcFits := p.Libc == "" || allows(l.Libc, p.Libc)
+	return allows(l.OS, p.NpmOS) && allows(l.CPU, p.Arch) && libcFits
 }
-
-// AllowOS reports whether the package is for an operating system, as Node names it.
-func (l Platforms) AllowOS(os string) bool { return allows(l.OS, os) }
 
 func (l Platforms) String() string {
 	return strings.Join(slices.Concat(l.OS, l.CPU, l.Libc), " ")

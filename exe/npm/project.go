@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 )
 
@@ -42,12 +43,14 @@ type Project struct {
 	App, RootManifest *Manifest
 }
 
-// lockFiles is in order of precedence, with the files that each manager leaves in node_modules.
-var lockFiles = []struct {
+type lockFile struct {
 	name    string
 	manager Manager
-	traces  []string
-}{
+	traces  []string // what the manager leaves in node_modules
+}
+
+// lockFiles is in order of precedence.
+var lockFiles = []lockFile{
 	{"pnpm-lock.yaml", PNPM, []string{".modules.yaml"}},
 	{"yarn.lock", Yarn, []string{".yarn-integrity", ".yarn-state.yml"}},
 	{"npm-shrinkwrap.json", NPM, []string{".package-lock.json"}},
@@ -86,10 +89,7 @@ func findRoot(app string) (string, error) {
 	if root, _, installed := strings.Cut(app, "/node_modules/"); installed {
 		return root, nil
 	}
-	ownLock := false
-	for _, lock := range lockFiles {
-		ownLock = ownLock || exists(app, lock.name)
-	}
+	ownLock := slices.ContainsFunc(lockFiles, func(lock lockFile) bool { return files.Exists(app, lock.name) })
 	// A workspace member can carry a stray lock file. It is a project of its own if it was
 	// installed as one, or if the workspace was not installed either.
 	if ownLock && installed(app) {
@@ -141,7 +141,7 @@ func (p *Project) findManager() error {
 	p.Manager = NPM
 	if declared == "pnpm" || declared == "yarn" {
 		p.Manager = Manager(declared)
-	} else if exists(p.Root, "pnpm-workspace.yaml") {
+	} else if files.Exists(p.Root, "pnpm-workspace.yaml") {
 		p.Manager = PNPM
 	}
 	best := -1
@@ -150,12 +150,10 @@ func (p *Project) findManager() error {
 		if declared == string(lock.manager) {
 			score = 1
 		}
-		for _, trace := range lock.traces {
-			if exists(p.Root, "node_modules", trace) {
-				score |= 2
-			}
+		if slices.ContainsFunc(lock.traces, func(trace string) bool { return files.Exists(p.Root, "node_modules", trace) }) {
+			score += 2
 		}
-		if score > best && exists(p.Root, lock.name) {
+		if score > best && files.Exists(p.Root, lock.name) {
 			best, p.Manager, p.LockFile = score, lock.manager, filepath.Join(p.Root, lock.name)
 		}
 	}
@@ -178,8 +176,9 @@ func (p *Project) findManager() error {
 
 // RefusePnP is an error for a project that is, or would be, installed without node_modules.
 func (p *Project) RefusePnP() error {
-	pnp := exists(p.Root, ".pnp.cjs") || exists(p.Root, ".pnp.js")
-	if p.Manager == Berry && !pnp && !installed(p.Root) && p.App.needsPackages() {
+	pnp := files.Exists(p.Root, ".pnp.cjs") || files.Exists(p.Root, ".pnp.js")
+	toInstall := !installed(p.Root) && p.App.needsPackages()
+	if toInstall && p.Manager == Berry && !pnp {
 		linker, err := p.yarnLinker()
 		if err != nil {
 			return err
@@ -192,7 +191,7 @@ func (p *Project) RefusePnP() error {
 	setting := "set `nodeLinker: node-modules` in .yarnrc.yml"
 	if p.Manager == PNPM {
 		setting = "set `nodeLinker: isolated` in pnpm-workspace.yaml"
-	} else if p.Manager == Yarn && exists(p.Root, ".pnp.js") {
+	} else if p.Manager == Yarn && files.Exists(p.Root, ".pnp.js") {
 		setting = "remove `installConfig.pnp` from package.json"
 	}
 	return fmt.Errorf("%s uses Plug'n'Play, which leaves no node_modules to pack; %s and install again", p.Root, setting)
@@ -236,7 +235,7 @@ func (p *Project) YarnExtensions() (map[string]map[string]string, error) {
 
 // readYAML leaves v alone when there is no such file.
 func readYAML(file string, v any) error {
-	if !exists(file) {
+	if !files.Exists(file) {
 		return nil
 	}
 	data, err := textfile.Read(file)
@@ -247,9 +246,4 @@ func readYAML(file string, v any) error {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil
-}
-
-func exists(elem ...string) bool {
-	_, err := os.Stat(filepath.Join(elem...))
-	return err == nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"nodewheel/exe/payload"
+	"nodewheel/internal/files"
 )
 
 // algorithms is in order of strength.
@@ -85,27 +86,15 @@ func Extract(ctx context.Context, tarball, dest string, wanted func(name string)
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the tarball's %q lies outside its package", header.Name)
 		}
+		mode := os.FileMode(0o644)
+		if header.Mode&0o111 != 0 {
+			mode = 0o755
+		}
 		if wanted(name) {
-			if err := writeFile(filepath.Join(dest, name), archive, header.Mode&0o111 != 0); err != nil {
+			if err := files.Write(filepath.Join(dest, name), archive, mode); err != nil {
 				return err
 			}
 		}
 	}
 	return context.Cause(ctx)
-}
-
-func writeFile(name string, content io.Reader, executable bool) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	mode := os.FileMode(0o644)
-	if executable {
-		mode = 0o755
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
 }

@@ -2,8 +2,7 @@ package exe
 
 import "embed"
 
-// launcherSources leaves out the payload's writer, which would slow both the first build and every start.
+// launcherSources is compiled with the tag "launcher". That leaves out the payload's writer, which would slow each start.
 //
-//go:embed launcher/*.go launcher/*.txt launcher/LICENSE
-//go:embed payload/format.go payload/codec.go payload/reader.go payload/open.go payload/branches.go
+//go:embed launcher/*.go launcher/*.txt launcher/LICENSE payload/*.go
 var launcherSources embed.FS

@@ -12,4 +12,4 @@ import (
 //go:embed payload
 var payload string
 
-func main() { launcher.Main(payload) }
+func main() { launcher.Main(launcher.Mapped(payload), int64(len(payload))) }

@@ -6,6 +6,7 @@ package launcher
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,8 +26,8 @@ const (
 const cannotStart = 126
 
 // Main runs the app in an embedded payload. It returns only after unpacking alone was asked for.
-func Main(embedded string) {
-	err := run(embedded)
+func Main(source io.ReaderAt, size int64) {
+	err := run(source, size)
 	if errors.Is(err, payload.ErrDamaged) {
 		err = fmt.Errorf("%w; install or download it again", err)
 	}
@@ -36,8 +37,8 @@ func Main(embedded string) {
 	}
 }
 
-func run(embedded string) error {
-	r, err := payload.NewReader(mapped(embedded), int64(len(embedded)))
+func run(source io.ReaderAt, size int64) error {
+	r, err := payload.NewReader(source, size)
 	if err != nil {
 		return err
 	}

@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mapped is the embedded payload, which lies in read-only pages of the executable's own file.
-type mapped string
+// Mapped is the embedded payload, which lies in read-only pages of the executable's own file.
+type Mapped string
 
 // ReadAt hands the pages that it has read back to the system, so that memory stays flat.
-func (m mapped) ReadAt(p []byte, at int64) (int, error) {
+func (m Mapped) ReadAt(p []byte, at int64) (int, error) {
 	if at+int64(len(p)) > int64(len(m)) {
 		return 0, io.ErrUnexpectedEOF
 	}

@@ -19,6 +19,7 @@ import (
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
 	"nodewheel/internal/progress"
+	"nodewheel/internal/setting"
 )
 
 const licenseFile = "LICENSE"
@@ -93,7 +94,7 @@ func (s Source) fromRegistry(ctx context.Context, p target.Platform, dest string
 func (s Source) fromMirror(ctx context.Context, p target.Platform, dest string) (string, error) {
 	base, err := url.Parse(s.Mirror)
 	if err != nil || base.Scheme != "https" && base.Scheme != "http" {
-		return "", errors.New("the mirror must be an http or https URL")
+		return "", setting.Errorf("exe.node-mirror", "the mirror must be an http or https URL")
 	}
 	base = base.JoinPath("v" + s.Version)
 	sumsURL, sumsFile := base.JoinPath("SHASUMS256.txt"), filepath.Join(dest, "sums")

@@ -46,7 +46,7 @@ func Get(ctx context.Context, c *cache.Cache, sources fs.FS, p target.Platform) 
 		return nil, err
 	}
 	out, err := t.run(ctx, p, module, filepath.Join(t.root, "bin", "go"),
-		"list", "-export", "-deps", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-json=ImportPath,Export,Module", "./exe/launcher", "embed")
+		"list", "-export", "-deps", "-tags=launcher", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-json=ImportPath,Export,Module", "./exe/launcher", "embed")
 	if failed, ok := errors.AsType[*proc.Error](err); ok {
 		failed.Stdout = "" // It is the listing, not the reason.
 	}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/magefile/mage/mg"
 
-	"nodewheel/release"
 	"nodewheel/release/cli"
+	"nodewheel/release/selfdist"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/bench"
 )
@@ -90,7 +90,7 @@ func Dist(ctx context.Context, tag *string) error {
 	if tag == nil {
 		tag = new("")
 	}
-	paths, err := release.Dist(ctx, ".", "dist", *tag)
+	paths, err := selfdist.Build(ctx, ".", "dist", *tag)
 	for _, path := range paths {
 		fmt.Println(path)
 	}

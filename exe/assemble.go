@@ -52,7 +52,10 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	step := progress.Start(ctx, "pack "+p.String(), total)
 	defer step.End()
 	app := parts.app
-	built := Executable{p, out, sidecars, parts.launcher.Go, len(app.Files), len(app.Packages), app.Dropped, app.DroppedBytes, app.Notes}
+	built := Executable{
+		Platform: p, Path: out, Sidecars: sidecars, Go: parts.launcher.Go, Notes: app.Notes,
+		Files: len(app.Files), Packages: len(app.Packages), Dropped: app.Dropped, DroppedBytes: app.DroppedBytes,
+	}
 	return built, parts.launcher.Attach(ctx, out, func(file io.WriterAt) (string, error) {
 		id, err := b.packer.Write(ctx, file, launch, inputs, step)
 		if err != nil {

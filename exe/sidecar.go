@@ -2,7 +2,6 @@ package exe
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +11,8 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
+	"nodewheel/internal/files"
+	"nodewheel/internal/setting"
 )
 
 // A Sidecar is a file beside the executable, named as it is plus a suffix.
@@ -28,7 +29,7 @@ func (s Sidecar) IsFor(p target.Platform) bool {
 
 func (b *builder) writeSidecars(app *closure.Closure, p target.Platform, executable string) (map[string]string, error) {
 	written := map[string]string{}
-	for _, s := range b.App.Sidecars {
+	for i, s := range b.App.Sidecars {
 		if !s.IsFor(p) {
 			continue
 		}
@@ -42,7 +43,8 @@ func (b *builder) writeSidecars(app *closure.Closure, p target.Platform, executa
 		}
 		written[s.Suffix] = executable + s.Suffix
 		if err := copySidecar(source, written[s.Suffix], p); err != nil {
-			return nil, fmt.Errorf("the sidecar %q for %s: %w; correct its `from`, or list the platforms that have it in `only`", s.Suffix, p, err)
+			return nil, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1),
+				"for %s: %w; correct the path, or list the platforms that have it in `only`", p, err)
 		}
 	}
 	return written, nil
@@ -86,16 +88,5 @@ func copySidecar(source, destination string, p target.Platform) error {
 	if binary != nil || strings.HasPrefix(string(head), "#!") {
 		mode = 0o755
 	}
-	out, err := os.Create(destination)
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	if _, err := io.Copy(out, in); err != nil {
-		return err
-	}
-	if err := out.Chmod(mode); err != nil {
-		return err
-	}
-	return out.Close()
+	return files.Copy(source, destination, mode)
 }

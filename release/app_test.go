@@ -29,8 +29,7 @@ func TestCommands(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		app, err := p.app()
-		if got := fmt.Sprint(app.Commands, err); !strings.Contains(got, c.want) {
+		if got := fmt.Sprint(p.app.Commands, p.appErr); !strings.Contains(got, c.want) {
 			t.Errorf("%s with %q: got %s, want %s", c.manifest, c.config, got, c.want)
 		}
 	}

@@ -7,142 +7,211 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"nodewheel/exe"
 	"nodewheel/internal/cache"
-	"nodewheel/tagging"
+	"nodewheel/internal/files"
+	"nodewheel/release/output"
 	"nodewheel/wheel"
 	"nodewheel/wheel/develop"
 )
 
-// A Result is what a build has put in place.
+// A Result is what a build has to say beside its artifacts.
 type Result struct {
-	Version     tagging.Version
-	Executables []exe.Executable
-	Wheels      []wheel.Built // the runtime's, then the SDKs'
-	Warnings    []string
-	Editable    string // the runtime package to `pip install -e`, or ""
+	Warnings []string
+	Editable string // the runtime package to `pip install -e`, or ""
 }
 
-// Run builds, checks, and only then replaces the earlier outputs.
-func (p *Plan) Run(ctx context.Context) (*Result, error) {
-	exeOut, err := openOutput(ctx, p.ExeDir, ignoreAll)
-	if err != nil {
-		return nil, err
-	}
-	defer exeOut.close()
-	var wheelOut *output
-	if p.WheelDir != "" {
-		if exeOut.is(p.WheelDir) {
-			return nil, notTheWheelsOwn(p.WheelDir)
-		}
-		if wheelOut, err = openOutput(ctx, p.WheelDir, ignoreWheels); err != nil {
-			return nil, err
-		}
-		defer wheelOut.close()
-	}
+// A build is a plan being carried out. Until the commit, its artifacts' paths are in the stages.
+type build struct {
+	*Plan
+	exeOut, wheelOut *output.Folder // nil where nothing goes
+	outputs          []*output.Folder
+	development      develop.Sync
 
-	result, err := p.stage(ctx, exeOut, wheelOut)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range result.Executables {
-		result.Warnings = append(result.Warnings, e.Notes...)
-	}
-	result.Warnings = slices.Compact(slices.Sorted(slices.Values(result.Warnings)))
-	if wheelOut != nil {
-		if err := p.finishWheels(ctx, wheelOut, result); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.commitExecutables(exeOut, result.Executables); err != nil {
-		return nil, err
-	}
-	if p.Wheels != nil {
-		var synced []wheel.Executable
-		for _, e := range result.Executables {
-			synced = append(synced, p.project.forWheel(e))
-		}
-		sync, err := develop.Prepare(ctx, p.Wheels, synced, filepath.Join(p.ExeDir, "python"))
-		if err != nil {
-			return nil, err
-		}
-		if result.Editable, err = sync.Apply(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return result, nil
+	mutex    sync.Mutex // guards the rest, since targets are staged side by side
+	staged   []exe.Executable
+	warnings []string
 }
 
-// stage makes the executables and, with wheelOut, each one's wheel as soon as it is ready.
-func (p *Plan) stage(ctx context.Context, exeOut, wheelOut *output) (*Result, error) {
-	dir, err := cache.Dir()
-	if err != nil {
-		return nil, err
+// Run is the whole build: stage, audit, commit. It fills in the plan's artifacts.
+func (plan *Plan) Run(ctx context.Context) (*Result, error) {
+	b := &build{Plan: plan}
+	defer b.close()
+	for _, step := range []func(context.Context) error{
+		b.openOutputs,
+		b.stageTargets,
+		b.stageSDKs,
+		b.audit,
+		b.stageRecords,
+		b.prepareCommit,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, b.withoutStages(err)
+		}
 	}
-	c, err := cache.Open(ctx, dir)
+	// Nothing refuses from here on, and an interrupt waits: the outputs are all new, or all old.
+	return b.commit(context.WithoutCancel(ctx))
+}
+
+func (b *build) openOutputs(ctx context.Context) (err error) {
+	if b.Executables {
+		if b.exeOut, err = output.Open(ctx, b.Project.exeDir(), output.Executables); err != nil {
+			return err
+		}
+		b.outputs = append(b.outputs, b.exeOut)
+		// Under another name, it would wait for its own lock for ever.
+		if files.Same(b.exeOut.Dir, b.WheelDir) {
+			return sharedOutputDirError(b.WheelDir)
+		}
+	}
+	if b.wantsWheels() {
+		if b.wheelOut, err = output.Open(ctx, b.WheelDir, output.Wheels); err != nil {
+			return err
+		}
+		b.outputs = append(b.outputs, b.wheelOut)
+	}
+	return nil
+}
+
+func (b *build) close() {
+	for _, out := range b.outputs {
+		out.Close()
+	}
+}
+
+// stageTargets makes the executables, and each one's wheel as soon as it is ready.
+func (b *build) stageTargets(ctx context.Context) error {
+	if !b.Executables {
+		return b.wrapExisting(ctx)
+	}
+	c, err := cache.OpenDefault(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer c.Close()
-
-	platforms := p.Exe.Platforms
-	result := &Result{Version: p.Version, Executables: make([]exe.Executable, len(platforms))}
-	p.Exe.App.Omit = append(p.Exe.App.Omit, dir)
-	if wheelOut != nil {
-		result.Wheels = make([]wheel.Built, len(platforms))
-	}
-	return result, p.Exe.Build(ctx, c, exeOut.stage, func(ctx context.Context, e exe.Executable) (err error) {
-		i := slices.Index(platforms, e.Platform)
-		result.Executables[i] = e
-		if wheelOut != nil {
-			result.Wheels[i], err = p.Wheels.BuildRuntime(ctx, p.release, p.project.forWheel(e), wheelOut.stage)
-		}
-		if err != nil && ctx.Err() == nil {
-			// The stage is about to go, so its path would only mislead.
-			return errors.New(strings.ReplaceAll(err.Error(), stageName+string(os.PathSeparator), ""))
-		}
-		return err
+	return b.Exe.Build(ctx, c, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
+		own := b.Artifacts.For(e.Platform)
+		own.Of(Executable)[0].Note = e.Summary()
+		b.mutex.Lock()
+		b.staged, b.warnings = append(b.staged, e), append(b.warnings, e.Notes...)
+		b.mutex.Unlock()
+		return b.stageRuntimeWheel(ctx, e)
 	})
 }
 
-func (p *Project) forWheel(e exe.Executable) wheel.Executable {
-	return wheel.Executable{Platform: e.Platform, Path: e.Path, Sidecars: e.Sidecars, Tag: p.Config.Runtime.PlatformTag(e.Platform)}
+func (b *build) stageRuntimeWheel(ctx context.Context, e exe.Executable) error {
+	for _, a := range b.Artifacts.For(e.Platform).Of(RuntimeWheel) {
+		built, err := b.Project.wheels.BuildRuntime(ctx, b.release, b.forWheel(e), b.wheelOut.Stage)
+		if err != nil {
+			return err
+		}
+		a.setWheel(built)
+	}
+	return nil
 }
 
-// finishWheels adds the SDKs, checks the whole set, and puts it in place with its records.
-func (p *Plan) finishWheels(ctx context.Context, out *output, result *Result) error {
-	sdks, err := p.Wheels.BuildSDKs(ctx, p.release, out.stage)
-	if err != nil {
-		return err
-	}
-	result.Wheels = append(result.Wheels, sdks...)
-	want := p.project.expectation(p.Wheels, p.Exe.Platforms)
-	want.Version = p.Version.PEP440
-	warnings, err := p.project.checkBuilt(ctx, p.Version, result.Wheels, want)
-	if err != nil {
-		return err
-	}
-	result.Warnings = append(result.Warnings, warnings...)
-	ours := append(p.Wheels.SDKNames(), p.Wheels.RuntimeName())
-	stale := func(name string) bool {
-		return isOtherVersion(name, ours, p.Version.PEP440) || isReplaced(name, result.Wheels)
-	}
-	if err := p.writeRecords(out, result, ours, stale); err != nil {
-		return err
-	}
-	return commitWheels(out, result.Wheels, stale)
+func (b *build) forWheel(e exe.Executable) wheel.Executable {
+	tag := b.Project.Config.Runtime.PlatformTag(e.Platform)
+	return wheel.Executable{Platform: e.Platform, Path: e.Path, Sidecars: e.Sidecars, Tag: tag}
 }
 
-func (p *Plan) commitExecutables(out *output, executables []exe.Executable) error {
-	for i, e := range executables {
-		executables[i].Path = out.final(e.Path)
-		for suffix, path := range e.Sidecars {
-			e.Sidecars[suffix] = out.final(path)
+func (b *build) stageSDKs(ctx context.Context) error {
+	if !b.SDKWheels {
+		return nil
+	}
+	wheels, err := b.Project.wheels.BuildSDKs(ctx, b.release, b.wheelOut.Stage)
+	for i, built := range wheels {
+		b.Artifacts.Of(SDKWheel)[i].setWheel(built)
+	}
+	return err
+}
+
+func (a *Artifact) setWheel(built wheel.Built) {
+	a.Path, a.Size, a.SHA256, a.Tag, a.Note = built.Path, built.Size, built.SHA256, built.Tag, built.Raised()
+}
+
+// stageRecords writes what describes the new files, and marks the earlier files that they outdate.
+func (b *build) stageRecords(context.Context) error {
+	for _, executable := range b.Artifacts.Of(Executable) {
+		var names []string
+		for _, sidecar := range b.Artifacts.For(executable.Platform).Of(Sidecar) {
+			names = append(names, filepath.Base(sidecar.Path))
+		}
+		if err := b.exeOut.RecordSidecars(filepath.Base(executable.Path), names); err != nil {
+			return err
 		}
 	}
-	// What else bears a new executable's name is a sidecar that the config no longer has.
-	return out.commit(func(name string) bool {
-		return slices.ContainsFunc(executables, func(e exe.Executable) bool { return strings.HasPrefix(name, filepath.Base(e.Path)+"-") })
-	})
+	if !b.wantsWheels() {
+		return nil
+	}
+	var wheels []output.Listed
+	for _, a := range b.Artifacts.Wheels() {
+		wheels = append(wheels, output.Listed{File: filepath.Base(a.Path), Size: a.Size, SHA256: a.SHA256})
+	}
+	kept := b.wheelOut.RetireWheels(b.Executables)
+	if !b.Executables { // Single wheels are no release to describe.
+		b.wheelOut.RetireUntrueRecords(wheels)
+		return nil
+	}
+	manifest := output.Manifest{
+		Version: b.Version.PEP440, Tag: b.Version.Tag, Commit: b.Version.Commit, Clean: b.Version.Clean,
+		Nodewheel: ToolVersion, Go: b.staged[0].Go, Node: b.Exe.App.Node.Version, Wheels: wheels,
+	}
+	if !b.release.Time.IsZero() {
+		manifest.SourceDateEpoch = new(b.release.Time.Unix())
+	}
+	return b.wheelOut.WriteRecords(manifest, kept)
+}
+
+// prepareCommit makes the last checks, which are about the places that the commit writes to.
+func (b *build) prepareCommit(ctx context.Context) error {
+	for _, out := range b.outputs {
+		if err := out.CheckRoom(); err != nil {
+			return err
+		}
+	}
+	if b.Executables && b.Project.hasPython() {
+		var executables []wheel.Executable
+		for _, e := range b.staged {
+			executables = append(executables, b.forWheel(e))
+		}
+		sync, err := develop.Prepare(ctx, b.Project.wheels, executables, filepath.Join(b.exeOut.Dir, "python"))
+		if err != nil {
+			return err
+		}
+		b.development = *sync
+	}
+	return context.Cause(ctx)
+}
+
+func (b *build) commit(ctx context.Context) (*Result, error) {
+	// This reads the staged executables, so it goes first.
+	editable, err := b.development.Apply(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, out := range b.outputs {
+		if err := out.Commit(); err != nil {
+			return nil, err
+		}
+	}
+	for _, a := range b.Artifacts {
+		if a.IsWheel() {
+			a.Path = b.wheelOut.Final(a.Path)
+		} else {
+			a.Size = cache.DiskUse(a.Path)
+		}
+	}
+	return &Result{Warnings: slices.Compact(slices.Sorted(slices.Values(b.warnings))), Editable: editable}, nil
+}
+
+// withoutStages names a staged file as it would have been. The stage is about to go, so its path would only mislead.
+func (b *build) withoutStages(err error) error {
+	message := b.Project.Config.Locate(err).Error()
+	for _, out := range b.outputs {
+		message = strings.ReplaceAll(message, out.Stage+string(os.PathSeparator), out.Dir+string(os.PathSeparator))
+	}
+	return errors.New(message)
 }

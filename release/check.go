@@ -11,11 +11,12 @@ import (
 	"slices"
 
 	"nodewheel/exe/target"
+	"nodewheel/internal/files"
 	"nodewheel/internal/progress"
 	"nodewheel/release/config"
-	"nodewheel/tagging"
-	"nodewheel/wheel"
+	"nodewheel/release/output"
 	"nodewheel/wheel/audit"
+	"nodewheel/wheel/metadata"
 )
 
 // Check audits wheels and folders of wheels; with no paths, the project's own folder. A folder
@@ -43,7 +44,7 @@ func (p *Project) Check(ctx context.Context, paths []string) (*audit.SetReport, 
 		return nil, err
 	}
 	for _, dir := range dirs {
-		want, err := p.expectationFor(dir)
+		want, err := p.expectationFor(dir, p.Config.Exe.Platforms())
 		if err != nil {
 			return nil, err
 		}
@@ -62,84 +63,100 @@ func (p *Project) checkFolder(ctx context.Context, dir string, want *audit.Expec
 	if err != nil {
 		return nil, err
 	}
-	sums := readSums(dir)
+	sums := output.ReadSums(dir)
 	for _, w := range report.Wheels {
 		if name := filepath.Base(w.Path); sums[name] != "" && sums[name] != w.SHA256 {
-			message := fmt.Sprintf("%q is not the file that %s lists; build or copy it again", name, sumsName)
+			message := fmt.Sprintf("%q is not the file that %s lists; build or copy it again", name, output.SumsName)
 			report.Findings = append(report.Findings, audit.Finding{Severity: audit.Error, Message: message})
 		}
 	}
 	return report, nil
 }
 
-// expectationFor is nil for a folder of someone else's wheels.
-func (p *Project) expectationFor(dir string) (*audit.Expectation, error) {
-	set, err := p.Wheels()
-	if err != nil {
+// expectationFor is what the config asks of a release for these platforms. It is nil if dir holds
+// only someone else's wheels.
+func (p *Project) expectationFor(dir string, platforms []target.Platform) (*audit.Expectation, error) {
+	if p.wheelsErr != nil {
 		// Any folder with a package.json loads as a project, but only a config says that it is meant as one.
-		if _, statErr := os.Stat(p.Config.Path(config.FileName)); statErr == nil && (p.Name != "" || p.Config.Runtime.Name != "") {
-			return nil, err
+		isNamed := p.Name != "" || p.Config.Runtime.Name != ""
+		if isNamed && files.Exists(p.Config.Path(config.FileName)) {
+			return nil, p.wheelsErr
 		}
 		return nil, nil
 	}
-	items, err := os.ReadDir(dir)
-	if err != nil || !slices.ContainsFunc(items, func(item fs.DirEntry) bool {
-		_, ours := wheelOf(item.Name(), append(set.SDKNames(), set.RuntimeName())...)
-		return ours
-	}) {
-		return nil, err
+	if len(p.ownWheels(dir)) == 0 {
+		return nil, nil
 	}
-	platforms, err := p.Platforms("all")
-	return p.expectation(set, platforms), err
+	return p.expectation(p.artifacts(platforms)), nil
 }
 
-// expectation is what a release for these platforms must hold.
-func (p *Project) expectation(set *wheel.Set, platforms []target.Platform) *audit.Expectation {
-	want := &audit.Expectation{Runtime: set.RuntimeName(), SDKs: set.SDKNames(), Platforms: platforms, Sidecars: p.sidecarSuffixes(), Tags: map[target.Platform]string{}}
-	for _, platform := range platforms {
-		want.Tags[platform] = p.Config.Runtime.PlatformTag(platform)
+// ownWheels names this project's wheels in a folder. The Python side must be sound.
+func (p *Project) ownWheels(dir string) []metadata.Filename {
+	projects := append(p.wheels.SDKNames(), p.wheels.RuntimeName())
+	isForeign := func(wheel metadata.Filename) bool { return !output.IsWheelOf(wheel, projects...) }
+	return slices.DeleteFunc(output.ListWheels(dir), isForeign)
+}
+
+// checkRelease audits a folder that must hold this project's release for these platforms.
+func (p *Project) checkRelease(ctx context.Context, dir string, platforms []target.Platform) (*audit.SetReport, error) {
+	if len(output.ListWheels(dir)) == 0 {
+		return nil, noWheelsError(dir)
 	}
-	return want
+	want, err := p.expectationFor(dir, platforms)
+	if err != nil {
+		return nil, err
+	}
+	if want == nil {
+		return nil, fmt.Errorf("no wheel in %s belongs to a project in %s; "+
+			"run this in the project's folder, or name that with -C", dir, p.Config.Dir)
+	}
+	return p.checkFolder(ctx, dir, want)
+}
+
+func noWheelsError(dir string) error {
+	return fmt.Errorf("there are no wheels in %s; make them with `nodewheel build`, or name their folder", dir)
 }
 
 func (p *Project) auditOptions() audit.Options {
 	return audit.Options{SizeLimit: cmp.Or(p.Config.Publish.SizeLimitMB<<20, audit.PyPILimit)}
 }
 
-// checkBuilt audits staged wheels, as a set if want is given, and returns the warnings.
-func (p *Project) checkBuilt(ctx context.Context, version tagging.Version, wheels []wheel.Built, want *audit.Expectation) (warnings []string, err error) {
+// audit reads the staged wheels back, as anyone's would be. A whole build's are also checked as a set.
+func (b *build) audit(ctx context.Context) (err error) {
+	options := b.Project.auditOptions()
+	options.NoUpload = b.Version.Tag == ""
 	var paths []string
-	limit := p.auditOptions().SizeLimit
-	for _, w := range wheels {
-		paths = append(paths, w.Path)
-		if w.Size <= limit {
+	for _, w := range b.Artifacts.Wheels() {
+		if paths = append(paths, w.Path); w.Size <= options.SizeLimit {
 			continue
 		}
-		tooLarge := fmt.Sprintf("%s is %s, and the index takes at most %s. `nodewheel inspect` on the executable shows what to exclude; "+
-			"if your index takes more, set publish.size-limit-mb", filepath.Base(w.Path), progress.Size(w.Size), progress.Size(limit))
+		tooLarge := fmt.Sprintf("%s is %s, and the index takes at most %s. `nodewheel inspect` on the executable "+
+			"shows what to exclude; if your index takes more, set publish.size-limit-mb",
+			filepath.Base(w.Path), progress.Size(w.Size), progress.Size(options.SizeLimit))
 		// No index takes a development version anyway, and it is the one to try and to inspect.
-		if version.Tag != "" {
-			return nil, errors.New(tooLarge + ". Nothing was kept; `nodewheel exe` builds the executable alone")
+		if !options.NoUpload {
+			return errors.New(tooLarge + ". Nothing was kept; `nodewheel exe` builds the executable alone")
 		}
-		warnings = append(warnings, tooLarge)
+		b.warnings = append(b.warnings, tooLarge)
 	}
-	options := audit.Options{NoUpload: version.Tag == "", SizeLimit: limit}
 	var report *audit.SetReport
-	if want == nil {
-		report, err = audit.Wheels(ctx, paths, options)
-	} else {
+	if b.RuntimeWheels && b.SDKWheels {
+		want := b.Project.expectation(b.Artifacts)
+		want.Version = b.Version.PEP440
 		report, err = audit.Set(ctx, paths, want, options)
+	} else {
+		report, err = audit.Wheels(ctx, paths, options)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := report.Err(); err != nil {
-		return nil, fmt.Errorf("the new wheels failed their check, so none was kept:\n%w", err)
+		return fmt.Errorf("the new wheels failed their check, so none was kept:\n%w", err)
 	}
 	for _, w := range report.Wheels {
 		for _, finding := range w.Findings {
-			warnings = append(warnings, filepath.Base(w.Path)+": "+finding.Message)
+			b.warnings = append(b.warnings, filepath.Base(w.Path)+": "+finding.Message)
 		}
 	}
-	return warnings, nil
+	return nil
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"nodewheel/release/publish"
 	"nodewheel/tagging"
-	"nodewheel/wheel/audit"
 	"nodewheel/wheel/metadata"
 )
 
@@ -24,11 +21,7 @@ type PublishRequest struct {
 // It goes by the wheels alone, which may have come from several machines.
 func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Result, error) {
 	dir := p.WheelDir(req.Dir)
-	_, want, err := p.releaseIn(dir)
-	if err != nil {
-		return publish.Result{}, err
-	}
-	report, err := p.checkFolder(ctx, dir, want)
+	report, err := p.checkRelease(ctx, dir, p.Config.Exe.Platforms())
 	if err != nil {
 		return publish.Result{}, err
 	}
@@ -51,34 +44,4 @@ func requireRelease(version string) error {
 		return fmt.Errorf("%s is a development version; cut a release with `nodewheel tag`, and build again", version)
 	}
 	return nil
-}
-
-// releaseIn names the wheels in a folder of this project's, and says what the config asks of it.
-func (p *Project) releaseIn(dir string) ([]metadata.Filename, *audit.Expectation, error) {
-	names, err := listWheels(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	want, err := p.expectationFor(dir)
-	if want == nil && err == nil {
-		err = fmt.Errorf("no wheel in %s belongs to a project in %s; run this in the project's folder, or name that with -C", dir, p.Config.Dir)
-	}
-	return names, want, err
-}
-
-// listWheels reads the names of a folder's wheels, of which there must be some.
-func listWheels(dir string) (wheels []metadata.Filename, err error) {
-	items, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, item := range items {
-		if name, err := metadata.ParseFilename(item.Name()); err == nil && !item.IsDir() {
-			wheels = append(wheels, name)
-		}
-	}
-	if len(wheels) == 0 {
-		return nil, fmt.Errorf("there are no wheels in %s; make them with `nodewheel build`, or name their folder", dir)
-	}
-	return wheels, nil
 }

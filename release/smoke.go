@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"nodewheel/exe/target"
+	"nodewheel/release/output"
 	"nodewheel/release/smoke"
 	"nodewheel/wheel/audit"
 	"nodewheel/wheel/metadata"
@@ -19,22 +20,19 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 	if err != nil {
 		return smoke.Result{}, err
 	}
-	names, err := listWheels(dir)
-	if err != nil {
-		return smoke.Result{}, err
+	names := output.ListWheels(dir)
+	if len(names) == 0 {
+		return smoke.Result{}, noWheelsError(dir)
 	}
-	want, err := p.expectationFor(dir)
+	want, err := p.expectationFor(dir, []target.Platform{host})
 	if err != nil {
 		return smoke.Result{}, err
+	} else if want != nil {
+		names = p.ownWheels(dir)
 	}
 	req := smoke.Request{Python: python, Command: p.Config.Smoke.Run, Dir: p.Config.Dir, Unset: []string{p.Config.Runtime.ModeEnv}}
 	for _, name := range names {
-		ours := true
-		if want != nil {
-			want.Platforms = []target.Platform{host}
-			_, ours = wheelOf(name.String(), append([]string{want.Runtime}, want.SDKs...)...)
-		}
-		if on, _ := platform.Of(name.Platform); ours && (on == host || name.Platform == metadata.AnyPlatform) {
+		if on, _ := platform.Of(name.Platform); on == host || name.Platform == metadata.AnyPlatform {
 			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
 		}
 	}

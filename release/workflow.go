@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,16 +12,17 @@ import (
 	"nodewheel/ci"
 	"nodewheel/ci/github"
 	"nodewheel/exe/npm"
-	"nodewheel/internal/files"
+	"nodewheel/exe/target"
 	"nodewheel/internal/git"
 	"nodewheel/release/config"
+	"nodewheel/release/output"
 	"nodewheel/wheel/platform"
 )
 
 // Workflows returns the project's GitHub workflows, and the root of the repository that they belong in.
 func (p *Project) Workflows() (root string, workflows ci.Files, err error) {
-	if _, err := p.app(); err != nil {
-		return "", nil, err
+	if p.appErr != nil {
+		return "", nil, p.appErr
 	}
 	app, err := npm.FindProject(p.appDir())
 	if err != nil {
@@ -34,10 +33,8 @@ func (p *Project) Workflows() (root string, workflows ci.Files, err error) {
 		return "", nil, err
 	}
 	pipeline := ci.Pipeline{
-		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, NodeMajor: p.NodeMajor(), Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
-	}
-	if pipeline.Targets, err = c.Targets(); err != nil {
-		return "", nil, err
+		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, NodeMajor: c.Exe.NodeMajor(), Targets: c.Exe.Platforms(),
+		Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
 	}
 	dir, err := filepath.EvalSymlinks(c.Dir)
 	if err != nil {
@@ -73,23 +70,19 @@ func (p *Project) fitForRunner(app *npm.Project) error {
 func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) {
 	dir := p.WheelDir("")
 	if parts != "" {
-		if err := gather(ctx, parts, dir); err != nil {
+		if err := output.Gather(ctx, parts, dir); err != nil {
 			return ci.Matrix{}, err
 		}
 	}
-	names, want, err := p.releaseIn(dir)
-	if err != nil {
-		return ci.Matrix{}, err
-	}
 	// A run may build some targets only. Publishing is what asks for all.
-	want.Platforms = nil
+	var platforms []target.Platform
 	var runtimes []ci.Runtime
-	for _, name := range names {
+	for _, name := range output.ListWheels(dir) {
 		if on, known := platform.Of(name.Platform); known {
-			want.Platforms, runtimes = append(want.Platforms, on), append(runtimes, ci.Runtime{Platform: on, Tag: name.Platform})
+			platforms, runtimes = append(platforms, on), append(runtimes, ci.Runtime{Platform: on, Tag: name.Platform})
 		}
 	}
-	report, err := p.checkFolder(ctx, dir, want)
+	report, err := p.checkRelease(ctx, dir, platforms)
 	if err == nil {
 		err = report.Err()
 	}
@@ -101,39 +94,4 @@ func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) 
 		pythons = append(pythons, w.Metadata.RequiresPython)
 	}
 	return ci.SmokeMatrix(runtimes, pythons)
-}
-
-// gather copies the wheels below from into dir. Every runner builds the SDKs, and they must agree.
-func gather(ctx context.Context, from, dir string) error {
-	found, sources := map[string]manifestWheel{}, map[string]string{}
-	err := filepath.WalkDir(from, func(path string, item fs.DirEntry, err error) error {
-		if err != nil || item.IsDir() || !strings.HasSuffix(path, ".whl") {
-			return cmp.Or(err, ctx.Err())
-		}
-		w, err := measure(path)
-		if earlier, seen := found[w.File]; err == nil && seen && earlier != w {
-			return fmt.Errorf("%s and %s differ, though one release can hold only one of them; make the package's files the same on every platform", sources[w.File], path)
-		}
-		found[w.File], sources[w.File] = w, path
-		return err
-	})
-	if err != nil {
-		return err
-	} else if len(found) == 0 {
-		return fmt.Errorf("there are no wheels below %s", from)
-	}
-	out, err := openOutput(ctx, dir, ignoreWheels)
-	if err != nil {
-		return err
-	}
-	defer out.close()
-	for name, source := range sources {
-		if err := files.Copy(source, filepath.Join(out.stage, name), 0o666); err != nil {
-			return err
-		}
-	}
-	if err := writeSums(out.stage, slices.Collect(maps.Values(found))); err != nil {
-		return err
-	}
-	return out.commit(func(name string) bool { return name == manifestName })
 }

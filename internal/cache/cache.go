@@ -56,6 +56,15 @@ func shelves(dir string) string { return filepath.Join(dir, "build-v1") }
 
 func useLock(dir string) *flock.Flock { return flock.New(filepath.Join(shelves(dir), "lock")) }
 
+// OpenDefault opens the cache in Dir.
+func OpenDefault(ctx context.Context) (*Cache, error) {
+	dir, err := Dir()
+	if err != nil {
+		return nil, err
+	}
+	return Open(ctx, dir)
+}
+
 // Open opens the cache in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Cache, error) {
 	// PATH cannot name a folder with the first, and Go's compiler would record one with the second in the executable.

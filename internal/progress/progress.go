@@ -53,6 +53,14 @@ func Size(bytes int64) string {
 	return fmt.Sprintf("%d B", bytes)
 }
 
+// Count spells a number of things, as "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
 type unseen struct{}
 
 func (unseen) Advance(int64) {}

@@ -2,115 +2,132 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"nodewheel/exe/target"
 	"nodewheel/release"
 )
 
-var buildCommand = command{
-	name:    "build",
-	summary: "build executables and wheels, and check them",
-	about: `Builds an executable and a runtime wheel for each target, and each SDK's wheel. They are checked
-as a set, and only then put in place, with release.json and SHA256SUMS. This project's wheels of
-other versions are removed from the output folder.`,
-	examples: []string{"build", "build --targets=all --tag python-v1.2.3", "-C apps/agent build --dry-run"},
-	setup:    func(flags *pflag.FlagSet) action { return setupBuild(flags, true) },
+func (s *session) buildCommand() *cobra.Command {
+	return s.withBuildFlags(release.Request{Executables: true, RuntimeWheels: true, SDKWheels: true}, &cobra.Command{
+		Use:   "build",
+		Short: "build executables and wheels, and check them",
+		Long: `Builds an executable and a runtime wheel for each target, and each SDK's wheel.
+It checks them as a set, and only then puts them in place, with release.json and
+SHA256SUMS. It removes the wheels that it built for this project's other
+versions from the output folder.`,
+		Example: examples("build", "build --targets=all --tag python-v1.2.3", "-C apps/agent build --dry-run"),
+	})
 }
 
-var exeCommand = command{
-	name:    "exe",
-	summary: "build executables only",
-	about: `Builds dist-exe/NAME-OS-CPU for each target. Where the project has an SDK or its own runtime
-package, the executables and the node carrier are also put where an editable install finds them.`,
-	examples: []string{"exe", "exe --targets=node24-linux-arm64,node24-macos-arm64 --skip-build"},
-	setup:    func(flags *pflag.FlagSet) action { return setupBuild(flags, false) },
+func (s *session) exeCommand() *cobra.Command {
+	return s.withBuildFlags(release.Request{Executables: true}, &cobra.Command{
+		Use:   "exe",
+		Short: "build executables only",
+		Long: `Builds dist-exe/NAME-OS-CPU for each target. If the project has an SDK or its
+own runtime package, this also updates the package that "pip install -e" uses.`,
+		Example: examples("exe", "exe --targets=linux-arm64,macos-arm64 --skip-build"),
+	})
 }
 
-func setupBuild(flags *pflag.FlagSet, wheels bool) action {
-	req := release.Request{Wheels: wheels}
-	targets := flags.StringArray("targets", nil, "a `LIST` such as node24-linux-x64,node24-macos-arm64, or all (default: this machine)")
-	if wheels {
-		wheelFlags(flags, &req.Tag, &req.OutputDir)
+func (s *session) withBuildFlags(req release.Request, cmd *cobra.Command) *cobra.Command {
+	flags := cmd.Flags()
+	targets := flags.StringArray("targets", nil, "a `LIST` such as linux-x64,macos-arm64, or all (default: this machine)")
+	_ = cmd.RegisterFlagCompletionFunc("targets", offer(append(target.Names(target.Supported()), "all")...))
+	if req.RuntimeWheels {
+		addWheelFlags(cmd, &req)
 	}
 	flags.BoolVar(&req.SkipBuild, "skip-build", false, "do not run the app's build command")
 	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
-	return func(ctx context.Context, s *session, _ []string) error {
-		project, err := s.project()
-		if err != nil {
-			return err
-		}
+	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, _ []string) (err error) {
 		if req.Platforms, err = project.Platforms(strings.Join(*targets, ",")); err != nil {
 			return usageError{err}
 		}
-		req.OutputDir = s.path(req.OutputDir)
-		plan, err := project.Plan(ctx, req)
-		if err != nil {
-			return err
-		}
-		if *dryRun {
-			return s.printPlan(project, plan)
-		}
-		result, err := plan.Run(ctx)
-		if err != nil {
-			return err
-		}
-		return s.printResult(result, s.nextSteps(project, plan, result))
+		return s.build(ctx, project, req, *dryRun)
+	})
+	return cmd
+}
+
+func addWheelFlags(cmd *cobra.Command, req *release.Request) {
+	cmd.Flags().StringVar(&req.Tag, "tag", "",
+		"the release's `TAG`, such as python-v1.2.3 (default: CI's or HEAD's, else a development version)")
+	cmd.Flags().StringVar(&req.OutputDir, "output-dir", "", "put the wheels in `DIR` (default: dist-python)")
+}
+
+func offer(words ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+}
+
+func (s *session) build(ctx context.Context, project *release.Project, req release.Request, dryRun bool) error {
+	req.OutputDir = s.path(req.OutputDir)
+	plan, err := project.Plan(ctx, req)
+	if err != nil {
+		return err
 	}
+	if dryRun {
+		return s.printPlan(plan)
+	}
+	result, err := plan.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return s.printResult(plan, result)
 }
 
-func wheelFlags(flags *pflag.FlagSet, tag, outputDir *string) {
-	flags.StringVar(tag, "tag", "", "the release's `TAG`, such as python-v1.2.3 (default: CI's or HEAD's, else a development version)")
-	flags.StringVar(outputDir, "output-dir", "", "put the wheels in `DIR` (default: dist-python)")
-}
-
-var wheelCommand = command{
-	name:    "wheel",
-	summary: "build one kind of wheel, from an executable that exists",
-	about: `Builds and checks the SDKs' wheels, or one platform's runtime wheel. The runtime's executable is
-the one in dist-exe, or any native executable that --runtime-exe names; its tag is read from its
-bytes. This needs neither Go nor Node.`,
-	examples: []string{
-		"wheel --package sdk --tag python-v1.2.3",
-		"wheel --package runtime --platform macos-arm64",
-		"wheel --package runtime --runtime-exe target/release/acme",
-	},
-	setup: setupWheel,
-}
-
-func setupWheel(flags *pflag.FlagSet) action {
-	var req release.WheelRequest
-	kind := flags.String("package", "", "the `KIND` of wheel: sdk or runtime")
-	platform := flags.String("platform", "", "the runtime's `PLATFORM`, such as macos-arm64 (default: that of --runtime-exe, else this machine)")
-	flags.StringVar(&req.Executable, "runtime-exe", "", "the executable `FILE` to wrap (default: the one in dist-exe)")
-	wheelFlags(flags, &req.Tag, &req.OutputDir)
-	return func(ctx context.Context, s *session, _ []string) error {
-		switch req.SDK = *kind == "sdk"; {
+func (s *session) wheelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "wheel",
+		Short: "build one kind of wheel, from an executable that exists",
+		Long: `Builds and checks the SDKs' wheels, or one platform's runtime wheel. The runtime
+wheel holds the executable in dist-exe, or any native executable that
+--runtime-exe names. This needs neither Go nor Node.`,
+		Example: examples(
+			"wheel --package sdk --tag python-v1.2.3",
+			"wheel --package runtime --platform macos-arm64",
+			"wheel --package runtime --runtime-exe target/release/acme",
+		),
+	}
+	var req release.Request
+	kind := cmd.Flags().String("package", "", "the `KIND` of wheel: sdk or runtime")
+	platform := cmd.Flags().String("platform", "",
+		"the runtime's `PLATFORM`, such as macos-arm64 (default: that of --runtime-exe, else this machine)")
+	cmd.Flags().StringVar(&req.Wrap, "runtime-exe", "", "the executable `FILE` to wrap (default: the one in dist-exe)")
+	addWheelFlags(cmd, &req)
+	_ = cmd.RegisterFlagCompletionFunc("package", offer("sdk", "runtime"))
+	_ = cmd.RegisterFlagCompletionFunc("platform", offer(target.Names(target.Supported())...))
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		req.SDKWheels, req.RuntimeWheels, req.Wrap = *kind == "sdk", *kind == "runtime", s.path(req.Wrap)
+		switch {
 		case *kind == "sdist":
-			return usagef("there is never an sdist: pip would try to build it where no wheel fits, and install no runtime; use --package sdk or runtime")
-		case !req.SDK && *kind != "runtime":
+			return usagef("there is never an sdist: pip would try to build it where no wheel fits, " +
+				"and install no runtime; use --package sdk or runtime")
+		case !req.SDKWheels && !req.RuntimeWheels:
 			return usagef("--package must be sdk or runtime")
-		case req.SDK && (*platform != "" || req.Executable != ""):
+		case req.SDKWheels && *platform+req.Wrap != "":
 			return usagef("an SDK wheel is pure Python, so --platform and --runtime-exe go with --package runtime only")
-		case *platform != "":
-			parsed, err := target.ParsePlatform(*platform)
-			if err != nil {
-				return usageError{fmt.Errorf("--platform: %w", err)}
+		case req.RuntimeWheels:
+			if req.Platforms, err = platformToWrap(*platform, req.Wrap); err != nil {
+				return err
 			}
-			req.Platform = &parsed
 		}
-		project, err := s.project()
-		if err != nil {
+		if s.loaded, err = release.LoadToWrap(s.dir, req.Wrap); err != nil {
 			return err
 		}
-		req.Executable, req.OutputDir = s.path(req.Executable), s.path(req.OutputDir)
-		result, err := project.BuildWheel(ctx, req)
-		if err != nil {
-			return err
-		}
-		return s.printResult(result, nil)
+		return s.build(cmd.Context(), s.loaded, req, false)
 	}
+	return cmd
+}
+
+func platformToWrap(name, executable string) ([]target.Platform, error) {
+	if name == "" {
+		p, err := release.PlatformOf(executable)
+		return []target.Platform{p}, err
+	}
+	p, err := target.ParsePlatform(name)
+	if err != nil {
+		return nil, usagef("--platform: %w", err)
+	}
+	return []target.Platform{p}, nil
 }

@@ -1,25 +1,33 @@
 package cli
 
 import (
-	"context"
-	"slices"
 	"strconv"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
 )
 
-var cacheCommand = command{
-	name:    "cache",
-	usage:   "[show|clean]",
-	summary: "show or clean the build cache and the unpacked apps",
-	about: `Shows the build cache, and the apps that executables have unpacked for this user. clean empties
-both, but for apps that are running or were unpacked with NODEWHEEL_UNPACK_ONLY.`,
-	examples: []string{"cache", "cache clean"},
-	setup:    func(*pflag.FlagSet) action { return runCache },
+func (s *session) cacheCommand() *cobra.Command {
+	show := func(*cobra.Command, []string) error { return s.cache(false) }
+	cmd := &cobra.Command{
+		Use:   "cache",
+		Short: "show or clean the build cache and the unpacked apps",
+		Long: `Shows the build cache, and the apps that executables have unpacked for this
+user. "cache clean" empties both. It keeps the apps that are running, and those
+that were unpacked with NODEWHEEL_UNPACK_ONLY.`,
+		Example: examples("cache", "cache clean"),
+		RunE:    show,
+	}
+	cmd.AddCommand(
+		&cobra.Command{Use: "show", Short: "show what is kept, and its size", RunE: show},
+		&cobra.Command{Use: "clean", Short: "remove what is not in use", RunE: func(*cobra.Command, []string) error {
+			return s.cache(true)
+		}},
+	)
+	return cmd
 }
 
 type unpackedApp struct {
@@ -27,11 +35,7 @@ type unpackedApp struct {
 	Bytes int64  `json:"bytes"`
 }
 
-func runCache(_ context.Context, s *session, args []string) error {
-	clean := slices.Equal(args, []string{"clean"})
-	if !clean && len(args) > 0 && !slices.Equal(args, []string{"show"}) {
-		return usagef("cache takes `show` or `clean`, not `%s`", shellLine(args...))
-	}
+func (s *session) cache(clean bool) error {
 	dir, err := cache.Dir()
 	if err != nil {
 		return err

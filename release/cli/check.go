@@ -4,26 +4,26 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
+	"nodewheel/internal/progress"
+	"nodewheel/release"
 	"nodewheel/wheel/audit"
 )
 
-var checkCommand = command{
-	name:    "check",
-	usage:   "[WHEEL|DIR ...]",
-	summary: "audit wheels, ours or anyone's",
-	about: `Reports, offline and all at once, what PyPI, pip or uv would refuse or get wrong. A folder is also
-checked as one release. With no argument, it checks dist-python.`,
-	examples: []string{"check", "check downloads/ruff-*.whl"},
-	setup:    func(*pflag.FlagSet) action { return runCheck },
+func (s *session) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check [WHEEL|DIR ...]",
+		Short: "audit wheels, ours or anyone's",
+		Long: `Reports, offline and all at once, what PyPI, pip or uv would refuse or get
+wrong. It also checks a folder as one release. The default is dist-python.`,
+		Example: examples("check", "check downloads/ruff-*.whl"),
+		Args:    cobra.ArbitraryArgs,
+		RunE:    s.onProject(s.check),
+	}
 }
 
-func runCheck(ctx context.Context, s *session, args []string) error {
-	project, err := s.project()
-	if err != nil {
-		return err
-	}
+func (s *session) check(ctx context.Context, project *release.Project, args []string) error {
 	var paths, lines []string
 	for _, arg := range args {
 		paths = append(paths, s.path(arg))
@@ -48,7 +48,7 @@ func runCheck(ctx context.Context, s *session, args []string) error {
 		return err
 	}
 	if faults := report.Count(audit.Error); faults > 0 {
-		return fmt.Errorf("the check found %s", count(faults, "error"))
+		return fmt.Errorf("the check found %s", progress.Count(faults, "error"))
 	}
 	return nil
 }

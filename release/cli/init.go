@@ -4,24 +4,26 @@ import (
 	"context"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"nodewheel/internal/cache"
 	"nodewheel/release/scaffold"
 )
 
-var initCommand = command{
-	name:    "init",
-	usage:   "[npm:PACKAGE[@VERSION]]",
-	summary: "write a config, or a whole project around a published npm tool",
-	about: `Finds the app's entry, build script, workspace and Python packages, and writes nodewheel.toml.
-With npm:PACKAGE, writes a locked project whose wheels have every command of that package.
-It never overwrites a file.`,
-	examples: []string{"init", "-C prettier-wheel init npm:prettier", "init npm:typescript@5"},
-	setup:    func(*pflag.FlagSet) action { return runInit },
+func (s *session) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [npm:PACKAGE[@VERSION]]",
+		Short: "write a config, or a whole project around a published npm tool",
+		Long: `Finds the app's entry, build script, workspace and Python packages, and writes
+nodewheel.toml. With npm:PACKAGE, it writes a locked project whose wheels have
+every command of that package. It never overwrites a file.`,
+		Example: examples("init", "-C prettier-wheel init npm:prettier", "init npm:typescript@5"),
+		Args:    takes(0, 1, "one package"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return s.init(cmd.Context(), args) },
+	}
 }
 
-func runInit(ctx context.Context, s *session, args []string) error {
+func (s *session) init(ctx context.Context, args []string) error {
 	result, err := scaffoldFor(ctx, s.path("."), args)
 	if err != nil {
 		return err
@@ -36,7 +38,7 @@ func runInit(ctx context.Context, s *session, args []string) error {
 	for _, note := range result.Notes {
 		s.warn(note)
 	}
-	s.notef("Next: %s", s.again("build"))
+	s.notef("Next: %s", s.suggestedCommand("build"))
 	return nil
 }
 
@@ -45,18 +47,12 @@ func scaffoldFor(ctx context.Context, dir string, args []string) (*scaffold.Resu
 		return scaffold.Config(dir)
 	}
 	spec, isPackage := strings.CutPrefix(args[0], "npm:")
-	if len(args) > 1 {
-		return nil, usagef("init takes one package, not `%s`", shellLine(args...))
-	} else if !isPackage {
+	if !isPackage {
 		return nil, usagef("init takes a package as npm:%s, or a folder with -C", spec)
 	} else if err := scaffold.CheckSpec(spec); err != nil {
 		return nil, usageError{err}
 	}
-	cacheDir, err := cache.Dir()
-	if err != nil {
-		return nil, err
-	}
-	c, err := cache.Open(ctx, cacheDir)
+	c, err := cache.OpenDefault(ctx)
 	if err != nil {
 		return nil, err
 	}

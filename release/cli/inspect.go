@@ -2,38 +2,36 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"nodewheel/internal/progress"
 	"nodewheel/release/inspect"
 	"nodewheel/wheel/audit"
 )
 
-var inspectCommand = command{
-	name:    "inspect",
-	usage:   "EXE|WHEEL",
-	summary: "show what is inside an executable or wheel, and what is large",
-	about: `Shows the target, the Node version, the packages by size, each native binary with what it needs,
-the binary that set the tag, and the exclude patterns that would save most. It runs nothing.`,
-	examples: []string{"inspect dist-exe/acme-linux-x64", "inspect --all dist-python/acme-1.0.0-py3-none-macosx_14_0_arm64.whl"},
-	setup: func(flags *pflag.FlagSet) action {
-		all := flags.Bool("all", false, "list every package, file and binary, not only the first few")
-		return func(ctx context.Context, s *session, args []string) error {
-			if len(args) != 1 {
-				return usagef("inspect takes one executable or wheel")
-			}
-			report, err := inspect.File(ctx, s.path(args[0]))
-			if err != nil {
-				return err
-			}
-			return s.result(report, inspection{report, *all}.lines()...)
+func (s *session) inspectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect EXE|WHEEL",
+		Short: "show what is inside an executable or wheel, and what is large",
+		Long: `Shows the target, the Node version, the packages by size, each native binary
+with what it needs, the binary that set the tag, and the exclude patterns that
+would save most. It runs nothing.`,
+		Example: examples("inspect dist-exe/acme-linux-x64", "inspect --all dist-python/acme-*-macosx_14_0_arm64.whl"),
+		Args:    takes(1, 1, "one executable or wheel"),
+	}
+	all := cmd.Flags().Bool("all", false, "list every package, file and binary, not only the first few")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		report, err := inspect.File(cmd.Context(), s.path(args[0]))
+		if err != nil {
+			return err
 		}
-	},
+		return s.result(report, inspection{report, *all}.lines()...)
+	}
+	return cmd
 }
 
 // An inspection lays a report out for people.

@@ -4,27 +4,28 @@ import (
 	"context"
 	"os"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"nodewheel/internal/progress"
 	"nodewheel/release"
 )
 
-var publishCommand = command{
-	name:    "publish",
-	usage:   "[DIR]",
-	summary: "upload a release, or finish one that broke off",
-	about: `Uploads the wheels in DIR (default: dist-python), the runtime's first. They must be the whole set,
-pass the check, and come from the tagged commit with a clean tree. Files that the index already has
-are skipped, so after any failure the same command completes the release.
+func (s *session) publishCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "publish [DIR]",
+		Short: "upload a release, or finish one that broke off",
+		Long: `Uploads the wheels in DIR (default: dist-python), the runtime's first. They must
+be the whole set, pass the check, and come from the tagged commit. It skips the
+files that the index has, so after any failure the same command completes the
+release.
 
-There is no built-in address. Credentials come from TWINE_USERNAME and TWINE_PASSWORD, .pypirc,
-GitLab's job token, or trusted publishing on GitHub and GitLab.`,
-	examples: []string{"publish --dry-run", "publish --repository testpypi", "publish --repository-url http://localhost:8080/ downloads"},
-	setup:    setupPublish,
-}
-
-func setupPublish(flags *pflag.FlagSet) action {
+There is no built-in address. Credentials come from TWINE_USERNAME and
+TWINE_PASSWORD, .pypirc, GitLab's job token, or trusted publishing.`,
+		Example: examples("publish --dry-run", "publish --repository testpypi",
+			"publish --repository-url http://localhost:8080/ downloads"),
+		Args: folderOfWheels,
+	}
+	flags := cmd.Flags()
 	var req release.PublishRequest
 	settings := &req.Settings
 	flags.StringVar(&settings.Flags.RepositoryURL, "repository-url", "", "upload to this `URL` (default: TWINE_REPOSITORY_URL, else the config's)")
@@ -32,21 +33,14 @@ func setupPublish(flags *pflag.FlagSet) action {
 	flags.StringVar(&settings.Flags.IndexURL, "index-url", "", "the `URL` that pip installs from (default: derived from the upload address)")
 	flags.StringVar(&settings.Pypirc, "config-file", "", "read this `FILE` in place of ~/.pypirc")
 	flags.BoolVar(&req.DryRun, "dry-run", false, "make every check, and upload nothing")
-	return func(ctx context.Context, s *session, args []string) (err error) {
-		if req.Dir, err = s.folderArgument("publish", args); err != nil {
-			return err
-		}
+	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 		// An unset shell variable must not send the wheels to whichever address comes next.
 		for _, name := range []string{"repository-url", "repository"} {
 			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
 				return usagef("--%s is empty", name)
 			}
 		}
-		project, err := s.project()
-		if err != nil {
-			return err
-		}
-		settings.Pypirc, settings.Getenv = s.path(settings.Pypirc), os.Getenv
+		req.Dir, settings.Pypirc, settings.Getenv = s.path(first(args)), s.path(settings.Pypirc), os.Getenv
 		result, err := project.Publish(ctx, req)
 		if err != nil {
 			return err
@@ -64,5 +58,6 @@ func setupPublish(flags *pflag.FlagSet) action {
 		}
 		s.notef("\n%s is complete on %s", result.Tag, result.IndexURL)
 		return s.ci.WriteSummary("Published "+result.Tag, []string{"file", "size", "status"}, rows)
-	}
+	})
+	return cmd
 }

@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"nodewheel/exe/target"
@@ -28,11 +25,12 @@ type planReport struct {
 	OutputDir   string            `json:"output_dir,omitempty"`
 }
 
-func (s *session) printPlan(project *release.Project, plan *release.Plan) error {
-	app := plan.Exe.App
+func (s *session) printPlan(plan *release.Plan) error {
+	app, version := plan.Exe.App, plan.Version.PEP440
 	report := planReport{
-		Version: plan.Version.PEP440, Tag: plan.Version.Tag, App: app.Dir, Node: app.Node.Version, Install: plan.Exe.Install, Build: app.Build,
-		Commands: map[string]string{}, Executables: map[string]string{}, OutputDir: plan.WheelDir,
+		Version: version, Tag: plan.Version.Tag, App: app.Dir, Node: app.Node.Version, Install: plan.Exe.Install,
+		Build: app.Build, Projects: plan.Artifacts.Wheels().Names(), OutputDir: plan.WheelDir,
+		Commands: map[string]string{}, Executables: map[string]string{},
 	}
 	rows := [][]string{{"app", shown(app.Dir) + ", on Node " + app.Node.Version}}
 	add := func(label, text string) {
@@ -46,26 +44,24 @@ func (s *session) printPlan(project *release.Project, plan *release.Plan) error 
 	}
 	add("install", shellLine(plan.Exe.Install...))
 	add("build", app.Build)
-	for _, p := range plan.Exe.Platforms {
-		report.Executables[p.Target(project.NodeMajor())] = plan.ExePath(p)
-		add("executable", shown(plan.ExePath(p))+" ("+p.Target(project.NodeMajor())+")")
-		for _, sidecar := range app.Sidecars {
-			if sidecar.IsFor(p) {
-				add("sidecar", shown(plan.ExePath(p)+sidecar.Suffix))
-			}
-		}
-	}
 	if plan.WheelDir != "" {
-		report.Projects = append([]string{plan.Wheels.RuntimeName()}, plan.Wheels.SDKNames()...)
-		add("version", plan.Version.PEP440+" ("+cmp.Or(plan.Version.Tag, "no tag: a development version")+")")
-		for _, p := range plan.Exe.Platforms {
-			add("wheel", report.Projects[0]+" for "+p.String())
-		}
-		for _, sdk := range plan.Wheels.SDKNames() {
-			add("wheel", fmt.Sprintf("%s, which requires %s==%s", sdk, report.Projects[0], plan.Version.PEP440))
-		}
-		add("into", shown(plan.WheelDir))
+		add("version", version+" ("+cmp.Or(plan.Version.Tag, "no tag: a development version")+")")
 	}
+	for _, a := range plan.Artifacts {
+		switch a.Kind {
+		case release.Executable:
+			name := a.Platform.Target(plan.Project.Config.Exe.NodeMajor())
+			report.Executables[name] = a.Path
+			add("executable", shown(a.Path)+" ("+name+")")
+		case release.Sidecar:
+			add("sidecar", shown(a.Path))
+		case release.RuntimeWheel:
+			add("wheel", a.Name+" for "+a.Platform.String())
+		case release.SDKWheel:
+			add("wheel", fmt.Sprintf("%s, which requires %s==%s", a.Name, report.Projects[0], version))
+		}
+	}
+	add("into", shown(plan.WheelDir))
 	return s.result(report, table(rows...)...)
 }
 
@@ -78,55 +74,32 @@ type fileReport struct {
 	Note     string `json:"note,omitempty"`
 }
 
-func describeFiles(result *release.Result) (files []fileReport, err error) {
-	for _, e := range result.Executables {
-		note := count(e.Files, "file") + " in " + count(e.Packages, "package")
-		if e.Dropped > 0 {
-			note += fmt.Sprintf("; dropped %s for other platforms (%s)", count(e.Dropped, "native file"), progress.Size(e.DroppedBytes))
-		}
-		files = append(files, fileReport{Path: e.Path, Kind: "executable", Platform: e.Platform.String(), Note: note})
-		for _, path := range slices.Sorted(maps.Values(e.Sidecars)) {
-			files = append(files, fileReport{Path: path, Kind: "sidecar", Platform: e.Platform.String()})
-		}
+func describe(a *release.Artifact) fileReport {
+	file := fileReport{Path: a.Path, Kind: string(a.Kind), Size: a.Size, Platform: a.Platform.String(), Note: a.Note}
+	if a.IsWheel() {
+		file.Kind, file.Platform, file.SHA256 = "wheel", a.Tag, a.SHA256
 	}
-	for _, w := range result.Wheels {
-		files = append(files, fileReport{Path: w.Path, Kind: "wheel", Platform: w.Tag, SHA256: w.SHA256, Note: w.Raised()})
-	}
-	for i, file := range files {
-		info, err := os.Stat(file.Path)
-		if err != nil {
-			return nil, err
-		}
-		files[i].Size = info.Size()
-	}
-	return files, nil
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
+	return file
 }
 
 // printResult gives programs the paths, people a table and what to do next, and CI both.
-func (s *session) printResult(result *release.Result, next []string) error {
-	files, err := describeFiles(result)
-	if err != nil {
-		return err
-	}
+func (s *session) printResult(plan *release.Plan, result *release.Result) error {
 	header := []string{"file", "size", "platform"}
 	var paths, notes []string
 	var rows [][]string
-	for _, file := range files {
+	var files []fileReport
+	for _, a := range plan.Artifacts {
+		file := describe(a)
+		files = append(files, file)
 		paths = append(paths, shown(file.Path))
 		rows = append(rows, []string{shown(file.Path), progress.Size(file.Size), file.Platform})
 		if file.Note != "" {
 			notes = append(notes, file.Platform+": "+file.Note)
 		}
 	}
-	version := result.Version
-	if s.json || s.quiet || !isTerminal(s.stdout) || !isTerminal(s.stderr) { // On one terminal, the table names them.
+	version := plan.Version
+	tableNamesThem := !s.quiet && isTerminal(s.stdout) && isTerminal(s.stderr)
+	if s.json || !tableNamesThem {
 		report := map[string]any{"version": version.PEP440, "tag": version.Tag, "commit": version.Commit, "clean": version.Clean, "files": files}
 		if err := s.result(report, paths...); err != nil {
 			return err
@@ -136,12 +109,12 @@ func (s *session) printResult(result *release.Result, next []string) error {
 	for _, warning := range result.Warnings {
 		s.warn(warning)
 	}
-	for _, paragraph := range [][]string{table(append([][]string{header}, rows...)...), notes, next} {
+	for _, paragraph := range [][]string{table(append([][]string{header}, rows...)...), notes, s.nextSteps(plan, result)} {
 		if len(paragraph) > 0 {
 			s.notef("\n%s", strings.Join(paragraph, "\n"))
 		}
 	}
-	if len(result.Wheels) == 0 {
+	if plan.WheelDir == "" {
 		return nil
 	}
 	outputs := map[string]string{"version": version.PEP440, "semver": version.SemVer, "tag": version.Tag}
@@ -151,40 +124,43 @@ func (s *session) printResult(result *release.Result, next []string) error {
 	return s.ci.WriteSummary("Built "+version.PEP440, header, rows)
 }
 
-func (s *session) nextSteps(project *release.Project, plan *release.Plan, result *release.Result) (lines []string) {
+func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines []string) {
+	if !plan.Executables {
+		return nil
+	}
 	host, _ := target.Host()
-	runsHere := slices.Contains(plan.Exe.Platforms, host)
+	runsHere := slices.Contains(plan.Platforms, host)
 	if plan.WheelDir == "" {
 		if runsHere {
-			lines = append(lines, "Run it:", "  "+shellLine(shown(plan.ExePath(host))))
+			lines = append(lines, "Run it:", "  "+shellLine(shown(plan.Artifacts.For(host).Of(release.Executable)[0].Path)))
 		}
 		if runsHere && result.Editable != "" {
 			lines = append(lines, "Develop against it:", "  "+shellLine("pip", "install", "-e", localPath(result.Editable)))
 		}
-		return append(lines, "Make its wheels:", "  "+s.again("build"))
+		return append(lines, "Make its wheels:", "  "+s.suggestedCommand("build"))
 	}
 	if runsHere {
 		// Files, not names: pip then takes these very wheels, and an SDK's other dependencies from the index.
 		install := []string{"pip", "install", "--force-reinstall"}
-		for i, w := range result.Wheels {
-			if i >= len(plan.Exe.Platforms) || plan.Exe.Platforms[i] == host {
+		for _, w := range plan.Artifacts {
+			if w.InstallsOn(host) {
 				install = append(install, localPath(w.Path))
 			}
 		}
 		lines = append(lines, "Try them, in a virtual environment:", "  "+shellLine(install...))
 	}
-	all, _ := project.Platforms("all")
+	all := plan.Project.Config.Exe.Platforms()
 	switch {
-	case slices.ContainsFunc(all, func(p target.Platform) bool { return !slices.Contains(plan.Exe.Platforms, p) }):
-		return append(lines, "Build every target:", "  "+s.again("build", "--targets=all"))
+	case slices.ContainsFunc(all, func(p target.Platform) bool { return !slices.Contains(plan.Platforms, p) }):
+		return append(lines, "Build every target:", "  "+s.suggestedCommand("build", "--targets=all"))
 	case plan.Version.Tag == "":
-		return append(lines, "Cut a release:", "  "+s.again("tag", "patch"))
+		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag", "patch"))
 	}
 	publish := []string{"publish", "--dry-run"}
-	if plan.WheelDir != project.WheelDir("") {
+	if plan.WheelDir != plan.Project.WheelDir("") {
 		publish = append(publish, plan.WheelDir)
 	}
-	return append(lines, "Check them against the index:", "  "+s.again(publish...))
+	return append(lines, "Check them against the index:", "  "+s.suggestedCommand(publish...))
 }
 
 // localPath keeps pip from taking a folder's name for a project's, or for a flag.

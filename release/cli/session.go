@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"nodewheel/ci"
@@ -21,16 +23,25 @@ import (
 type session struct {
 	dir                  string
 	json, quiet, verbose bool
-	help, version        bool
 
 	program        []string
 	stdout, stderr *os.File
 	ci             ci.Environment
-	display        *display
+	display        *display         // nil until a command has begun
+	loaded         *release.Project // whose config places the errors about its keys
 }
 
-// project loads the project that -C names.
-func (s *session) project() (*release.Project, error) { return release.Load(s.dir) }
+// onProject makes a command's action of one that needs the project which -C names.
+func (s *session) onProject(
+	act func(ctx context.Context, project *release.Project, args []string) error,
+) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if s.loaded, err = release.Load(s.dir); err != nil {
+			return err
+		}
+		return act(cmd.Context(), s.loaded, args)
+	}
+}
 
 // path makes a path from the command line absolute. It leaves "" alone.
 func (s *session) path(given string) string {
@@ -67,8 +78,8 @@ func shellLine(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// again spells another nodewheel command on the same project.
-func (s *session) again(args ...string) string {
+// suggestedCommand spells another nodewheel command on the same project.
+func (s *session) suggestedCommand(args ...string) string {
 	if s.dir != "." {
 		args = append([]string{"-C", s.dir}, args...)
 	}

@@ -4,35 +4,27 @@ import (
 	"context"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
+
+	"nodewheel/release"
 )
 
-var smokeCommand = command{
-	name:    "smoke",
-	usage:   "[DIR]",
-	summary: "install this machine's wheels into a clean venv, and run them",
-	about: `Installs this machine's wheels from DIR (default: dist-python) with pip, and runs smoke.run with no
-Node on PATH and nothing unpacked yet. Without smoke.run, it imports each package and starts the
-executable. This needs only Python.`,
-	examples: []string{"smoke", "smoke --python python3.10 downloads"},
-	setup:    setupSmoke,
-}
-
-func setupSmoke(flags *pflag.FlagSet) action {
-	python := flags.String("python", "python3", "the `PROGRAM` that makes the venv")
-	return func(ctx context.Context, s *session, args []string) error {
-		dir, err := s.folderArgument("smoke", args)
-		if err != nil {
-			return err
-		}
-		project, err := s.project()
-		if err != nil {
-			return err
-		}
+func (s *session) smokeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "smoke [DIR]",
+		Short: "install this machine's wheels into a clean venv, and run them",
+		Long: `Installs this machine's wheels from DIR (default: dist-python) with pip, and
+runs smoke.run with no Node on PATH. Without smoke.run, it imports each package
+and starts the executable. This needs only Python.`,
+		Example: examples("smoke", "smoke --python python3.10 downloads"),
+		Args:    folderOfWheels,
+	}
+	python := cmd.Flags().String("python", "python3", "the `PROGRAM` that makes the venv")
+	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 		if strings.Contains(*python, "/") {
 			*python = s.path(*python)
 		}
-		result, err := project.Smoke(ctx, dir, *python)
+		result, err := project.Smoke(ctx, s.path(first(args)), *python)
 		if err != nil {
 			return err
 		}
@@ -48,16 +40,6 @@ func setupSmoke(flags *pflag.FlagSet) action {
 			return err
 		}
 		return s.ci.WriteSummary("Smoke test on Python "+result.Python, []string{"step", "result"}, rows)
-	}
-}
-
-// folderArgument reads a command's one optional folder.
-func (s *session) folderArgument(command string, args []string) (string, error) {
-	switch {
-	case len(args) == 0:
-		return "", nil
-	case len(args) > 1 || strings.HasSuffix(args[0], ".whl"):
-		return "", usagef("%s takes one folder of wheels, since they go together as a set", command)
-	}
-	return s.path(args[0]), nil
+	})
+	return cmd
 }

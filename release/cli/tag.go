@@ -3,33 +3,27 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
+	"nodewheel/release"
 	"nodewheel/tagging"
 )
 
-var tagCommand = command{
-	name:    "tag",
-	usage:   "major|minor|patch|X.Y.Z",
-	summary: "cut the next release tag",
-	about: `Gives HEAD an annotated tag, signed if git is set to sign. It refuses a dirty tree, a tag that
-exists here or on the remote, a version not above the latest release, and a mismatch with tag.match.`,
-	examples: []string{"tag patch --dry-run", "tag 1.0.0 --push"},
-	setup:    setupTag,
-}
-
-func setupTag(flags *pflag.FlagSet) action {
+func (s *session) tagCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tag major|minor|patch|X.Y.Z",
+		Short: "cut the next release tag",
+		Long: `Gives HEAD an annotated tag, signed if git is set to sign. It refuses a dirty
+tree, a tag that exists here or on the remote, a version that is not above the
+latest release, and a mismatch with tag.match.`,
+		Example:           examples("tag patch --dry-run", "tag 1.0.0 --push"),
+		Args:              takes(1, 1, "one argument: major, minor, patch, or a version such as 1.2.3"),
+		ValidArgsFunction: offer("major", "minor", "patch"),
+	}
 	var req tagging.CutRequest
-	flags.BoolVar(&req.Push, "push", false, "also push the tag, which starts the release workflow")
-	flags.BoolVar(&req.DryRun, "dry-run", false, "make every check and print the tag, but do not cut it")
-	return func(ctx context.Context, s *session, args []string) error {
-		if len(args) != 1 {
-			return usagef("tag takes one argument: major, minor, patch, or a version such as 1.2.3")
-		}
-		project, err := s.project()
-		if err != nil {
-			return err
-		}
+	cmd.Flags().BoolVar(&req.Push, "push", false, "also push the tag, which starts the release workflow")
+	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "make every check and print the tag, but do not cut it")
+	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 		req.Dir, req.Rules, req.Next = project.Config.Dir, project.TagRules(), args[0]
 		tag, err := tagging.Cut(ctx, req)
 		if err != nil {
@@ -47,10 +41,11 @@ func setupTag(flags *pflag.FlagSet) action {
 			}
 			s.notef("Tagged commit %.8s. Push the tag:\n  %s %s", tag.Commit, git, shellLine("push", tag.Remote, tag.Tag))
 		default:
-			s.notef("Tagged commit %.8s. Build the release:\n  %s", tag.Commit, s.again("build", "--targets=all"))
+			s.notef("Tagged commit %.8s. Build the release:\n  %s", tag.Commit, s.suggestedCommand("build", "--targets=all"))
 		}
 		return s.result(map[string]any{
 			"tag": tag.Tag, "version": tag.PEP440, "semver": tag.SemVer, "commit": tag.Commit, "created": !req.DryRun, "pushed": req.Push && !req.DryRun,
 		}, tag.Tag)
-	}
+	})
+	return cmd
 }

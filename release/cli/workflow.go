@@ -4,61 +4,44 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
-	"slices"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"nodewheel/ci"
-	"nodewheel/internal/suggest"
 	"nodewheel/release"
 )
 
-var ciCommand = command{
-	name:    "ci",
-	usage:   "github|plan|collect [DIR]",
-	summary: "write the GitHub release workflow, or report drift",
-	about: `github writes the workflow that builds, smoke-tests and publishes a tag. It needs ci.nodewheel in
-the config. The workflow itself runs the other two, which print a job matrix: plan gives each
-target a runner; collect gathers the wheels below DIR, checks them, and plans their smoke tests.`,
-	examples: []string{"ci github", "ci github --check"},
-	setup:    setupCI,
-}
-
-func setupCI(flags *pflag.FlagSet) action {
-	check := flags.Bool("check", false, "with github: write nothing, and fail with a diff if the workflow is not current")
-	targets := flags.String("targets", "all", "with plan: the `LIST` of targets")
-	return func(ctx context.Context, s *session, args []string) error {
-		verbs := []string{"github", "plan", "collect"}
-		switch {
-		case len(args) == 0:
-			return usagef("name the service: `ci github`")
-		case args[0] == "gitlab":
-			return usagef("a GitLab pipeline is a few lines, so none is generated; docs/releasing.md has one")
-		case !slices.Contains(verbs, args[0]):
-			return usagef("ci takes github, plan or collect, not %q%s", args[0], suggest.Hint(args[0], verbs))
-		case args[0] != "collect" && len(args) > 1, args[0] != "github" && *check, args[0] != "plan" && flags.Changed("targets"):
-			return usagef("write `ci github [--check]`, `ci plan [--targets=LIST]` or `ci collect [DIR]`")
-		}
-		project, err := s.project()
-		if err != nil {
-			return err
-		}
-		switch args[0] {
-		case "plan":
-			platforms, err := project.Platforms(*targets)
-			if err != nil {
-				return usageError{err}
-			}
-			return s.printMatrix(ci.BuildMatrix(platforms, project.NodeMajor()), nil)
-		case "collect":
-			parts, err := s.folderArgument("ci collect", args[1:])
-			if err != nil {
-				return err
-			}
-			return s.printMatrix(project.Collect(ctx, parts))
-		}
+func (s *session) ciCommand() *cobra.Command {
+	github := &cobra.Command{Use: "github", Short: "write the workflow that builds, smoke-tests and publishes a tag"}
+	check := github.Flags().Bool("check", false, "write nothing, and fail with a diff if the workflow is not current")
+	github.RunE = s.onProject(func(_ context.Context, project *release.Project, _ []string) error {
 		return s.writeWorkflows(project, *check)
+	})
+
+	plan := &cobra.Command{Use: "plan", Short: "for the workflow: print a job matrix with each target's runner"}
+	targets := plan.Flags().String("targets", "all", "the `LIST` of targets")
+	plan.RunE = s.onProject(func(_ context.Context, project *release.Project, _ []string) error {
+		platforms, err := project.Platforms(*targets)
+		if err != nil {
+			return usageError{err}
+		}
+		return s.printMatrix(ci.BuildMatrix(platforms, project.Config.Exe.NodeMajor()), nil)
+	})
+
+	cmd := &cobra.Command{
+		Use:     "ci",
+		Short:   "write the GitHub release workflow, or report drift",
+		Example: examples("ci github", "ci github --check"),
 	}
+	cmd.AddCommand(github, plan, &cobra.Command{
+		Use:   "collect [DIR]",
+		Short: "for the workflow: gather and check wheels, and plan their tests",
+		Args:  folderOfWheels,
+		RunE: s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
+			return s.printMatrix(project.Collect(ctx, s.path(first(args))))
+		}),
+	})
+	return cmd
 }
 
 func (s *session) writeWorkflows(project *release.Project, check bool) error {

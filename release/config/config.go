@@ -1,15 +1,21 @@
 // Package config reads nodewheel.toml, strictly: a mistake is reported with its line and remedy.
+//
+// The types are the only description of the file. Its shape is checked against them, and the JSON
+// Schema is made from them and their doc tags. app.go, python.go and pipeline.go each hold some
+// tables, with the checks that need nothing but the file.
 package config
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 
+	"github.com/invopop/jsonschema"
 	"github.com/pelletier/go-toml/v2"
 
-	"nodewheel/exe/nodedist"
+	"nodewheel/exe/target"
+	"nodewheel/internal/setting"
 	"nodewheel/internal/textfile"
 )
 
@@ -22,92 +28,17 @@ const (
 // A Config is the file as written, with the defaults that do not depend on the app.
 // Paths are relative to Dir; see Path.
 type Config struct {
-	App     App     `toml:"app"`
-	Exe     Exe     `toml:"exe"`
-	Runtime Runtime `toml:"runtime"`
-	SDK     []SDK   `toml:"sdk"`
-	Tag     Tag     `toml:"tag"`
-	Smoke   Smoke   `toml:"smoke"`
-	Publish Publish `toml:"publish"`
-	CI      CI      `toml:"ci"`
+	App     App     `toml:"app" doc:"The Node app."`
+	Exe     Exe     `toml:"exe" doc:"The executables."`
+	Runtime Runtime `toml:"runtime" doc:"The wheels that hold the executables."`
+	SDK     []SDK   `toml:"sdk" doc:"Pure Python packages that pin the runtime."`
+	Tag     Tag     `toml:"tag" doc:"Which git tags are releases."`
+	Smoke   Smoke   `toml:"smoke" doc:"The test of installed wheels."`
+	Publish Publish `toml:"publish" doc:"The package index."`
+	CI      CI      `toml:"ci" doc:"The generated pipeline."`
 
 	Dir   string         `toml:"-"` // absolute
-	lines map[string]int // where each key is set
-}
-
-// App is the Node app. Its own paths and patterns are relative to Dir.
-type App struct {
-	Dir       string            `toml:"dir"`
-	Entry     string            `toml:"entry"`
-	Commands  map[string]string `toml:"commands"`
-	Build     string            `toml:"build"`
-	Include   []string          `toml:"include"`
-	Exclude   []string          `toml:"exclude"`
-	NodeFlags []string          `toml:"node-flags"`
-
-	OptionalNative []string `toml:"optional-native"`
-}
-
-// Exe is the executables.
-type Exe struct {
-	Name       string    `toml:"name"`
-	Node       string    `toml:"node"`
-	NodeMirror string    `toml:"node-mirror"`
-	Targets    []string  `toml:"targets"`
-	Sidecar    []Sidecar `toml:"sidecar"`
-}
-
-// A Sidecar is a file beside each executable.
-type Sidecar struct {
-	Suffix string   `toml:"suffix"`
-	From   string   `toml:"from"`
-	Only   []string `toml:"only"`
-}
-
-// Runtime is the wheels that hold the executables.
-type Runtime struct {
-	Name          string            `toml:"name"`
-	Module        string            `toml:"module"`
-	Command       string            `toml:"command"`
-	DefaultConfig string            `toml:"default-config"`
-	ModeEnv       string            `toml:"mode-env"`
-	Project       string            `toml:"project"`
-	LicenseFiles  []string          `toml:"license-files"`
-	SkipHooks     bool              `toml:"skip-hooks"`
-	PlatformTags  map[string]string `toml:"platform-tags"`
-}
-
-// An SDK is a pure Python package that pins the runtime.
-type SDK struct {
-	Project      string   `toml:"project"`
-	Wheel        string   `toml:"wheel"`
-	LicenseFiles []string `toml:"license-files"`
-	SkipHooks    bool     `toml:"skip-hooks"`
-}
-
-// Tag says which git tags are releases.
-type Tag struct {
-	Prefix      string `toml:"prefix"`
-	Prereleases bool   `toml:"prereleases"`
-	Match       string `toml:"match"`
-}
-
-// Smoke is the test of installed wheels.
-type Smoke struct {
-	Run string `toml:"run"`
-}
-
-// Publish is the package index.
-type Publish struct {
-	RepositoryURL string `toml:"repository-url"`
-	IndexURL      string `toml:"index-url"`
-	SizeLimitMB   int64  `toml:"size-limit-mb"` // in units of 2^20 bytes, as PyPI counts
-}
-
-// CI is the generated workflow.
-type CI struct {
-	Nodewheel string `toml:"nodewheel"`
-	Native    bool   `toml:"native"`
+	lines map[string]int // where each key is set; nil without a file
 }
 
 // Load reads the config in dir. Without a file, it returns the defaults.
@@ -116,25 +47,39 @@ func Load(dir string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{App: App{Dir: "."}, Exe: Exe{Node: nodedist.DefaultVersion}, Tag: Tag{Prefix: "python-v"}, Dir: dir}
+	c := &Config{App: App{Dir: "."}, Exe: Exe{Node: target.DefaultNode}, Tag: Tag{Prefix: "python-v"}, Dir: dir}
 	text, err := textfile.Read(c.Path(FileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, c.refuseMisnamed()
 	} else if err != nil {
 		return nil, err
 	}
+	// A first, untyped reading lets us report every misplaced key at once, in the file's own terms.
 	var written map[string]any
 	if err := toml.Unmarshal(text, &written); err != nil {
 		return nil, textfile.LocateTOML(c.Path(FileName), err)
 	}
 	c.lines = keyLines(text)
-	if err := c.checkShape(written); err != nil {
-		return nil, err
+	if err := checkShape("", written, reflect.TypeFor[Config]()); err != nil {
+		return nil, c.Locate(err)
 	}
-	if err := toml.NewDecoder(bytes.NewReader(text)).Decode(c); err != nil {
+	if err := toml.Unmarshal(text, c); err != nil {
 		return nil, textfile.LocateTOML(c.Path(FileName), err)
 	}
-	return c, c.checkValues()
+	var found mistakes
+	for _, check := range []func(*mistakes){c.App.check, c.Exe.check, c.checkPython, c.checkPipeline} {
+		check(&found)
+	}
+	return c, c.Locate(errors.Join(found...))
+}
+
+// mistakes gathers wrong values, so that the user can mend them all in one go.
+type mistakes []error
+
+func (m *mistakes) require(ok bool, key, format string, args ...any) {
+	if !ok {
+		*m = append(*m, setting.Errorf(key, format, args...))
+	}
 }
 
 // Path makes a path from the file absolute. It leaves "" alone.
@@ -143,4 +88,30 @@ func (c *Config) Path(written string) string {
 		return written
 	}
 	return filepath.Join(c.Dir, written)
+}
+
+// Paths is Path for a list.
+func (c *Config) Paths(written ...string) (absolute []string) {
+	for _, path := range written {
+		absolute = append(absolute, c.Path(path))
+	}
+	return absolute
+}
+
+// Schema describes the file to editors.
+func Schema() *jsonschema.Schema {
+	reflector := jsonschema.Reflector{
+		FieldNameTag: "toml", Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true,
+		LookupComment: func(table reflect.Type, name string) string {
+			if name == "" {
+				return ""
+			}
+			field, _ := table.FieldByName(name)
+			return field.Tag.Get("doc")
+		},
+	}
+	schema := reflector.Reflect(Config{})
+	// Editors' TOML plug-ins read draft 7, and nothing here needs a later one.
+	schema.Version, schema.Title = "http://json-schema.org/draft-07/schema#", FileName
+	return schema
 }

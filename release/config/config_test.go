@@ -1,6 +1,9 @@
 package config
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -8,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
+	"nodewheel/internal/setting"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -74,6 +78,18 @@ func TestMistakesNameTheLine(t *testing.T) {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), FileName) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestLocatesOtherPackagesErrors(t *testing.T) {
+	c, err := load(t, sample)
+	if err != nil {
+		t.Fatal(err)
+	}
+	mistakes := errors.Join(setting.Errorf("sdk[2].wheel", "bad"), io.EOF, setting.Errorf("app.build", "bad"))
+	got := strings.ReplaceAll(c.Locate(c.Locate(fmt.Errorf("first: %w; last", mistakes))).Error(), c.Path(FileName), "F")
+	if want := "first: F:12: sdk[2].wheel: bad\nEOF\nF:1: app.build: bad; last"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

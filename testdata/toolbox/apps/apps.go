@@ -76,11 +76,7 @@ func OnARM64(t testing.TB) []string {
 }
 
 func withCache(use func(*cache.Cache) error) error {
-	dir, err := cache.Dir()
-	if err != nil {
-		return err
-	}
-	c, err := cache.Open(context.Background(), dir)
+	c, err := cache.OpenDefault(context.Background())
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-package release
+// Package selfdist makes the wheels of nodewheel itself.
+package selfdist
 
 import (
 	"context"
@@ -10,21 +11,23 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/proc"
-	"nodewheel/release/config"
+	"nodewheel/release"
+	"nodewheel/release/output"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
+	"nodewheel/wheel/audit"
 )
 
-// Dist makes wheels of nodewheel itself from its sources in root, and returns their paths in dir.
-func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error) {
+// Build makes wheels of nodewheel itself from its sources in root, and returns their paths in dir.
+func Build(ctx context.Context, root, dir, tag string) (paths []string, err error) {
 	version, err := tagging.Resolve(ctx, tagging.Request{Dir: root, Rules: tagging.Rules{Prefix: "v", Prereleases: true}, Tag: tag})
 	if err != nil {
 		return nil, err
 	}
-	if version.Tag != "" && version.SemVer != ToolVersion {
-		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; set ToolVersion in release/project.go first", version.Tag, ToolVersion)
+	if version.Tag != "" && version.SemVer != release.ToolVersion {
+		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; set ToolVersion in release/project.go first", version.Tag, release.ToolVersion)
 	}
-	release, err := newRelease(version)
+	shared, err := release.NewRelease(version)
 	if err != nil {
 		return nil, err
 	}
@@ -44,33 +47,35 @@ func Dist(ctx context.Context, root, dir, tag string) (paths []string, err error
 	if err != nil {
 		return nil, err
 	}
-	out, err := openOutput(ctx, dir, ignoreWheels)
+	out, err := output.Open(ctx, dir, output.Wheels)
 	if err != nil {
 		return nil, err
 	}
-	defer out.close()
+	defer out.Close()
 
-	var wheels []wheel.Built
+	var staged []string
 	for _, p := range target.Supported() {
 		program := filepath.Join(scratch, p.FileName("nodewheel"))
 		// The build ID stays: the linker derives LC_UUID from it, and macOS needs one.
 		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "."); err != nil {
 			return nil, err
 		}
-		built, err := set.BuildRuntime(ctx, release, wheel.Executable{Platform: p, Path: program}, out.stage)
+		built, err := set.BuildRuntime(ctx, shared, wheel.Executable{Platform: p, Path: program}, out.Stage)
 		if err != nil {
 			return nil, err
 		}
-		wheels, paths = append(wheels, built), append(paths, out.final(built.Path))
+		staged, paths = append(staged, built.Path), append(paths, out.Final(built.Path))
 	}
-	self := &Project{Config: &config.Config{}}
-	if _, err := self.checkBuilt(ctx, version, wheels, self.expectation(set, target.Supported())); err != nil {
+	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.Supported()}
+	report, err := audit.Set(ctx, staged, want, audit.Options{NoUpload: version.Tag == "", SizeLimit: audit.PyPILimit})
+	if err != nil {
 		return nil, err
 	}
-	return paths, commitWheels(out, wheels, func(name string) bool {
-		_, ours := wheelOf(name, set.RuntimeName())
-		return ours
-	})
+	if err := report.Err(); err != nil {
+		return nil, err
+	}
+	out.RetireWheels(true)
+	return paths, out.Commit()
 }
 
 func goFor(ctx context.Context, root string, p target.Platform, args ...string) (string, error) {

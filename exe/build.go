@@ -1,0 +1,82 @@
+package exe
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"nodewheel/exe/closure"
+	"nodewheel/exe/nodedist"
+	"nodewheel/exe/npm"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/stub"
+	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
+)
+
+// A Plan is a build that has passed the checks that cost nothing.
+type Plan struct {
+	App       App
+	Platforms []target.Platform
+	Install   []string // the command that will install the dependencies, if they are absent
+	project   *npm.Project
+}
+
+// NewPlan checks that the tools are there and the app can be installed. It writes nothing.
+func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
+	if err := stub.Require(); err != nil {
+		return nil, err
+	}
+	if err := proc.Require("npm", "fetch Node and each target's platform packages"); err != nil {
+		return nil, err
+	}
+	project, err := npm.FindProject(app.Dir)
+	if err != nil {
+		return nil, err
+	}
+	install, err := project.PendingInstall()
+	return &Plan{App: app, Platforms: platforms, Install: install, project: project}, err
+}
+
+// A builder holds what the platforms of one build share.
+type builder struct {
+	*Plan
+	cache  *cache.Cache
+	packer *payload.Packer
+	nodes  map[target.Platform]func() (nodedist.Node, error)
+	tree   func() (*closure.Tree, error)
+	host   target.Platform
+}
+
+// Build writes the executables and their sidecars into dir. As each is ready it calls then, which
+// may run while other platforms are still being built.
+func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(context.Context, Executable) error) error {
+	host, err := target.Host()
+	if err != nil {
+		return err
+	}
+	b := &builder{Plan: p, cache: c, packer: payload.NewPacker(c), host: host}
+
+	group, ctx := errgroup.WithContext(ctx)
+	// Each platform in flight costs a linker's memory, and two already keep two cores busy.
+	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/2))
+	b.tree = sync.OnceValues(func() (*closure.Tree, error) { return b.prepareApp(ctx) })
+	b.nodes = map[target.Platform]func() (nodedist.Node, error){}
+	for _, platform := range target.Supported() {
+		b.nodes[platform] = sync.OnceValues(func() (nodedist.Node, error) { return p.App.Node.Get(ctx, c, platform) })
+	}
+	for _, platform := range p.Platforms {
+		group.Go(func() error {
+			built, err := b.build(ctx, platform, filepath.Join(dir, platform.FileName(p.App.Name)))
+			if err != nil {
+				return err
+			}
+			return then(ctx, built)
+		})
+	}
+	return group.Wait()
+}

@@ -1,0 +1,53 @@
+package exe
+
+import (
+	"context"
+	"path/filepath"
+
+	"nodewheel/exe/closure"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
+	"nodewheel/internal/setting"
+	"nodewheel/internal/sys"
+)
+
+// prepareApp installs and builds the app, under the Node that it will ship with, and finds its files.
+func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
+	app := b.App
+	// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
+	abi, err := b.nodeABI(ctx)
+	if err != nil {
+		return nil, err
+	}
+	node, err := b.nodes[b.host]()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.project.Install(ctx, filepath.Dir(node.Binary)); err != nil {
+		return nil, err
+	}
+	if err := b.runBuild(ctx, filepath.Dir(node.Binary)); err != nil {
+		return nil, setting.Errorf("app.build", "the command did not succeed: %w", err)
+	}
+	if err := b.tryFlags(ctx, app.NodeFlags); err != nil {
+		return nil, &setting.Error{Key: "app.node-flags", Err: err}
+	}
+	walked := closure.App{
+		Dir: app.Dir, Include: app.Include, Exclude: app.Exclude, Omit: app.Omit,
+		OptionalNative: app.OptionalNative, NodeABI: abi,
+	}
+	for _, command := range app.Commands {
+		walked.Entries = append(walked.Entries, command.Entry)
+	}
+	return closure.Walk(ctx, b.cache, walked)
+}
+
+func (b *builder) runBuild(ctx context.Context, nodeDir string) error {
+	if b.App.Build == "" {
+		return nil
+	}
+	defer progress.Start(ctx, "build the app", 0).End()
+	tools := nodeDir + string(filepath.ListSeparator) + filepath.Join(b.App.Dir, "node_modules", ".bin")
+	_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: []string{proc.PathWith(tools)}}.Output(ctx)
+	return err
+}

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"nodewheel/exe/target"
+	"nodewheel/wheel/platform"
+)
+
+// Runtime is the wheels that hold the executables.
+type Runtime struct {
+	Name          string            `toml:"name" doc:"The project's name on the index."`
+	Module        string            `toml:"module" doc:"The Python module that finds the executable."`
+	Command       string            `toml:"command" doc:"The command that pip installs. Default: exe.name."`
+	DefaultConfig string            `toml:"default-config" doc:"A file to ship in the module's runtime folder."`
+	ModeEnv       string            `toml:"mode-env" doc:"The variable that chooses between exe and node."`
+	Project       string            `toml:"project" doc:"Your own package's folder, in place of a generated one."`
+	LicenseFiles  []string          `toml:"license-files" doc:"More licence files."`
+	SkipHooks     bool              `toml:"skip-hooks" doc:"Build the project without its build hooks."`
+	PlatformTags  map[string]string `toml:"platform-tags" doc:"A tag for each platform, in place of the derived one."`
+}
+
+// An SDK is a pure Python package that pins the runtime.
+type SDK struct {
+	Project      string   `toml:"project" doc:"The folder of its pyproject.toml."`
+	Wheel        string   `toml:"wheel" doc:"A wheel that you built, as dist/acme_sdk-*.whl, in place of project."`
+	LicenseFiles []string `toml:"license-files" doc:"More licence files."`
+	SkipHooks    bool     `toml:"skip-hooks" doc:"Build it without its build hooks."`
+}
+
+// Smoke is the test of installed wheels.
+type Smoke struct {
+	Run string `toml:"run" doc:"A shell command that tries the installed wheels."`
+}
+
+func (c *Config) checkPython(m *mistakes) {
+	m.requireCommandName("runtime.command", c.Runtime.Command)
+	for _, name := range slices.Sorted(maps.Keys(c.Runtime.PlatformTags)) {
+		p, err := target.ParsePlatform(name)
+		if err == nil {
+			err = platform.CheckStated(p, c.Runtime.PlatformTags[name])
+		}
+		m.require(err == nil, "runtime.platform-tags."+name, "%w", err)
+	}
+	for i, sdk := range c.SDK {
+		key := fmt.Sprintf("sdk[%d]", i+1)
+		m.require(sdk.Project != "" || sdk.Wheel != "", key, "needs `project`, the folder of its pyproject.toml")
+	}
+}
+
+// PlatformTag is the tag stated for a platform, or "".
+func (r Runtime) PlatformTag(p target.Platform) string {
+	for name, tag := range r.PlatformTags {
+		if named, _ := target.ParsePlatform(name); named == p {
+			return tag
+		}
+	}
+	return ""
+}

@@ -1,0 +1,103 @@
+package output
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/internal/files"
+	"nodewheel/internal/textfile"
+)
+
+// The records beside a build's wheels.
+const (
+	ManifestName = "release.json"
+	SumsName     = "SHA256SUMS"
+)
+
+const manifestFormat = 1
+
+// A Manifest is release.json: what a folder's wheels are, and what it takes to build them again.
+type Manifest struct {
+	Format          int      `json:"format"`
+	Version         string   `json:"version"`
+	Tag             string   `json:"tag"`
+	Commit          string   `json:"commit"`
+	Clean           bool     `json:"clean"`
+	Nodewheel       string   `json:"nodewheel"`
+	Go              string   `json:"go"`
+	Node            string   `json:"node"`
+	SourceDateEpoch *int64   `json:"source_date_epoch,omitempty"`
+	Wheels          []Listed `json:"wheels"`
+}
+
+// A Listed is a wheel as the records have it.
+type Listed struct {
+	File   string `json:"file"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
+
+// WriteRecords stages release.json and SHA256SUMS. Beside the manifest's wheels they list the kept
+// ones, which an earlier build of this version left for other platforms.
+func (f *Folder) WriteRecords(m Manifest, kept []string) error {
+	m.Format = manifestFormat
+	for _, path := range kept {
+		w, err := measure(path)
+		if err != nil {
+			return err
+		}
+		m.Wheels = append(m.Wheels, w)
+	}
+	if err := f.writeSums(m.Wheels); err != nil {
+		return err
+	}
+	text, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(f.Stage, ManifestName), append(text, '\n'), 0o644)
+}
+
+// RetireUntrueRecords has Commit remove our records, unless they list these very wheels already.
+func (f *Folder) RetireUntrueRecords(wheels []Listed) {
+	var m Manifest
+	ours := textfile.JSON(f.Final(ManifestName), &m) == nil && m.Nodewheel != ""
+	if ours && slices.ContainsFunc(wheels, func(w Listed) bool { return !slices.Contains(m.Wheels, w) }) {
+		f.outdated = append(f.outdated, ManifestName, SumsName)
+	}
+}
+
+// writeSums sorts the wheels by name, and stages SHA256SUMS.
+func (f *Folder) writeSums(wheels []Listed) error {
+	slices.SortFunc(wheels, func(a, b Listed) int { return strings.Compare(a.File, b.File) })
+	var sums []byte
+	for _, w := range wheels {
+		sums = fmt.Appendf(sums, "%s  %s\n", w.SHA256, w.File)
+	}
+	return os.WriteFile(filepath.Join(f.Stage, SumsName), sums, 0o644)
+}
+
+// ReadSums returns the hashes in a folder's SHA256SUMS by file name, if it has that file.
+func ReadSums(dir string) map[string]string {
+	sums := map[string]string{}
+	text, _ := textfile.Read(filepath.Join(dir, SumsName))
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			sums[strings.TrimPrefix(fields[1], "*")] = strings.ToLower(fields[0])
+		}
+	}
+	return sums
+}
+
+func measure(path string) (Listed, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Listed{}, err
+	}
+	hash, err := files.Hash(path)
+	return Listed{File: filepath.Base(path), Size: info.Size(), SHA256: hash}, err
+}

@@ -1,0 +1,119 @@
+package output
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/internal/files"
+	"nodewheel/wheel/metadata"
+	"nodewheel/wheel/platform"
+)
+
+// ListWheels reads the names of a folder's wheels. A folder that cannot be read has none.
+func ListWheels(dir string) (wheels []metadata.Filename) {
+	items, _ := os.ReadDir(dir)
+	for _, item := range items {
+		if name, err := metadata.ParseFilename(item.Name()); err == nil && !item.IsDir() {
+			wheels = append(wheels, name)
+		}
+	}
+	return wheels
+}
+
+// IsWheelOf reports whether a wheel belongs to one of the projects.
+func IsWheelOf(wheel metadata.Filename, projects ...string) bool {
+	return slices.ContainsFunc(projects, func(project string) bool {
+		return metadata.NormalizeName(project) == metadata.NormalizeName(wheel.Name)
+	})
+}
+
+// RetireWheels has Commit remove the earlier wheels that the staged ones replace and, with
+// otherVersions, those of the same projects' other versions. It returns these projects' remaining wheels.
+func (f *Folder) RetireWheels(otherVersions bool) (kept []string) {
+	staged := ListWheels(f.Stage)
+	for _, old := range ListWheels(f.Dir) {
+		i := slices.IndexFunc(staged, func(fresh metadata.Filename) bool { return IsWheelOf(old, fresh.Name) })
+		if i < 0 || !isOurWheel(f.Final(old.String())) {
+			continue
+		}
+		replaced := slices.ContainsFunc(staged, func(fresh metadata.Filename) bool { return competes(old, fresh) })
+		if replaced || otherVersions && old.Version != staged[i].Version {
+			f.outdated = append(f.outdated, old.String())
+		} else {
+			kept = append(kept, f.Final(old.String()))
+		}
+	}
+	return kept
+}
+
+// competes reports two wheels of one project, version and platform. Their tags may differ, and pip
+// must not be left to choose between them.
+func competes(a, b metadata.Filename) bool {
+	platformA, known := platform.Of(a.Platform)
+	platformB, _ := platform.Of(b.Platform)
+	samePlatform := a.Platform == b.Platform || known && platformA == platformB
+	return samePlatform && IsWheelOf(a, b.Name) && a.Version == b.Version
+}
+
+// isOurWheel looks for the record that only nodewheel puts in a wheel.
+func isOurWheel(path string) bool {
+	wheel, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer wheel.Close()
+	return slices.ContainsFunc(wheel.File, func(member *zip.File) bool {
+		return strings.HasSuffix(member.Name, ".dist-info/"+metadata.ProvenanceFile)
+	})
+}
+
+// Gather copies the wheels below from into dir, with their SHA256SUMS. Several runners may each
+// have built an SDK's wheel, and then they must agree.
+func Gather(ctx context.Context, from, dir string) error {
+	found, sources := map[string]Listed{}, map[string]string{}
+	err := filepath.WalkDir(from, func(path string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() || !strings.HasSuffix(path, ".whl") {
+			return cmp.Or(err, ctx.Err())
+		}
+		w, err := measure(path)
+		if err != nil {
+			return err
+		}
+		if earlier, seen := found[w.File]; seen && earlier != w {
+			return fmt.Errorf("%s and %s differ, though one release can hold only one of them; "+
+				"make the package's files the same on every platform", sources[w.File], path)
+		}
+		found[w.File], sources[w.File] = w, path
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return fmt.Errorf("there are no wheels below %s", from)
+	}
+	out, err := Open(ctx, dir, Wheels)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	for name, source := range sources {
+		if err := files.Copy(source, filepath.Join(out.Stage, name), 0o666); err != nil {
+			return err
+		}
+	}
+	listed := slices.Collect(maps.Values(found))
+	out.RetireUntrueRecords(listed)
+	if err := out.writeSums(listed); err != nil {
+		return err
+	}
+	return out.Commit()
+}

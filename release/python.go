@@ -1,0 +1,64 @@
+package release
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/exe"
+	"nodewheel/exe/target"
+	"nodewheel/wheel"
+)
+
+// resolveWheels checks the Python side of the project, and returns what builds its wheels.
+func (p *Project) resolveWheels(commands []exe.Command) (*wheel.Set, error) {
+	c := p.Config
+	runtime := wheel.Runtime{
+		ExeName: cmp.Or(p.Name, c.Runtime.Name), Name: c.Runtime.Name, Module: c.Runtime.Module,
+		ModeEnv: c.Runtime.ModeEnv, DefaultConfig: c.Path(c.Runtime.DefaultConfig),
+		Sidecars: sidecarSuffixes(p.programs(target.Supported())), LicenseFiles: c.Paths(c.Runtime.LicenseFiles...),
+		Project: c.Path(c.Runtime.Project), SkipHooks: c.Runtime.SkipHooks,
+	}
+	if runtime.ExeName == "" {
+		return nil, p.noName()
+	}
+	for _, command := range commands {
+		runtime.Commands = append(runtime.Commands, command.Name)
+	}
+	if len(commands) == 0 { // An executable from elsewhere has no entry here, and just the one command.
+		runtime.Commands = []string{cmp.Or(c.Runtime.Command, runtime.ExeName)}
+	}
+	if m := p.manifest; m != nil {
+		runtime.Summary, runtime.License, runtime.Homepage = m.Description, m.License, m.Homepage
+		runtime.Readme = findReadme(p.appDir())
+	}
+	var sdks []wheel.SDK
+	for _, sdk := range c.SDK {
+		sdks = append(sdks, wheel.SDK{
+			Project: c.Path(sdk.Project), Wheel: c.Path(sdk.Wheel),
+			LicenseFiles: c.Paths(sdk.LicenseFiles...), SkipHooks: sdk.SkipHooks,
+		})
+	}
+	return wheel.Load(runtime, sdks)
+}
+
+func findReadme(dir string) string {
+	items, _ := os.ReadDir(dir)
+	isReadme := func(item fs.DirEntry) bool { return strings.EqualFold(item.Name(), "README.md") }
+	if i := slices.IndexFunc(items, isReadme); i >= 0 {
+		return filepath.Join(dir, items[i].Name())
+	}
+	return ""
+}
+
+// pythonProjects lists the folders of the team's own Python packages.
+func (p *Project) pythonProjects() []string {
+	dirs := p.Config.Paths(p.Config.Runtime.Project)
+	for _, sdk := range p.Config.SDK {
+		dirs = append(dirs, p.Config.Path(sdk.Project))
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+}

@@ -1,0 +1,18 @@
+"""Unpack conda-forge's CPython for Windows into the folder that the argument names."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import rattler
+
+
+async def unpack(folder: str) -> None:
+    windows, cache = rattler.Subdir("win-64"), Path("cache")
+    packages = await rattler.solve(
+        ["conda-forge"], ["python 3.12.*"], platforms=[windows, "noarch"], gateway=rattler.Gateway(cache_dir=cache)
+    )
+    await rattler.install(packages, folder, cache_dir=cache, platform=windows, show_progress=False)
+
+
+asyncio.run(unpack(sys.argv[1]))

@@ -65,12 +65,15 @@ func (c Command) Output(ctx context.Context) (string, error) {
 		cmd.SysProcAttr = sys.OwnSession()
 		cmd.Cancel = func() error { return sys.KillGroup(cmd.Process) }
 	}
+	if err := spellLine(cmd); err != nil {
+		return "", err
+	}
 	err := cmd.Run()
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return stdout.String(), &Error{c.Args, stdout.String(), stderr.String(), err}
+		return stdout.String(), &Error{Args: c.Args, Stdout: stdout.String(), Stderr: stderr.String(), Err: err}
 	}
 	return stdout.String(), nil
 }

@@ -10,6 +10,12 @@ import (
 // VenvBin is the folder of a Python environment that holds its commands.
 const VenvBin = "bin"
 
+// Python is the usual name of Python 3 on PATH.
+const Python = "python3"
+
+// ExeSuffix ends the name of this system's programs.
+const ExeSuffix = ""
+
 // Shell is the command that runs a line of the system's shell.
 func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
 

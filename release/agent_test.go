@@ -91,7 +91,7 @@ func TestAgent(t *testing.T) {
 	t.Run("nodewheel's own wheels work without the checkout", func(t *testing.T) {
 		wantIn(t, refused("dist", "-tag=v9.8.7"), "set ToolVersion")
 		run(t, repo, append(mage, "dist", "-tag=v"+release.ToolVersion)...)
-		if found := glob(t, repo, "dist", "nodewheel-"+release.ToolVersion+"-*.whl"); len(found) != len(target.Supported()) {
+		if found := glob(t, repo, "dist", "nodewheel-"+release.ToolVersion+"-*.whl"); len(found) != len(target.Default()) {
 			t.Fatalf("got %q", found)
 		}
 		bin := install(t, "pip", "--find-links", filepath.Join(repo, "dist"), "nodewheel")

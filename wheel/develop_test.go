@@ -38,7 +38,7 @@ func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
 		map[string]string{"src/own/__init__.py": "# the team's", "src/own/runtime/data.json": "{}", "cordis.yml": "config"}))
 	r := wheel.Runtime{ExeName: "old", Commands: []string{"acme"}, Project: project, DefaultConfig: project + "/cordis.yml"}
 	var executables []wheel.Executable
-	for _, p := range target.Supported() {
+	for _, p := range target.Default() {
 		executables = append(executables, fake(t, p))
 	}
 	must(sync(t, must(wheel.Load(r, nil)), executables, ""))

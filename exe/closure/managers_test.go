@@ -21,7 +21,7 @@ import (
 
 func publishAll(r *registry.Registry) {
 	var family []string
-	for _, p := range target.Supported() {
+	for _, p := range target.Default() {
 		suffix, fields := p.NpmOS+"-"+p.Arch, fmt.Sprintf(`"version":"1.0.0","os":[%q],"cpu":[%q]`, p.NpmOS, p.Arch)
 		r.Publish(`{"name":"@n/lib-`+suffix+`",`+fields+`}`, files{"index.js": "module.exports='" + suffix + "'"})
 		r.Publish(`{"name":"@n/`+suffix+`",`+fields+`,"optionalDependencies":{"@n/lib-`+suffix+`":"1.0.0"}}`,

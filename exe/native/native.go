@@ -32,7 +32,7 @@ const (
 
 // Operating systems beyond those in package target.
 const (
-	Windows = "windows"
+	Windows = target.Windows
 	Android = "android"
 	IOS     = "ios"
 )

@@ -56,8 +56,8 @@ func TestWhatFilesAre(t *testing.T) {
 		{MachO{Arch: "arm64"}.Bytes(), "macos-arm64 program", "macos-arm64"},
 		{MachO{Arch: "arm64", IOS: true, Library: true}.Bytes(), "ios-arm64 library", ""},
 		{Universal(MachO{}, MachO{Arch: "arm64"}), "macos-x64 and macos-arm64 program", "macos-x64 macos-arm64"},
-		{PE(), "windows-x64 program", ""},
-		{[]byte("Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00..."), "windows-debug object", ""},
+		{PE(), "win-x64 program", "win-x64"},
+		{[]byte("Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00..."), "win-debug object", ""},
 	} {
 		b := mustRead(t, c.data)
 		runsOn := target.Names(slices.DeleteFunc(target.Supported(), func(p target.Platform) bool { return !b.RunsOn(p) }))

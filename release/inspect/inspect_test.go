@@ -87,7 +87,7 @@ func TestOtherFiles(t *testing.T) {
 	if err != nil || r.Platform != "linux-x64" || len(r.Executables) != 0 || len(r.Errors) != 1 {
 		t.Errorf("another tool's program: %+v, %v", r, err)
 	}
-	if r, err = describe(t, "tool.exe", fakebin.PE()); err != nil || r.Lowest != nil || r.Binaries[0].What != "windows-x64 program" {
+	if r, err = describe(t, "tool.exe", fakebin.PE()); err != nil || r.Lowest.Tag != "win_amd64" || r.Binaries[0].What != "win-x64 program" {
 		t.Errorf("a Windows program: %+v, %v", r, err)
 	}
 	for name, c := range map[string][2]string{

@@ -54,7 +54,7 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 	defer out.Close()
 
 	var staged []string
-	for _, p := range target.Supported() {
+	for _, p := range target.Default() {
 		program := filepath.Join(scratch, p.FileName("nodewheel"))
 		// The build ID stays: the linker derives LC_UUID from it, and macOS needs one.
 		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "."); err != nil {
@@ -66,7 +66,7 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 		}
 		staged, paths = append(staged, built.Path), append(paths, out.Final(built.Path))
 	}
-	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.Supported()}
+	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.Default()}
 	report, err := audit.Set(ctx, staged, want, audit.Options{NoUpload: version.Tag == "", SizeLimit: audit.PyPILimit})
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func goFor(ctx context.Context, root string, p target.Platform, args ...string) 
 
 // writeNotices gathers the licence texts of the modules that are linked in. Go's own is that of golang.org/x/sys.
 func writeNotices(ctx context.Context, root, path string) error {
-	listed, err := goFor(ctx, root, target.Supported()[0], "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", ".")
+	listed, err := goFor(ctx, root, target.Default()[0], "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", ".")
 	if err != nil {
 		return err
 	}

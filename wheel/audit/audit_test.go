@@ -104,7 +104,7 @@ func TestNameAndLayoutFaults(t *testing.T) {
 		{"lacks the exec bit", mode(data+"scripts/x", 0o100644)},
 		{"so pip ignores them", mode(data+"scripts/x", 0o755)},
 		{"acme/x.dat is a linux-x64 library, but a wheel tagged", add("acme/x.dat", string(fakebin.Library(linux)))},
-		{"warning: t64.exe is a windows-x64 program", add("t64.exe", string(fakebin.PE()))},
+		{"warning: t64.exe is a win-x64 program", add("t64.exe", string(fakebin.PE()))},
 	})
 }
 
@@ -151,7 +151,7 @@ func TestFaultsInOurRuntimeWheels(t *testing.T) {
 	each(t, func() *draft { return runtimeDraft(t, macARM, "1.0", "-rg") }, []fault{
 		{"lacks the exec bit", func(d *draft) { d.header[exe] = func(h *zip.FileHeader) { h.SetMode(0o644) } }},
 		{"app/a.node (in " + exe + ") needs macOS 14.2", with(map[string][]byte{"app/a.node": fakebin.MachO{Arch: "arm64", MinOS: "14.2"}.Bytes()})},
-		{"app/a.js (in " + exe + ") is a windows-x64", with(map[string][]byte{"app/a.js": fakebin.PE()})},
+		{"app/a.js (in " + exe + ") is a win-x64", with(map[string][]byte{"app/a.js": fakebin.PE()})},
 		{"the executable is damaged", func(d *draft) { d.files[exe] = flip(d.files[exe], 4096+100) }},
 		{"changed after signing", func(d *draft) { d.files[exe] = flip(d.files[exe], 4000) }},
 		{"the Node in " + exe + ": macOS would kill it", with(map[string][]byte{payload.NodePath: []byte(flip(string(fakeexe.Node(macARM)), 4000))})},

@@ -129,7 +129,7 @@ func TestStatedTags(t *testing.T) {
 }
 
 func TestForeignBinariesAreRefusedWhateverTheirName(t *testing.T) {
-	for what, data := range (files{"linux-arm64": Library(linuxARM), "macos-x64": Library(mac), "linux-x64 (musl)": Musl("x64"), "windows-x64": PE()}) {
+	for what, data := range (files{"linux-arm64": Library(linuxARM), "macos-x64": Library(mac), "linux-x64 (musl)": Musl("x64"), "win-x64": PE()}) {
 		expect(t, outcome(scan(t, packed(t, linux, files{"app/logo.png": data})), linux, ""), "app/logo.png (in acme) is a "+what)
 		expect(t, outcome(scan(t, files{"acme": Program(linux), "notes.txt": data}), linux, ""), "notes.txt is a "+what)
 		if err := scan(t, files{"sdk/data.bin": data}).Require("any"); err == nil || !strings.Contains(err.Error(), "sdk/data.bin is a "+what) {

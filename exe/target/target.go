@@ -39,6 +39,11 @@ func (p Platform) Target(major int) string { return fmt.Sprintf("node%d-%s", maj
 // FileName names an app's executable, as in acme-linux-x64.
 func (p Platform) FileName(app string) string { return app + "-" + p.String() + p.ExeSuffix }
 
+// SidecarName names the file beside an executable that bears a suffix. On Windows the suffix takes the place of .exe.
+func (p Platform) SidecarName(executable, suffix string) string {
+	return strings.TrimSuffix(executable, p.ExeSuffix) + suffix
+}
+
 // Names spells out platforms.
 func Names(platforms []Platform) (names []string) {
 	for _, p := range platforms {
@@ -71,7 +76,9 @@ func ParseList(names []string, major int) (platforms []Platform, err error) {
 }
 
 // otherSpellings turns other tools' names into ours, for a hint.
-var otherSpellings = strings.NewReplacer("darwin", MacOS, "amd64", X64, "x86_64", X64, "aarch64", ARM64)
+var otherSpellings = strings.NewReplacer(
+	"darwin", MacOS, "windows", Windows, "win32", Windows, "amd64", X64, "x86_64", X64, "aarch64", ARM64,
+)
 
 // pick finds the platform that has this name, or that spell gives it.
 func pick(kind, name string, spell func(Platform) string) (Platform, error) {

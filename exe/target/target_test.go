@@ -16,9 +16,10 @@ func TestParseList(t *testing.T) {
 		"darwin-x64":                          `did you mean "macos-x64"`,
 		"":                                    "no target is named",
 		"node24-linux-x64 Node24-linux-x64":   "node24-linux-x64 is repeated",
+		"windows-amd64":                       `did you mean "win-x64"`,
 		"node24-darwin-aarch64":               `did you mean "node24-macos-arm64"`,
 		"node22-linux-x64":                    `did you mean "node24-linux-x64"`,
-		"windows":                             `"windows"; valid targets: node24-linux-x64, node24-linux-arm64, node24-macos-x64, node24-macos-arm64`,
+		"solaris":                             `"solaris"; valid targets: node24-linux-x64, node24-linux-arm64, node24-macos-x64, node24-macos-arm64`,
 	} {
 		if got := fmt.Sprint(target.ParseList(strings.Fields(names), 24)); !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", names, got, want)

@@ -70,6 +70,8 @@ type Image struct {
 
 	MinOS  OSVersion // Mach-O
 	Signed bool      // Mach-O: see VerifySignature
+
+	Delayed []string // PE: DLLs that are loaded only at their first use
 }
 
 // A VersionNeed is a symbol version that a library must define.

@@ -57,6 +57,7 @@ func TestWhatFilesAre(t *testing.T) {
 		{MachO{Arch: "arm64", IOS: true, Library: true}.Bytes(), "ios-arm64 library", ""},
 		{Universal(MachO{}, MachO{Arch: "arm64"}), "macos-x64 and macos-arm64 program", "macos-x64 macos-arm64"},
 		{PE(), "win-x64 program", "win-x64"},
+		{Windows{Arch: "arm64", Library: true}.Bytes(), "win-arm64 library", ""},
 		{[]byte("Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00..."), "win-debug object", ""},
 	} {
 		b := mustRead(t, c.data)
@@ -68,15 +69,12 @@ func TestWhatFilesAre(t *testing.T) {
 }
 
 func TestLookalikesAreNotBinaries(t *testing.T) {
-	assembly := append(PE(), make([]byte, 224)...)
-	binary.LittleEndian.PutUint16(assembly[68:], 0x14c) // x86
-	assembly[84], assembly[88+96+14*8] = 224, 1         // an optional header that points to a CLR header
 	for name, data := range map[string][]byte{
 		"empty":      nil,
 		"text":       []byte("MZ is the code for Mozambique. " + strings.Repeat("More text. ", 20)),
 		"Java class": []byte("\xca\xfe\xba\xbe\x00\x00\x00\x34 and constants"),
 		"BPF":        ELF{Arch: "bpf"}.Bytes(),
-		".NET":       assembly,
+		".NET":       Windows{Arch: "x86", DotNet: true}.Bytes(),
 	} {
 		if b, err := read(data); b != nil || err != nil {
 			t.Errorf("%s: %+v, %v", name, b, err)
@@ -88,6 +86,10 @@ var (
 	needyELF = ELF{
 		Library: true, SOName: "libx.so", RPath: "/old", RunPath: "$ORIGIN:$ORIGIN/../lib", Needed: []string{"libc.so.6", "liby.so"},
 		Versions: []Version{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}}, Imports: []string{"node_module_register"}, ISALevel: 3, Data: ModuleStruct(115),
+	}
+	needyPE = Windows{
+		Library: true, Needed: []string{"KERNEL32.dll", "y.dll"}, Delayed: []string{"z.dll", "node.exe"},
+		Imports: []string{"node_module_register"}, Exports: []string{"other"}, Data: ModuleStruct(115),
 	}
 	needyMachO = MachO{
 		Library: true, MinOS: "13.5.1", InstallName: "@rpath/x.dylib", Needed: []string{"@rpath/y.dylib"}, RPaths: []string{"@loader_path"},
@@ -103,8 +105,14 @@ func TestNeeds(t *testing.T) {
 	}, {
 		OS: "macos", Arch: "x64", Name: "@rpath/x.dylib", Libraries: needyMachO.Needed, SearchPaths: needyMachO.RPaths,
 		MinOS: native.MacOSVersion(13, 5) + 1, Signed: true,
+	}, {
+		OS: "win", Arch: "x64", Libraries: needyPE.Needed, Delayed: needyPE.Delayed,
 	}}
-	if diff := cmp.Diff(want, append(mustRead(t, needyELF.Bytes()).Images, mustRead(t, needyMachO.Bytes()).Images...)); diff != "" {
+	var got []native.Image
+	for _, data := range [][]byte{needyELF.Bytes(), needyMachO.Bytes(), needyPE.Bytes()} {
+		got = append(got, mustRead(t, data).Images...)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -116,6 +124,9 @@ func TestNodeABI(t *testing.T) {
 	}{
 		{ELF{Library: true, Exports: []string{"node_register_module_v127"}}.Bytes(), 127},
 		{MachO{Library: true, Exports: []string{"node_register_module_v137"}}.Bytes(), 137},
+		{Windows{Library: true, Exports: []string{"a", "b", "node_register_module_v127", "z"}}.Bytes(), 127},
+		{Windows{Library: true, Exports: []string{"napi_register_module_v1", "node_register_module_v127"}}.Bytes(), 0},
+		{needyPE.Bytes(), 115},
 		{needyELF.Bytes(), 115},
 		{Universal(needyMachO), 115},
 		{ELF{Library: true, Imports: needyELF.Imports, Data: append([]byte{108}, make([]byte, 63)...), Pointers: []uint64{16, 32, 40}}.Bytes(), 108},
@@ -202,7 +213,7 @@ type failingReader struct{}
 func (failingReader) ReadAt([]byte, int64) (int, error) { return 0, iotest.ErrTimeout }
 
 func TestDamageIsToldFromAFailedRead(t *testing.T) {
-	for _, data := range [][]byte{needyELF.Bytes(), needyMachO.Bytes(), Universal(needyMachO)} {
+	for _, data := range [][]byte{needyELF.Bytes(), needyMachO.Bytes(), Universal(needyMachO), needyPE.Bytes()} {
 		if _, err := read(data[:len(data)/2]); !errors.Is(err, native.ErrMalformed) {
 			t.Errorf("half a file: %v", err)
 		}
@@ -212,7 +223,7 @@ func TestDamageIsToldFromAFailedRead(t *testing.T) {
 	}
 }
 
-var seeds = [][]byte{needyELF.Bytes(), needyMachO.Bytes(), Universal(needyMachO, MachO{Arch: "arm64"}), PE()}
+var seeds = [][]byte{needyELF.Bytes(), needyMachO.Bytes(), Universal(needyMachO, MachO{Arch: "arm64"}), needyPE.Bytes()}
 
 func survive(t interface{ Fatalf(string, ...any) }, data []byte) {
 	b, err := read(data)

@@ -4,7 +4,6 @@ package fakebin
 import (
 	"bytes"
 	"debug/elf"
-	"debug/pe"
 	"encoding/binary"
 
 	"nodewheel/exe/target"
@@ -28,6 +27,9 @@ func Musl(arch string) []byte {
 }
 
 func build(p target.Platform, library bool, exports ...string) []byte {
+	if p.OS == target.Windows {
+		return Windows{Arch: p.Arch, Library: library, Exports: exports}.Bytes()
+	}
 	if p.OS == target.MacOS {
 		return MachO{Arch: p.Arch, Library: library, Exports: exports}.Bytes()
 	}
@@ -35,12 +37,7 @@ func build(p target.Platform, library bool, exports ...string) []byte {
 }
 
 // PE is a Windows program for x64.
-func PE() []byte {
-	dos := make([]byte, 64)
-	copy(dos, "MZ")
-	le.PutUint32(dos[60:], 64)
-	return pack(dos, []byte("PE\x00\x00"), pe.FileHeader{Machine: pe.IMAGE_FILE_MACHINE_AMD64}, make([]byte, 64))
-}
+func PE() []byte { return Windows{}.Bytes() }
 
 // ModuleStruct is the data by which an old-style addon states its Node ABI.
 func ModuleStruct(abi int) []byte {

@@ -32,6 +32,9 @@ type Exe struct {
 
 // Node needs what Node 24 does: glibc 2.28, or macOS 13.5.
 func Node(p target.Platform) []byte {
+	if p.OS == target.Windows {
+		return fakebin.PE()
+	}
 	if p.OS == target.MacOS {
 		return fakebin.MachO{Arch: p.Arch, MinOS: "13.5"}.Bytes()
 	}
@@ -84,6 +87,9 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	must(err)
 	if e.Program != nil {
 		return slices.Concat(e.Program, packed)
+	}
+	if e.Platform.OS == target.Windows {
+		return fakebin.Windows{Data: packed}.Bytes()
 	}
 	if e.Platform.OS == target.MacOS {
 		return fakebin.MachO{Arch: e.Platform.Arch, MinOS: "12.0", Data: packed}.Bytes()

@@ -28,6 +28,9 @@ const (
 	Harmless
 )
 
+// maxMissingShown bounds how many missing libraries are named for one file.
+const maxMissingShown = 10
+
 type problems []Problem
 
 func (p *problems) add(level Level, format string, args ...any) {
@@ -55,7 +58,11 @@ func (s *Scan) Check(platformTag string) []Problem {
 		for _, cpu := range t.cpus() {
 			objects := t.objects(files, cpu)
 			found.checkNeeds(t, objects)
-			found.checkLibraries(t, objects, s.links)
+			if t.family == windows {
+				found.checkDLLs(objects)
+			} else {
+				found.checkLibraries(t, objects, s.links)
+			}
 		}
 	}
 	return found
@@ -73,7 +80,7 @@ func (t tag) objects(files []*File, cpu string) (objects []*object) {
 
 // isCarriedByCustom knows the foreign files that Python packages often hold, such as pip's Windows launchers.
 func isCarriedByCustom(f *File) bool {
-	return f.Kind == native.Object || f.Kind == native.Program && f.Images[0].OS == native.Windows
+	return f.Kind == native.Object || f.Kind == native.Program && f.Images[0].OS == target.Windows
 }
 
 func (p *problems) checkPure(files []*File) {
@@ -158,8 +165,7 @@ func (p *problems) checkLibraries(t tag, objects []*object, links map[place]stri
 		byName[path.Base(o.file.Path)] = o.file
 	}
 	for _, o := range objects {
-		const shown = 10
-		for _, name := range missing[o][:min(len(missing[o]), shown)] {
+		for _, name := range missing[o][:min(len(missing[o]), maxMissingShown)] {
 			if packed := byName[path.Base(name)]; packed != nil {
 				p.add(Broken, "%s needs %s, but its search path does not lead to %s; "+
 					"give it an RPATH that does, or leave it out", o.file, name, packed)

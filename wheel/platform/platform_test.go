@@ -182,6 +182,41 @@ func TestLibrariesAreFoundAsTheLoaderFindsThem(t *testing.T) {
 	expect(t, outcome(scan(t, installed), linux, ""), "manylinux_2_17")
 }
 
+func TestDLLsThatWindowsLacksAreNamed(t *testing.T) {
+	dll := func(needed ...string) []byte { return Windows{Library: true, Needed: needed}.Bytes() }
+	delaying := func(delayed ...string) []byte { return Windows{Library: true, Delayed: delayed}.Bytes() }
+	for _, c := range []struct {
+		inside  files
+		want    string
+		refused bool
+	}{
+		{inside: files{"app/x.node": dll("KERNEL32.dll", "api-ms-win-crt-heap-l1-1-0.dll", "NODE.EXE", "WINSPOOL.DRV")}},
+		{inside: files{"app/x.node": dll("LibVips.dll", "VCRUNTIME140.dll"), "app/libvips.DLL": dll(), "app/vcruntime140.dll": dll()}},
+		{inside: files{"app/x.node": delaying("node.exe", "dbghelp.dll")}},
+		{files{"app/x.node": dll("libssl-3.dll")}, "app/x.node (in acme) needs libssl-3.dll, which Windows lacks", true},
+		{files{"app/x.node": dll("python312.dll")}, "needs python312.dll", true},
+		{files{"app/x.node": dll("ucrtbased.dll")}, "needs ucrtbased.dll", true},
+		{files{"app/x.node": dll("MSVCP140D.dll")}, "needs MSVCP140D.dll", true},
+		{files{"app/x.node": dll("MSVCP140.dll")}, "MSVCP140.dll, which comes with the Visual C++ Redistributable", false},
+		{files{"app/x.node": delaying("nvcuda.dll")}, "may load nvcuda.dll", false},
+		{files{"app/x.node": dll("y.dll"), "app/lib/y.dll": dll()}, "app/lib/y.dll (in acme) is not beside it", false},
+		{files{"app/x.node": Windows{Arch: "arm64", Library: true}.Bytes()}, "is a win-arm64 library", true},
+		{files{"app/x.node": Library(linux)}, "is a linux-x64 library", true},
+	} {
+		s := scan(t, packed(t, target.WindowsX64, c.inside))
+		problems := s.Check("win_amd64")
+		if !strings.Contains(fmt.Sprint(problems), c.want) || len(problems) != min(len(c.want), 1) {
+			t.Errorf("got %v, want %q", problems, c.want)
+		}
+		if choice, err := s.Choose(target.WindowsX64, ""); (err != nil) != c.refused || choice.Tag != "win_amd64" {
+			t.Errorf("%s: %+v, %v", c.want, choice, err)
+		}
+	}
+	if problems := scan(t, files{"a.pyd": dll("python312.dll", "vcruntime140.dll")}).Check("win_amd64"); problems != nil {
+		t.Errorf("an extension of Python: %v", problems)
+	}
+}
+
 func TestOtherToolsCustomsAreToldFromFaults(t *testing.T) {
 	both := Universal(MachO{MinOS: "10.9"}, MachO{Arch: "arm64"})
 	for _, c := range []struct {

@@ -131,7 +131,7 @@ func dropUnjudged(b *native.Binary) (size int) {
 		barred := slices.DeleteFunc(image.Imports, func(symbol string) bool { return barredImports[symbol].since == 0 })
 		image.Imports = append([]string(nil), barred...) // a copy, which frees the long list
 		size += len(image.Name) + len(image.Loader)
-		for _, name := range slices.Concat(image.Libraries, image.SearchPaths, barred) {
+		for _, name := range slices.Concat(image.Libraries, image.Delayed, image.SearchPaths, barred) {
 			size += overhead + len(name)
 		}
 		for _, v := range image.Versions {

@@ -32,7 +32,7 @@ func (v version) compare(other version) int {
 // families gives each one's system, and on Linux its C library.
 var families = map[string]struct{ os, libc string }{
 	manylinux: {target.Linux, native.Glibc}, musllinux: {target.Linux, native.Musl}, plainLinux: {os: target.Linux},
-	macosx: {os: target.MacOS}, windows: {os: native.Windows},
+	macosx: {os: target.MacOS}, windows: {os: target.Windows},
 }
 
 // A tag is a wheel's platform tag, taken apart.

@@ -56,7 +56,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 		Platform: p, Path: out, Sidecars: sidecars, Go: parts.launcher.Go, Notes: app.Notes,
 		Files: len(app.Files), Packages: len(app.Packages), Dropped: app.Dropped, DroppedBytes: app.DroppedBytes,
 	}
-	return built, parts.launcher.Attach(ctx, out, func(file io.WriterAt) (string, error) {
+	return built, parts.launcher.Attach(out, func(file io.WriterAt) (string, error) {
 		id, err := b.packer.Write(ctx, file, launch, inputs, step)
 		if err != nil {
 			return "", fmt.Errorf("pack the app's files: %w", err)
@@ -69,7 +69,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		parts.launcher, err = stub.Get(ctx, b.cache, launcherSources, p)
+		parts.launcher, err = stub.Get(ctx, b.cache, p)
 		return err
 	})
 	group.Go(func() (err error) {

@@ -1,38 +1,16 @@
 package exe_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"nodewheel/exe"
-	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/testdata/fakebin"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/apps"
 )
-
-func TestLauncherModuleMatchesTheRoot(t *testing.T) {
-	read := func(name string) string {
-		text, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(text)
-	}
-	for own, root := range map[string]string{"go.mod.txt": "go.mod", "go.sum.txt": "go.sum", "LICENSE": "LICENSE"} {
-		for line := range strings.Lines(read("launcher/" + own)) {
-			if !strings.Contains(read("../"+root), strings.TrimSpace(line)) {
-				t.Errorf("launcher/%s has %q, and %s does not", own, line, root)
-			}
-		}
-	}
-	if !strings.Contains(read("../go.mod"), payload.Compressor) {
-		t.Errorf("payload.Compressor is %q, which go.mod does not require", payload.Compressor)
-	}
-}
 
 func TestBuildCommandAndNodeFlags(t *testing.T) {
 	t.Parallel()

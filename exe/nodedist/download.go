@@ -1,6 +1,7 @@
 package nodedist
 
 import (
+	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
@@ -37,32 +38,63 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 			err = fmt.Errorf("get Node %s for %s: %w", s.Version, p, err)
 		}
 	}()
+	if err := s.unpack(ctx, c, p, dir, func(name string) bool {
+		return name == p.NodeBinary || name == licenseFile || neededHeader(name, p)
+	}); err != nil {
+		return "", err
+	}
+	// npm's package of Node for Windows has no licence. The text is the same for every platform.
+	if !files.Exists(dir, licenseFile) && p != target.LinuxX64 {
+		if err := s.unpack(ctx, c, target.LinuxX64, dir, func(name string) bool { return name == licenseFile }); err != nil {
+			return "", fmt.Errorf("take its licence from %s: %w", target.LinuxX64, err)
+		}
+	}
+	for _, name := range []string{licenseFile, p.NodeBinary} {
+		if !files.Exists(dir, name) {
+			return "", fmt.Errorf("the archive has no %s", name)
+		}
+	}
+	if err := os.Chmod(filepath.Join(dir, p.NodeBinary), 0o755); err != nil {
+		return "", err
+	}
+	return files.Hash(filepath.Join(dir, p.NodeBinary))
+}
+
+// unpack downloads p's archive, and writes the wanted files into dir.
+func (s Source) unpack(ctx context.Context, c *cache.Cache, p target.Platform, dir string, wanted func(string) bool) error {
 	scratch, err := c.TempDir()
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer os.RemoveAll(scratch)
 	get := s.fromRegistry
 	if s.Mirror != "" {
 		get = s.fromMirror
 	}
-	tarball, err := get(ctx, p, scratch)
+	archive, err := get(ctx, p, scratch)
 	if err != nil {
-		return "", err
+		return err
 	}
-	err = npm.Extract(ctx, tarball, dir, func(name string) bool {
-		return name == p.NodeBinary || name == licenseFile || neededHeader(name, p)
-	})
+	if filepath.Ext(archive) == ".zip" {
+		return unzipBinary(archive, filepath.Join(dir, p.NodeBinary))
+	}
+	return npm.Extract(ctx, archive, dir, wanted)
+}
+
+// unzipBinary takes Node alone from its official archive for Windows. The licence there may have other line ends, and
+// an executable's bytes must not depend on where its Node came from.
+func unzipBinary(archive, to string) error {
+	reader, err := zip.OpenReader(archive)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if !files.Exists(dir, licenseFile) {
-		return "", fmt.Errorf("the archive has no %s", licenseFile)
+	defer reader.Close()
+	binary, err := reader.Open(strings.TrimSuffix(filepath.Base(archive), ".zip") + "/" + filepath.Base(to))
+	if err != nil {
+		return fmt.Errorf("the archive has no Node: %w", err)
 	}
-	if err := os.Chmod(filepath.Join(dir, p.NodeBinary), 0o755); err != nil {
-		return "", fmt.Errorf("the archive has no %s", p.NodeBinary)
-	}
-	return files.Hash(filepath.Join(dir, p.NodeBinary))
+	defer binary.Close()
+	return files.Write(to, io.LimitReader(binary, maxDownload), 0o755)
 }
 
 // neededHeader picks what installs need to compile addons, which they do for this machine alone.

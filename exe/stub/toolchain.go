@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,46 +14,45 @@ import (
 	"nodewheel/internal/proc"
 )
 
-// A toolchain is the user's Go, with every setting that could change its output shut out.
-type toolchain struct {
+// A Toolchain is the user's Go, with every setting that could change its output shut out.
+type Toolchain struct {
 	version string
 	root    string
-	tools   string // holds the compiler and the linker
+	module  string // the folder that it runs in
 	env     []string
 }
 
-// keptSettings say where modules come from and where Go keeps things, never what it builds.
-var keptSettings = []string{"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE", "GOAUTH", "GOVCS", "GOPATH", "GOMODCACHE", "GOCACHE"}
+var (
+	// keptSettings say where modules come from and where Go keeps things, never what it builds.
+	keptSettings = []string{
+		"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE", "GOAUTH", "GOVCS",
+		"GOPATH", "GOMODCACHE", "GOCACHE",
+	}
+	// choosingSettings say which Go to use. They count until that one is found.
+	choosingSettings = []string{"GOENV", "GOROOT", "GOTOOLCHAIN"}
+)
 
-// findToolchain writes the launcher's module and asks Go about itself there.
-func findToolchain(ctx context.Context, sources fs.FS, module string) (*toolchain, error) {
-	if err := os.CopyFS(filepath.Join(module, "exe"), sources); err != nil {
-		return nil, err
-	}
-	// embed cannot enter a nested module, so the module's files travel under other names.
-	for name, place := range map[string]string{"go.mod.txt": "go.mod", "go.sum.txt": "go.sum", "LICENSE": "LICENSE"} {
-		if err := os.Rename(filepath.Join(module, "exe", "launcher", name), filepath.Join(module, place)); err != nil {
-			return nil, err
-		}
-	}
+// FindToolchain asks Go about itself in the folder of a module.
+func FindToolchain(ctx context.Context, module string) (*Toolchain, error) {
 	var env []string
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
 		isGoSetting := strings.HasPrefix(name, "GO") && !strings.HasPrefix(name, "GOOGLE")
-		if isGoSetting && !slices.Contains(keptSettings, name) && !slices.Contains([]string{"GOENV", "GOROOT", "GOTOOLCHAIN"}, name) {
+		if isGoSetting && !slices.Contains(keptSettings, name) && !slices.Contains(choosingSettings, name) {
 			env = append(env, name+"=")
 		}
 	}
-	env = append(env, "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "CGO_ENABLED=0", "GOFIPS140=off")
+	env = append(env, "GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "CGO_ENABLED=0", "GOFIPS140=off",
+		"GOAMD64=v1", "GOARM64=v8.0")
 
 	// This one call reads the file of `go env -w`, so it overrides what could make Go refuse to start.
 	out, err := proc.Command{
-		Args: append([]string{"go", "env", "-json", "GOVERSION", "GOROOT", "GOTOOLDIR"}, keptSettings...),
+		Args: append([]string{"go", "env", "-json", "GOVERSION", "GOROOT"}, keptSettings...),
 		Dir:  module,
-		Env:  slices.Concat(env, []string{"GOEXPERIMENT=none", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, "GOAMD64=v1", "GOARM64=v8.0"}),
+		Env:  slices.Concat(env, []string{"GOEXPERIMENT=none", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}),
 	}.Output(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("building needs Go 1.26 or later: %w", err)
+		return nil, fmt.Errorf("compiling the launcher needs Go 1.26 or later: %w", err)
 	}
 	var settings map[string]string
 	if err := json.Unmarshal([]byte(out), &settings); err != nil {
@@ -64,13 +62,24 @@ func findToolchain(ctx context.Context, sources fs.FS, module string) (*toolchai
 		env = append(env, name+"="+settings[name])
 	}
 	env = append(env, "GOENV=off", "GOTOOLCHAIN=local", "GOROOT=")
-	return &toolchain{settings["GOVERSION"], settings["GOROOT"], settings["GOTOOLDIR"], env}, nil
+	return &Toolchain{version: settings["GOVERSION"], root: settings["GOROOT"], module: module, env: env}, nil
 }
 
-func (t *toolchain) run(ctx context.Context, p target.Platform, dir string, args ...string) (string, error) {
-	env := slices.Concat(t.env, []string{"GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH, "GOAMD64=v1", "GOARM64=v8.0"})
-	return proc.Command{Args: args, Dir: dir, Env: env}.Output(ctx)
+// Run runs the go command for p, and returns its output.
+func (t *Toolchain) Run(ctx context.Context, p target.Platform, args ...string) (string, error) {
+	return proc.Command{
+		Args: append([]string{filepath.Join(t.root, "bin", "go")}, args...),
+		Dir:  t.module,
+		Env:  slices.Concat(t.env, []string{"GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH}),
+	}.Output(ctx)
 }
 
-// Require reports a machine that has no way to get a launcher.
-func Require() error { return proc.Require("go", "link the executable (Go 1.26 or later)") }
+// buildFlags make a program small and reproducible. Without a build ID the linker would make no room for the UUID and
+// the ELF note that package attach fills in.
+var buildFlags = []string{"-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w -buildid=nodewheel"}
+
+// Build compiles a program for p that a payload can be attached to. The last of args is its package.
+func (t *Toolchain) Build(ctx context.Context, p target.Platform, out string, args ...string) error {
+	_, err := t.Run(ctx, p, slices.Concat([]string{"build", "-o", out}, buildFlags, args)...)
+	return err
+}

@@ -1,4 +1,4 @@
-// Package cache keeps what builds can reuse: Node, platform packages and
+// Package cache keeps what builds can reuse: Node, platform packages, launchers and
 // compressed frames. Any number of builds may share it, and it stays bounded.
 package cache
 
@@ -28,10 +28,11 @@ const (
 	Node     Kind = "node"
 	Packages Kind = "packages"
 	Frames   Kind = "frames"
+	Tools    Kind = "tools" // launchers, and the npm that nodewheel brings
 	Scratch  Kind = "scratch"
 )
 
-var kinds = []Kind{Node, Packages, Frames, Scratch}
+var kinds = []Kind{Node, Packages, Frames, Tools, Scratch}
 
 // A Cache is open until Close, and nothing is trimmed from it meanwhile.
 type Cache struct {

@@ -24,7 +24,7 @@ type Shelf struct {
 
 // Usage measures the cache in dir.
 func Usage(dir string) []Shelf {
-	usage := []Shelf{{Kind: Node}, {Kind: Packages}, {Kind: Frames}}
+	usage := []Shelf{{Kind: Node}, {Kind: Packages}, {Kind: Frames}, {Kind: Tools}}
 	for _, e := range list(shelves(dir)) {
 		if i := slices.IndexFunc(usage, func(s Shelf) bool { return s.Kind == e.kind }); i >= 0 {
 			usage[i].Entries++

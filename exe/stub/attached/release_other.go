@@ -1,0 +1,6 @@
+//go:build !unix
+
+package attached
+
+// release leaves it to Windows to drop the pages, which cost no commit charge.
+func release([]byte) {}

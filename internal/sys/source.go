@@ -1,0 +1,10 @@
+//go:build !launcher
+
+package sys
+
+import "embed"
+
+// Source is this package's code, from which package stub compiles the launcher.
+//
+//go:embed *.go
+var Source embed.FS

@@ -4,6 +4,9 @@ package exe
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
@@ -22,8 +25,37 @@ type App struct {
 	NodeFlags        []string
 	Node             nodedist.Source
 	Sidecars         []Sidecar
-	Commit           string // what the app is built from, for the record
-	Clean            bool
+	Env              map[string]string // defaults at run time; see Defaults
+
+	Version string // "" if there is none
+	Commit  string // what the app is built from, for the record
+	Clean   bool
+	Fresh   bool // Dir is in a fresh checkout of Commit, or will be
+	// AfterBuild, if set, runs between the app's build and the search for its files. It returns the
+	// git-ignored paths that the checkout has taken on the user's word.
+	AfterBuild func() (ignored []string, err error)
+}
+
+// VersionMark stands for the app's version in a value of Env.
+const VersionMark = "{version}"
+
+// versionEnv tells the app's build its version.
+const versionEnv = "NODEWHEEL_APP_VERSION"
+
+// Defaults is Env with the version filled in.
+func (a App) Defaults() map[string]string {
+	filled := map[string]string{}
+	for name, value := range a.Env {
+		filled[name] = strings.ReplaceAll(value, VersionMark, a.Version)
+	}
+	return filled
+}
+
+// HoldsVersion reports an app whose executable is right for one version only.
+func (a App) HoldsVersion() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(a.Env)), func(value string) bool {
+		return strings.Contains(value, VersionMark)
+	})
 }
 
 // A Command is a name that starts one of the app's files.

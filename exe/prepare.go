@@ -48,6 +48,6 @@ func (b *builder) runBuild(ctx context.Context, nodeDir string) error {
 	}
 	defer progress.Start(ctx, "build the app", 0).End()
 	tools := nodeDir + string(filepath.ListSeparator) + filepath.Join(b.App.Dir, "node_modules", ".bin")
-	_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: []string{proc.PathWith(tools)}}.Output(ctx)
+	_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: []string{proc.PathWith(tools), versionEnv + "=" + b.App.Version}}.Output(ctx)
 	return err
 }

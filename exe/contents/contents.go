@@ -23,8 +23,11 @@ type Contents struct {
 	Go         string          `json:"go"`     // the toolchain, such as go1.26.8
 	Commit     string          `json:"commit"` // "" outside git
 	Clean      bool            `json:"clean"`
-	AppDir     string          `json:"app_dir"`  // the payload's folder that holds the app's package.json
-	Launcher   []Module        `json:"launcher"` // what the launcher is made of
+	Fresh      bool            `json:"fresh,omitempty"`   // built from a fresh checkout of Commit
+	Ignored    []string        `json:"ignored,omitempty"` // git-ignored paths, taken on the user's word
+	Version    string          `json:"version,omitempty"` // set if [app.env] holds it
+	AppDir     string          `json:"app_dir"`           // the payload's folder that holds the app's package.json
+	Launcher   []Module        `json:"launcher"`          // what the launcher is made of
 	Packages   []Package       `json:"packages"`
 }
 

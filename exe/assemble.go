@@ -69,7 +69,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		parts.launcher, err = stub.Get(ctx, b.cache, p)
+		parts.launcher, err = b.Launcher(ctx, b.cache, p)
 		return err
 	})
 	group.Go(func() (err error) {

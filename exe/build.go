@@ -23,7 +23,9 @@ type Plan struct {
 	App       App
 	Platforms []target.Platform
 	Install   []string // the command that will install the dependencies, if they are absent
-	project   *npm.Project
+	// Launcher gives the program that a platform's payload is attached to.
+	Launcher func(context.Context, *cache.Cache, target.Platform) (*stub.Launcher, error)
+	project  *npm.Project
 }
 
 // NewPlan checks that the tools are there and the app can be installed. It writes nothing.
@@ -39,7 +41,7 @@ func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
 		return nil, err
 	}
 	install, err := project.PendingInstall()
-	return &Plan{App: app, Platforms: platforms, Install: install, project: project}, err
+	return &Plan{App: app, Platforms: platforms, Install: install, Launcher: stub.Get, project: project}, err
 }
 
 // A builder holds what the platforms of one build share.
@@ -59,10 +61,13 @@ func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(
 	if err != nil {
 		return err
 	}
+	if err := nodedist.ProvideNpm(ctx, c); err != nil {
+		return err
+	}
 	b := &builder{Plan: p, cache: c, packer: payload.NewPacker(c), host: host}
 
 	group, ctx := errgroup.WithContext(ctx)
-	// Each platform in flight costs a linker's memory, and two already keep two cores busy.
+	// Each platform in flight holds frames in memory, and two already keep two cores busy.
 	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/2))
 	b.tree = sync.OnceValues(func() (*closure.Tree, error) { return b.prepareApp(ctx) })
 	b.nodes = map[target.Platform]func() (nodedist.Node, error){}

@@ -38,8 +38,10 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 			err = fmt.Errorf("get Node %s for %s: %w", s.Version, p, err)
 		}
 	}()
+	host, _ := target.Host()
 	if err := s.unpack(ctx, c, p, dir, func(name string) bool {
-		return name == p.NodeBinary || name == licenseFile || neededHeader(name, p)
+		isNeededHeader := p == host && isHeader(name, p)
+		return name == p.NodeBinary || name == licenseFile || isNeededHeader
 	}); err != nil {
 		return "", err
 	}
@@ -97,9 +99,10 @@ func unzipBinary(archive, to string) error {
 	return files.Write(to, io.LimitReader(binary, maxDownload), 0o755)
 }
 
-// neededHeader picks what installs need to compile addons, which they do for this machine alone.
-func neededHeader(name string, p target.Platform) bool {
-	if host, _ := target.Host(); p != host {
+// isHeader picks what installs on p need to compile addons.
+func isHeader(name string, p target.Platform) bool {
+	// On Windows they need node.lib too, which the package lacks. Given no headers, node-gyp downloads both.
+	if p.OS == target.Windows {
 		return false
 	}
 	// Most of include/ is OpenSSL's for other systems.

@@ -54,11 +54,24 @@ func (s Source) Get(ctx context.Context, c *cache.Cache, p target.Platform) (Nod
 		pinnedBy = s.LockFile
 	}
 	return s.cached(ctx, c, p, pin, func(dir string) error {
-		got, err := s.download(ctx, c, p, dir)
+		get := s.download
+		if s.isBundled(p) {
+			get = s.fromBundle
+		}
+		got, err := get(ctx, c, p, dir)
 		if err == nil && got != pin {
-			return fmt.Errorf("the download of Node %s for %s has SHA-256 %s, but %s pins %s; check the registry or mirror that it came from", s.Version, p, got, pinnedBy, pin)
+			return fmt.Errorf("the download of Node %s for %s has SHA-256 %s, but %s pins %s; "+
+				"check the registry or mirror that it came from",
+				s.Version, p, got, pinnedBy, pin)
 		}
 		return err
+	})
+}
+
+// Headers returns a folder with the headers that Get includes when it runs on p.
+func (s Source) Headers(ctx context.Context, c *cache.Cache, p target.Platform) (string, error) {
+	return c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-headers", s.Version, p), nil, func(dir string) error {
+		return s.unpack(ctx, c, p, dir, func(name string) bool { return isHeader(name, p) })
 	})
 }
 

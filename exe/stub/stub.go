@@ -78,11 +78,7 @@ func Alias(ctx context.Context, p target.Platform, command, sibling string) ([]b
 	if err := Require(); err != nil {
 		return nil, err
 	}
-	dir, err := cache.Dir()
-	if err != nil {
-		return nil, err
-	}
-	c, err := cache.Open(ctx, dir)
+	c, err := cache.OpenDefault(ctx)
 	if err != nil {
 		return nil, err
 	}

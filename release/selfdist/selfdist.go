@@ -1,4 +1,5 @@
-// Package selfdist makes the wheels of nodewheel itself.
+// Package selfdist makes the wheels of nodewheel itself. Each holds one executable: nodewheel's program, with a bundle
+// attached that stands in for Go, Node and npm.
 package selfdist
 
 import (
@@ -6,11 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
-	"nodewheel/internal/proc"
+	"nodewheel/internal/cache"
 	"nodewheel/release"
 	"nodewheel/release/output"
 	"nodewheel/tagging"
@@ -20,30 +20,34 @@ import (
 
 // Build makes wheels of nodewheel itself from its sources in root, and returns their paths in dir.
 func Build(ctx context.Context, root, dir, tag string) (paths []string, err error) {
-	version, err := tagging.Resolve(ctx, tagging.Request{Dir: root, Rules: tagging.Rules{Prefix: "v", Prereleases: true}, Tag: tag})
+	rules := tagging.Rules{Prefix: "v", Prereleases: true}
+	version, err := tagging.Resolve(ctx, tagging.Request{Dir: root, Rules: rules, Tag: tag})
 	if err != nil {
 		return nil, err
 	}
 	if version.Tag != "" && version.SemVer != release.ToolVersion {
-		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; set ToolVersion in release/project.go first", version.Tag, release.ToolVersion)
+		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; set ToolVersion in release/project.go first",
+			version.Tag, release.ToolVersion)
 	}
 	shared, err := release.NewRelease(version)
 	if err != nil {
 		return nil, err
 	}
+	c, err := cache.OpenDefault(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
 	scratch, err := os.MkdirTemp("", "nodewheel-dist")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	notices := filepath.Join(scratch, "THIRD-PARTY-LICENSES")
-	if err := writeNotices(ctx, root, notices); err != nil {
+	b, err := newBuilder(ctx, c, root, scratch, version)
+	if err != nil {
 		return nil, err
 	}
-	set, err := wheel.Load(wheel.Runtime{
-		ExeName: "nodewheel", Summary: "Turn a Node.js app into executables and Python wheels, and release them", License: "MIT",
-		Readme: filepath.Join(root, "README.md"), LicenseFiles: []string{filepath.Join(root, "LICENSE"), notices},
-	}, nil)
+	set, err := b.describe(ctx, root)
 	if err != nil {
 		return nil, err
 	}
@@ -55,12 +59,11 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 
 	var staged []string
 	for _, p := range target.Default() {
-		program := filepath.Join(scratch, p.FileName("nodewheel"))
-		// The build ID stays: the linker derives LC_UUID from it, and macOS needs one.
-		if _, err := goFor(ctx, root, p, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "."); err != nil {
+		program, err := b.build(ctx, p)
+		if err != nil {
 			return nil, err
 		}
-		built, err := set.BuildRuntime(ctx, shared, wheel.Executable{Platform: p, Path: program}, out.Stage)
+		built, err := set.BuildRuntime(ctx, shared, wheel.Executable{Platform: p, Path: program.Path}, out.Stage)
 		if err != nil {
 			return nil, err
 		}
@@ -78,30 +81,30 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 	return paths, out.Commit()
 }
 
-func goFor(ctx context.Context, root string, p target.Platform, args ...string) (string, error) {
-	env := []string{"GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly"}
-	return proc.Command{Args: append([]string{"go"}, args...), Dir: root, Env: env}.Output(ctx)
+// newBuilder readies the sources in root, and the bundle that every platform's executable carries.
+func newBuilder(ctx context.Context, c *cache.Cache, root, scratch string, version tagging.Version) (*builder, error) {
+	toolchain, err := stub.FindToolchain(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	app, err := bundleApp(ctx, c, root, filepath.Join(scratch, "bundle"))
+	app.Commit, app.Clean = version.Commit, version.Clean
+	return &builder{cache: c, toolchain: toolchain, app: app, scratch: scratch}, err
 }
 
-// writeNotices gathers the licence texts of the modules that are linked in. Go's own is that of golang.org/x/sys.
-func writeNotices(ctx context.Context, root, path string) error {
-	listed, err := goFor(ctx, root, target.Default()[0], "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", ".")
+// describe returns the Python package that carries nodewheel.
+func (b *builder) describe(ctx context.Context, root string) (*wheel.Set, error) {
+	texts, err := notices(ctx, b.toolchain)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var notices []byte
-	for _, line := range slices.Compact(slices.Sorted(strings.Lines(listed))) {
-		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		items, _ := os.ReadDir(dir)
-		for _, item := range items {
-			if name := strings.ToUpper(item.Name()); strings.Contains(name, "LICEN") || strings.HasPrefix(name, "NOTICE") {
-				text, err := os.ReadFile(filepath.Join(dir, item.Name()))
-				if err != nil {
-					return err
-				}
-				notices = fmt.Appendf(notices, "==== %s: %s ====\n\n%s\n", module, item.Name(), text)
-			}
-		}
+	thirdParty := filepath.Join(b.scratch, "THIRD-PARTY-LICENSES")
+	if err := os.WriteFile(thirdParty, texts, 0o644); err != nil {
+		return nil, err
 	}
-	return os.WriteFile(path, notices, 0o644)
+	return wheel.Load(wheel.Runtime{
+		ExeName: "nodewheel", Summary: "Turn a Node.js app into executables and Python wheels, and release them",
+		License: "MIT", LicenseFiles: []string{filepath.Join(root, "LICENSE"), thirdParty},
+		Readme: filepath.Join(root, "README.md"),
+	}, nil)
 }

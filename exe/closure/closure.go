@@ -1,14 +1,15 @@
 package closure
 
 import (
+	"cmp"
 	"context"
-	"iter"
+	"fmt"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
+	"nodewheel/exe/packlist"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
 	"nodewheel/internal/progress"
@@ -22,7 +23,10 @@ type App struct {
 	Include, Exclude []string // doublestar globs, relative to Dir
 	Omit             []string // absolute paths that never ship: our config and outputs, Python projects
 	OptionalNative   []string // packages that work on a target for which they have no native code
-	NodeABI          int      // process.versions.modules of the Node that ships
+	NodeVersion      string   // of the Node that ships, such as 24.18.1
+	NodeABI          int      // its process.versions.modules
+	// Release says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build.
+	Release bool
 }
 
 // A Closure is what an app ships for one platform.
@@ -32,7 +36,7 @@ type Closure struct {
 	Packages     []Package
 	Dropped      int // other platforms' binaries
 	DroppedBytes int64
-	Notes        []string // what was left out that the user may expect
+	Notes        []string // warnings for the user
 }
 
 // A File is a file, a link or an empty folder.
@@ -67,48 +71,98 @@ type Tree struct {
 	locks    map[string]*lockfile.Lock
 	extras   []item // what belongs to no package: generated code, and included or imported files
 	imported []imported
-	hoisted  []edge   // links that managers make for undeclared imports
-	entries  []string // absolute, without links
-	notes    []string
+	hoisted  []edge                       // links that managers make for undeclared imports
+	entries  []string                     // absolute, without links
+	ignores  map[string]*packlist.Ignores // by package folder, for files that no walk has met
+	findings
 
 	fileCount, byteCount atomic.Int64
+}
+
+// findings are what the user is told.
+type findings struct {
+	notes     []string
+	questions []error // files that may or may not be meant to ship; each stops a build until the config settles it
+}
+
+func (f *findings) notef(format string, args ...any) {
+	f.notes = append(f.notes, fmt.Sprintf(format, args...))
+}
+
+func (f *findings) merge(more findings) {
+	f.notes, f.questions = append(f.notes, more.notes...), append(f.questions, more.questions...)
+}
+
+// ask stops the build until the user has said whether the named files ship.
+func (f *findings) ask(doubt string, names ...string) {
+	f.questions = append(f.questions, fmt.Errorf(
+		"%s. Add one of these under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s",
+		doubt, configLine("include", names...), configLine("exclude", names...)))
 }
 
 // Walk reads the app's installed tree.
 func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	defer progress.Start(ctx, "find the app's files", 0).End()
-	project, err := npm.FindProject(app.Dir)
+	t, err := newTree(app)
 	if err != nil {
 		return nil, err
 	}
-	if err := project.RefusePnP(); err != nil {
+	t.cache = c
+	if err := cmp.Or(t.project.RefusePnP(), t.checkEntries()); err != nil {
 		return nil, err
 	}
-	t := &Tree{app: app, cache: c, project: project, packages: map[string]*pkg{}, locks: map[string]*lockfile.Lock{}}
-	if t.rules, err = newRules(project.AppDir, app); err != nil {
-		return nil, err
-	}
-	if t.modules, err = filepath.EvalSymlinks(filepath.Join(project.Root, "node_modules")); err != nil {
-		t.modules = filepath.Join(project.Root, "node_modules")
-	}
-	for _, entry := range app.Entries {
-		file, err := t.realPath(filepath.Join(project.AppDir, entry))
-		if err != nil && isInstalled("/"+entry) {
-			return nil, setting.Errorf("app.entry", "%s is not in %s; correct the path, or if an install script makes it, %s", entry, project.AppDir, allowScript)
-		} else if err != nil {
-			return nil, setting.Errorf("app.entry", "%s is not in %s; build the app first (build = \"%s run build\" under [app] in nodewheel.toml does it each time), or correct app.entry", entry, project.AppDir, project.Manager.Tool())
-		}
-		t.entries = append(t.entries, file)
-	}
-	type step = func(context.Context) error
-	for _, step := range []step{t.resolve, t.checkPatches, t.addGenerated, t.addIncluded, t.addImported, t.followLinks} {
+	for _, step := range []func(context.Context) error{
+		t.resolve, t.checkPatches, t.addGenerated, t.addIncluded, t.addImported, t.followLinks,
+		t.checkInCheckout, t.checkUntracked,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, err
+		}
+		if len(t.questions) > 0 {
+			return nil, t.questions[0]
 		}
 	}
 	t.findHoisted()
 	t.findBase()
 	return t, nil
+}
+
+// newTree returns a tree that holds only the app's package, with nothing listed yet.
+func newTree(app App) (*Tree, error) {
+	project, err := npm.FindProject(app.Dir)
+	if err != nil {
+		return nil, err
+	}
+	root := &pkg{Manifest: project.App, dir: project.AppDir, source: project.AppDir, own: true}
+	t := &Tree{
+		app: app, project: project, packages: map[string]*pkg{root.dir: root}, order: []*pkg{root},
+		locks: map[string]*lockfile.Lock{}, ignores: map[string]*packlist.Ignores{},
+	}
+	if t.modules, err = filepath.EvalSymlinks(filepath.Join(project.Root, "node_modules")); err != nil {
+		t.modules = filepath.Join(project.Root, "node_modules")
+	}
+	for _, entry := range app.Entries {
+		named := filepath.Join(project.AppDir, entry)
+		resolved, _ := t.realPath(named) // checkEntries reports one that is not there.
+		t.entries = append(t.entries, cmp.Or(resolved, named))
+	}
+	t.rules, err = newRules(project.AppDir, app)
+	return t, err
+}
+
+func (t *Tree) checkEntries() error {
+	for _, entry := range t.app.Entries {
+		if files.Exists(t.project.AppDir, entry) {
+			continue
+		}
+		remedy := fmt.Sprintf("build the app first (build = \"%s run build\" under [app] does it each time)",
+			t.project.Manager.Tool())
+		if isInstalled(filepath.Join(separator, entry)) {
+			remedy = "if an install script makes it, " + allowScript
+		}
+		return setting.Errorf("app.entry", "%s is not in %s; correct the path, or %s", entry, t.project.AppDir, remedy)
+	}
+	return nil
 }
 
 // realPath resolves links, but keeps a root node_modules that is itself a link in its place.
@@ -120,10 +174,11 @@ func (t *Tree) realPath(file string) (string, error) {
 	return resolved, err
 }
 
+// findBase widens the project's root until it holds all that ships, such as a folder beside it.
 func (t *Tree) findBase() {
 	t.base = t.project.Root
 	cover := func(file string) {
-		for !files.Within(t.base, file) {
+		for !files.Within(t.base, file) && t.base != filepath.Dir(t.base) { // It may be on another drive.
 			t.base = filepath.Dir(t.base)
 		}
 	}
@@ -138,25 +193,4 @@ func (t *Tree) findBase() {
 	for _, it := range t.extras {
 		cover(it.path)
 	}
-}
-
-const separator = string(filepath.Separator)
-
-// upTo yields path and each folder above it, as far as top or else the root of the disk.
-func upTo(top, path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(path) && path != top && path != filepath.Dir(path) {
-			path = filepath.Dir(path)
-		}
-	}
-}
-
-// relative spells file from dir, with slashes. Both are absolute.
-func relative(dir, file string) string {
-	// This runs for every file, and Rel would add a twelfth to the time of a walk.
-	rel, below := strings.CutPrefix(file, dir+separator)
-	if !below {
-		rel, _ = filepath.Rel(dir, file)
-	}
-	return filepath.ToSlash(rel)
 }

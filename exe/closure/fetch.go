@@ -121,7 +121,7 @@ func (s *selection) spotFor(w pendingFetch) (at, dir string) {
 	root := filepath.Join(s.project.Root, "node_modules")
 	nested := filepath.Join(from.dir, "node_modules", name)
 	if locked := w.edge.locked; locked != nil && locked.Location != "" && from.lock == s.order[0].lock {
-		if at = filepath.Join(s.project.Root, locked.Location); files.Within(s.base, at) && strings.HasSuffix(at, "/node_modules/"+name) && free(at) {
+		if at = filepath.Join(s.project.Root, locked.Location); files.Within(s.base, at) && strings.HasSuffix(at, modulesPart+filepath.FromSlash(name)) && free(at) {
 			return at, at
 		}
 	}
@@ -144,9 +144,4 @@ func (s *selection) spotFor(w pendingFetch) (at, dir string) {
 		}
 	}
 	return at, at
-}
-
-// modulesOf returns the node_modules folder that holds an installed package.
-func modulesOf(dir string) string {
-	return dir[:strings.LastIndex(dir, "/node_modules/")] + "/node_modules"
 }

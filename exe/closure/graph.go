@@ -64,11 +64,9 @@ type edge struct {
 
 // resolve finds and lists every installed package that the app reaches, for whatever platform.
 func (t *Tree) resolve(ctx context.Context) error {
-	app := &pkg{Manifest: t.project.App, dir: t.project.AppDir, source: t.project.AppDir, own: true}
-	if err := t.useLock(app, t.project); err != nil {
+	if err := t.useLock(t.order[0], t.project); err != nil {
 		return err
 	}
-	t.packages[app.dir], t.order = app, []*pkg{app}
 	// The user's code can import more packages than it declares, which takes another round.
 	for done := 0; done < len(t.order); {
 		if err := t.followDeclared(ctx, done); err != nil {
@@ -80,8 +78,8 @@ func (t *Tree) resolve(ctx context.Context) error {
 			return err
 		}
 		for _, p := range round {
-			if p.own {
-				if err := t.readImports(p); err != nil {
+			for _, im := range t.readImports(p) {
+				if err := t.addUndeclared(p, im.by, im.name); err != nil {
 					return err
 				}
 			}
@@ -222,8 +220,6 @@ func (t *Tree) attach(from *pkg, e *edge, dir string) error {
 	e.conflict = conflict(from, e)
 	return nil
 }
-
-func isInstalled(dir string) bool { return strings.Contains(dir, "/node_modules/") }
 
 func (t *Tree) open(from *pkg, e *edge, dir string) (*pkg, error) {
 	manifest, err := npm.ReadManifest(dir)

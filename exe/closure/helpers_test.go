@@ -57,7 +57,7 @@ func tree(t testing.TB, all files) string {
 }
 
 func closureOf(t testing.TB, c *cache.Cache, app closure.App, p target.Platform) (*closure.Closure, error) {
-	app.NodeABI = 137
+	app.NodeVersion, app.NodeABI = "24.18.1", 137
 	walked, err := closure.Walk(t.Context(), c, app)
 	if err != nil {
 		return nil, err
@@ -101,11 +101,14 @@ type scenario struct {
 	name     string
 	files    files
 	git      bool
+	tracked  []string    // what git is given
 	app      closure.App // its paths are relative to the files
 	platform target.Platform
 	want     string   // the whole listing
 	has, not []string // or parts of it
 	fails    []string // or parts of the error
+	notes    []string // parts of the warnings
+	quiet    bool     // there are no warnings but those
 }
 
 func runScenarios(t *testing.T, scenarios []scenario) {
@@ -115,6 +118,9 @@ func runScenarios(t *testing.T, scenarios []scenario) {
 			dir := tree(t, s.files)
 			if s.git {
 				toolbox.Run(t, dir, "git", "init", "-q")
+			}
+			if s.tracked != nil {
+				toolbox.Run(t, dir, append([]string{"git", "add"}, s.tracked...)...)
 			}
 			s.app.Dir = filepath.Join(dir, s.app.Dir)
 			for i, omit := range s.app.Omit {
@@ -133,6 +139,14 @@ func runScenarios(t *testing.T, scenarios []scenario) {
 				return
 			}
 			must(t, err)
+			for _, part := range s.notes {
+				if !strings.Contains(strings.Join(got.Notes, "\n"), part) {
+					t.Errorf("no warning has %q: %q", part, got.Notes)
+				}
+			}
+			if s.quiet && len(got.Notes) > len(s.notes) {
+				t.Errorf("too many warnings: %q", got.Notes)
+			}
 			names := listing(got)
 			if s.want != "" && !slices.Equal(names, strings.Fields(s.want)) {
 				t.Errorf("got  %s\nwant %s", names, strings.Fields(s.want))

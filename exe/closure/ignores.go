@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
 	"nodewheel/internal/proc"
@@ -22,10 +24,11 @@ type ignores struct {
 // start asks about dir, if a checkout or a .gitignore up to the project's root has a say in it.
 func (g *ignores) start(ctx context.Context, root, dir string) error {
 	g.dir, g.paths = dir, map[string]bool{}
-	if inCheckout := git.Root(dir) != ""; inCheckout || isInstalled(dir) || !files.Within(root, dir) {
-		if root = dir; inCheckout {
-			return g.ask(ctx, dir, dir)
-		}
+	if git.Root(dir) != "" {
+		return g.ask(ctx, dir, dir)
+	}
+	if isInstalled(dir) || !files.Within(root, dir) {
+		root = dir // The project's rules are not about a manager's copy, or a folder beside it.
 	}
 	for above := range upTo(root, dir) {
 		if files.Exists(above, ".gitignore") {
@@ -52,7 +55,7 @@ func (g *ignores) ask(ctx context.Context, top, dir string) error {
 	ignored, err := git.Ignored(ctx, top, dir)
 	g.asked = append(g.asked, dir)
 	for _, file := range ignored {
-		g.paths[file] = true
+		g.paths[norm.NFC.String(file)] = true // On macOS git composes the accents of a name.
 	}
 	return err
 }
@@ -61,17 +64,17 @@ func (g *ignores) ask(ctx context.Context, top, dir string) error {
 func (g *ignores) ignoreIfOnlyGitkeep(dir string) {
 	entries, _ := os.ReadDir(dir) // The walk reports an unreadable folder.
 	kept := func(entry os.DirEntry) bool {
-		return !g.paths[filepath.Join(dir, entry.Name())] && !matchAny([]string{".gitkeep", ".keep", ".gitignore"}, entry.Name())
+		return g.top(filepath.Join(dir, entry.Name())) == "" && !matchAny([]string{".{gitkeep,keep,gitignore}"}, entry.Name())
 	}
 	if len(g.paths) > 0 && !slices.ContainsFunc(entries, kept) {
-		g.paths[dir] = true
+		g.paths[norm.NFC.String(dir)] = true
 	}
 }
 
 // top returns the highest ignored path at or above file, or "".
 func (g *ignores) top(file string) (top string) {
 	for ; len(g.paths) > 0 && len(file) > len(g.dir); file = filepath.Dir(file) {
-		if g.paths[file] {
+		if g.paths[norm.NFC.String(file)] {
 			top = file
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,15 +15,20 @@ import (
 	"nodewheel/internal/files"
 )
 
-// An imported file is one that the user's code names by a relative path.
+// An imported thing is a file or a package that the user's code names.
 type imported struct {
-	file, by string
-	pkg      *pkg
+	name string // a file's path, or a package's name
+	by   string // the file that names it
+	pkg  *pkg
 }
 
-// readImports finds what a package of the user's imports without declaring it. Node finds such a thing in
-// the project, so the app works there, and would break only once it is shipped.
-func (t *Tree) readImports(p *pkg) error {
+// readImports follows a package of the user's from its entry points, for what it imports without declaring it. Node
+// finds such a thing in the project, so the app works there, and would break only once it is shipped.
+// It notes the files in the tree, and returns the packages.
+func (t *Tree) readImports(p *pkg) (packages []imported) {
+	if !p.own {
+		return nil
+	}
 	starts := t.entryPoints(p)
 	for _, file := range p.Exports {
 		starts = append(starts, filepath.Join(p.dir, file))
@@ -37,49 +42,44 @@ func (t *Tree) readImports(p *pkg) error {
 	}
 	for i := 0; i < len(queue); i++ {
 		by := queue[i]
-		for _, spec := range specifiers(readCode(by)) {
+		for _, spec := range Specifiers(readCode(by)) {
 			if !strings.HasPrefix(spec, ".") {
-				if err := t.addUndeclared(p, by, packageOf(spec)); err != nil {
-					return err
-				}
+				packages = append(packages, imported{name: PackageOf(spec), by: by, pkg: p})
 				continue
 			}
-			for _, file := range t.resolveFile(filepath.Join(filepath.Dir(by), spec)) {
+			for _, file := range t.resolveSpecifier(filepath.Dir(by), spec) {
 				if !seen[file] && !t.leftOut(p, file) {
 					queue, seen[file] = append(queue, file), true
-					t.imported = append(t.imported, imported{file: file, by: by, pkg: p})
+					t.imported = append(t.imported, imported{name: file, by: by, pkg: p})
 				}
 			}
 		}
 	}
-	return t.addRootDependencies(p)
+	return append(packages, t.namedRootDependencies(p)...)
 }
 
-// addRootDependencies looks in all of a package's code, and for any mention: plugins and commands are loaded by computed names.
-func (t *Tree) addRootDependencies(p *pkg) error {
+// namedRootDependencies returns the dependencies of the workspace's root whose name is a whole string anywhere in a
+// member's code. That is how an app names the plugins and commands that something else loads for it.
+func (t *Tree) namedRootDependencies(p *pkg) (packages []imported) {
 	if p.dir == t.project.Root || !files.Within(t.project.Root, p.dir) {
 		return nil
 	}
-	root := t.project.RootManifest
-	names := slices.Concat(slices.Sorted(maps.Keys(root.Dependencies)), slices.Sorted(maps.Keys(root.OptionalDependencies)))
-	if names = slices.DeleteFunc(names, p.declares); len(names) == 0 {
-		return nil
-	}
+	names := slices.DeleteFunc(t.project.RootManifest.ProductionNames(), p.declares)
 	for _, it := range p.items {
-		if it.link || it.binary != nil {
+		if len(names) == 0 || !it.isText() {
 			continue
 		}
 		code := readCode(it.path)
-		for _, name := range names {
-			mentions := func(form string) bool { return bytes.Contains(code, fmt.Appendf(nil, form, name)) }
-			if slices.ContainsFunc([]string{`"%s"`, `'%s'`, `"%s/`, `'%s/`}, mentions) {
-				if err := t.addUndeclared(p, it.path, name); err != nil {
-					return err
-				}
+		if !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(code, []byte(name)) }) {
+			continue // That is much quicker than reading its tokens.
+		}
+		for tokens := readTokens(code); !tokens.done; tokens.next() {
+			if tokens.isString() && slices.Contains(names, PackageOf(tokens.value())) {
+				packages = append(packages, imported{name: PackageOf(tokens.value()), by: it.path, pkg: p})
 			}
 		}
 	}
-	return nil
+	return packages
 }
 
 func (p *pkg) declares(name string) bool {
@@ -99,22 +99,37 @@ func (t *Tree) addUndeclared(p *pkg, file, name string) error {
 	}
 	e := edge{name: name, kind: peer, at: at}
 	if p.lock != nil {
-		e.locked = p.lock.Dependency(p.lock.Folder(relative(t.project.Root, filepath.Dir(modulesOf(e.at)))), name, "")
+		holder := p.lock.Folder(relative(t.project.Root, filepath.Dir(modulesOf(at))))
+		e.locked = p.lock.Dependency(holder, name, "")
 	}
-	root := t.project.RootManifest
-	dev := cmp.Or(p.DevDependencies[name], root.DevDependencies[name]) != "" && cmp.Or(root.Dependencies[name], root.OptionalDependencies[name]) == ""
-	if e.locked != nil && e.locked.Location != "" && !e.locked.Local {
-		dev = e.locked.Dev // Only npm records it.
-	}
-	if dev {
+	if t.isForDevelopment(p, e) {
 		if t.packages[dir] == nil {
-			t.notes = append(t.notes, fmt.Sprintf(`%s names %s, which is only for development and does not ship; if the app loads it, list it in "dependencies"`, t.rules.name(p, file), name))
+			t.notef(`%s names %s, which is only for development and does not ship; `+
+				`if the app loads it, list it in "dependencies"`, t.rules.name(p, file), name)
 		}
 		return nil
 	}
 	err = t.attach(p, &e, dir)
 	p.edges = append(p.edges, e)
 	return err
+}
+
+func (t *Tree) isForDevelopment(p *pkg, e edge) bool {
+	if e.locked != nil && e.locked.Location != "" && !e.locked.Local {
+		return e.locked.Dev // Only npm records it.
+	}
+	root := t.project.RootManifest
+	listed := cmp.Or(p.DevDependencies[e.name], root.DevDependencies[e.name]) != ""
+	return listed && !slices.Contains(root.ProductionNames(), e.name)
+}
+
+// resolveSpecifier reads a relative name as require does, and then as import does: as a URL, with %20 and ?query.
+func (t *Tree) resolveSpecifier(dir, spec string) []string {
+	found := t.resolveFile(filepath.Join(dir, spec))
+	if asURL, err := url.Parse(spec); found == nil && err == nil && asURL.Path != spec {
+		return t.resolveFile(filepath.Join(dir, asURL.Path))
+	}
+	return found
 }
 
 // resolveFile returns the file that Node loads for a path, and the package.json that says how.
@@ -126,7 +141,7 @@ func (t *Tree) resolveFile(path string) []string {
 	}
 	for _, path := range paths {
 		for _, extension := range []string{"", ".js", ".json", ".node"} {
-			file := path + extension
+			file := filepath.Clean(path + extension)
 			if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 				continue
 			}
@@ -135,7 +150,7 @@ func (t *Tree) resolveFile(path string) []string {
 			}
 			for dir := range upTo(t.project.Root, file) {
 				if files.Within(t.project.Root, dir) && files.Exists(dir, "package.json") {
-					return []string{file, dir + "/package.json"}
+					return []string{file, filepath.Join(dir, "package.json")}
 				}
 			}
 			return []string{file}
@@ -147,36 +162,46 @@ func (t *Tree) resolveFile(path string) []string {
 // addImported adds the imported files that would not ship otherwise. One that may be private is a question.
 func (t *Tree) addImported(ctx context.Context) error {
 	present := t.present(true)
-	missing := slices.DeleteFunc(t.imported, func(im imported) bool { return present[im.file] })
+	missing := slices.DeleteFunc(t.imported, func(im imported) bool { return present[im.name] })
 	if len(missing) == 0 {
 		return nil
 	}
-	git := &ignores{}
+	var git ignores
 	if err := git.start(ctx, t.project.Root, t.project.Root); err != nil {
 		return err
 	}
 	var undecided, reasons []string
 	for _, im := range missing {
-		items, err := t.listTarget(ctx, im.pkg, im.file, im.file)
+		items, err := t.listTarget(ctx, im.pkg, im.name, im.name)
 		if err != nil {
 			return err
 		}
-		name, why := relative(t.rules.appDir, im.file), "which lies outside the project"
-		if top := git.top(im.file); top != "" {
-			if why = "which git ignores"; top != im.file {
+		omitted, err := t.npmOmits(item{path: im.name})
+		if err != nil {
+			return err
+		}
+		file := relative(t.rules.appDir, im.name)
+		name, why := file, ""
+		switch top := git.top(im.name); {
+		case top != "":
+			if why = "git ignores"; top != im.name {
 				name = relative(t.rules.appDir, top) + "/"
 			}
-		} else if files.Within(t.project.Root, im.file) {
+		case omitted:
+			why = ".npmignore leaves out"
+		case !files.Within(t.project.Root, im.name):
+			why = "lies outside the project"
+		default:
 			t.extras = append(t.extras, items...)
 			continue
 		}
 		if len(items) > 0 && !slices.Contains(undecided, name) {
 			undecided = append(undecided, name)
-			reasons = append(reasons, fmt.Sprintf("%s imports %s, %s", t.rules.name(im.pkg, im.by), relative(t.rules.appDir, im.file), why))
+			reasons = append(reasons, fmt.Sprintf("%s imports %s, which %s", t.rules.name(im.pkg, im.by), file, why))
 		}
 	}
 	if len(undecided) > 0 {
-		return question(strings.Join(reasons, "; "), undecided)
+		t.ask(strings.Join(reasons, "; "), undecided...)
 	}
 	return nil
 }

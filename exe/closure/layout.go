@@ -79,7 +79,7 @@ func (s *selection) layOut() (*Closure, error) {
 
 	c := s.result
 	c.AppDir = relative(s.base, s.project.AppDir)
-	c.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.notes, c.Notes))))
+	c.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tree.notes, s.notes))))
 	c.Packages = s.describe()
 	var bytes int64
 	sorted := slices.SortedFunc(maps.Values(l.files), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
@@ -171,15 +171,15 @@ func (s *selection) describe() []Package {
 	return packages
 }
 
-// checkCase refuses names that macOS takes for one: it ignores case and Unicode normalisation.
+// checkCase refuses names that macOS takes for one: it ignores case and Unicode forms.
 func (s *selection) checkCase(l layout) error {
 	seen := make(map[string]string, len(l.files))
 	for _, path := range append(slices.Sorted(maps.Keys(l.folders)), slices.Sorted(maps.Keys(l.files))...) {
 		key, name := files.FoldName(path), relative(s.project.AppDir, path)
 		if first, taken := seen[key]; taken {
 			return fmt.Errorf("%s and %s differ only in case or accents' encoding, so one would overwrite the other "+
-				"on macOS; rename one, add %s under [app], or leave %s out of the targets",
-				first, name, configLine("exclude", name), s.platform)
+				"on %s; rename one, add %s under [app], or leave that target out",
+				first, name, s.platform, configLine("exclude", name))
 		}
 		seen[key] = name
 	}

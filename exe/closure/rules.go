@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +13,11 @@ import (
 	"nodewheel/internal/setting"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
-// rules holds the user's include and exclude patterns, and what we omit ourselves.
+// rules holds the user's include and exclude patterns, and what we omit ourselves. Patterns and names are compared
+// with their accents composed, since macOS writes a name decomposed and a keyboard does not.
 type rules struct {
 	appDir           string
 	include, exclude []string
@@ -37,9 +40,10 @@ func newRules(appDir string, app App) (rules, error) {
 func cleanPatterns(key string, patterns []string) (clean []string, err error) {
 	for _, pattern := range patterns {
 		if pattern == "" || strings.ContainsAny(pattern[:1], "/!") || !doublestar.ValidatePattern(pattern) {
-			return nil, setting.Errorf("app."+key, `%q is not a glob relative to the app's folder, such as "assets/**"`, pattern)
+			return nil, setting.Errorf("app."+key,
+				`%q is not a glob relative to the app's folder, such as "assets/**"`, pattern)
 		}
-		clean = append(clean, path.Clean(pattern))
+		clean = append(clean, norm.NFC.String(path.Clean(pattern)))
 	}
 	return clean, nil
 }
@@ -49,17 +53,19 @@ func cleanPatterns(key string, patterns []string) (clean []string, err error) {
 func (r rules) name(p *pkg, file string) string {
 	isDependency := p != nil && p.alias != "" && isInstalled(p.dir)
 	if isDependency && files.Within(p.dir, file) {
-		return "node_modules/" + p.alias + file[len(p.dir):]
+		return "node_modules/" + p.alias + filepath.ToSlash(file[len(p.dir):])
 	}
 	return relative(r.appDir, file)
 }
+
+func (r rules) composed(file string) string { return norm.NFC.String(relative(r.appDir, file)) }
 
 // excludes judges one file or folder; a walk does not enter an excluded folder.
 func (r rules) excludes(p *pkg, file string) bool {
 	if len(r.exclude) == 0 {
 		return false
 	}
-	onDisk, named := relative(r.appDir, file), r.name(p, file)
+	onDisk, named := r.composed(file), norm.NFC.String(r.name(p, file))
 	excludedBy := func(patterns []string) bool {
 		return matchAny(patterns, onDisk) || named != onDisk && matchAny(patterns, named)
 	}
@@ -68,7 +74,8 @@ func (r rules) excludes(p *pkg, file string) bool {
 	}
 	// A package's licence must travel with it, so "**/*.md" is not about LICENSE.md.
 	if p != nil && filepath.Dir(file) == p.dir && matchAny(licenseNames, strings.ToLower(filepath.Base(file))) {
-		return excludedBy(slices.DeleteFunc(slices.Clone(r.exclude), func(pattern string) bool { return strings.HasPrefix(path.Base(pattern), "*") }))
+		isBroad := func(pattern string) bool { return strings.HasPrefix(path.Base(pattern), "*") }
+		return excludedBy(slices.DeleteFunc(slices.Clone(r.exclude), isBroad))
 	}
 	return true
 }
@@ -84,7 +91,7 @@ func (r rules) excludesPackage(name string) bool {
 
 // includes reports whether a pattern matches the file or a folder above it.
 func (r rules) includes(file string) bool {
-	for rel := relative(r.appDir, file); len(r.include) > 0 && rel != "." && path.Base(rel) != ".."; rel = path.Dir(rel) {
+	for rel := r.composed(file); len(r.include) > 0 && rel != "." && path.Base(rel) != ".."; rel = path.Dir(rel) {
 		if matchAny(r.include, rel) {
 			return true
 		}
@@ -94,7 +101,7 @@ func (r rules) includes(file string) bool {
 
 // includesByName reports whether a pattern singles the file out. "config/**" does not name config/.env.
 func (r rules) includesByName(file string) bool {
-	rel := relative(r.appDir, file)
+	rel := r.composed(file)
 	return slices.ContainsFunc(r.include, func(pattern string) bool {
 		pattern = strings.TrimSuffix(pattern, "/**")
 		return strings.Trim(path.Base(pattern), "*?.") != "" && doublestar.MatchUnvalidated(pattern, rel)
@@ -112,13 +119,18 @@ func matchAny(patterns []string, name string) bool {
 // isDeep reports whether a glob can match below the folder that it starts in.
 func isDeep(glob string) bool { return strings.Contains(glob, "/") || strings.Contains(glob, "**") }
 
-var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+var globSyntax = regexp.MustCompile(`[\\*?\[\]{}]`)
+
+// escapePattern spells a pattern that matches only this name.
+func escapePattern(name string) string {
+	return globSyntax.ReplaceAllString(norm.NFC.String(name), `\$0`)
+}
 
 // configLine spells a line of nodewheel.toml whose patterns match exactly these names.
 func configLine(key string, names ...string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		if name = globSyntax.Replace(name); strings.HasSuffix(name, "/") {
+		if name = escapePattern(name); strings.HasSuffix(name, "/") {
 			name += "**"
 		}
 		quoted[i] = strconv.Quote(name)

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -23,11 +22,12 @@ import (
 // An item is a file, link or empty folder that may ship.
 type item struct {
 	path, source string // absolute
-	size         int64
-	executable   bool
-	link, dir    bool
 	target       string // where a link ends up
 	binary       *native.Binary
+	size         int64
+	passwordLine int32 // in a manifest, where a URL holds a password
+	executable   bool
+	link, dir    bool
 	ours         bool // an executable that nodewheel built
 }
 
@@ -46,11 +46,11 @@ func (t *Tree) scan(ctx context.Context, packages []*pkg) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
 	failures := make([]error, len(packages)) // The first in order is reported, whatever the timing.
-	notes := make([][]string, len(packages))
+	found := make([]findings, len(packages))
 	for i, p := range packages {
 		group.Go(func() error {
 			if p.own {
-				p.items, notes[i], failures[i] = t.listOwn(ctx, p, p.dir, p.dir)
+				p.items, found[i], failures[i] = t.listOwn(ctx, p, p.dir, p.dir)
 			} else {
 				p.items, failures[i] = t.listInstalled(ctx, p, p.dir, p.source)
 			}
@@ -58,7 +58,9 @@ func (t *Tree) scan(ctx context.Context, packages []*pkg) error {
 		})
 	}
 	_ = group.Wait()
-	t.notes = append(t.notes, slices.Concat(notes...)...)
+	for _, more := range found {
+		t.merge(more)
+	}
 	return cmp.Or(failures...)
 }
 
@@ -131,7 +133,11 @@ func (t *Tree) inspect(p *pkg, it *item) error {
 		it.target, _ = t.realPath(it.source)
 		return nil
 	}
-	if err := sniff(it); err != nil {
+	err := sniff(it)
+	if err == nil {
+		it.passwordLine, err = findPassword(*it, p != nil && p.own || !isInstalled(it.path))
+	}
+	if err != nil {
 		return t.unreadable(p, it.path, err)
 	}
 	if it.ours || p != nil && p.fetched() { // For counts each target's own packages.

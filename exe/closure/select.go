@@ -18,6 +18,7 @@ type selection struct {
 	placed   map[string]*pkg // fetched packages, by folder
 	pending  []pendingFetch
 	result   Closure
+	findings // this platform's; the Tree has those that all share
 }
 
 // A member is a package that ships.
@@ -52,6 +53,9 @@ func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
 	s.markNeeded(s.list[0])
 	for _, m := range s.list {
 		if err := s.fitNatives(ctx, m); err != nil {
+			return nil, err
+		}
+		if err := s.checkPasswords(m); err != nil {
 			return nil, err
 		}
 	}
@@ -142,8 +146,4 @@ func (m *member) chain(further ...string) string {
 func (s *selection) drop(it item) {
 	s.result.Dropped++
 	s.result.DroppedBytes += it.size
-}
-
-func (s *selection) notef(format string, args ...any) {
-	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
 }

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
 )
 
 // HasScriptName reports whether a file's extension is one that Node runs.
@@ -24,43 +25,113 @@ func readCode(file string) []byte {
 	return code
 }
 
-const quoted = `\s*["']([^"'\n]+)["']`
-
-var (
-	// Each starts with plain text, which lets the search skip through a large bundle.
-	importForms = []*regexp.Regexp{
-		regexp.MustCompile(`require(?:\.resolve)?\(` + quoted + `\s*\)`),
-		regexp.MustCompile(`import(?:\.meta\.resolve)?\s*\(?` + quoted),
-		regexp.MustCompile(`from` + quoted),
+// Specifiers lists the literal names that code imports, requires or resolves. Types' imports are left out.
+func Specifiers(code []byte) []string {
+	r := &importReader{tokens: readTokens(code), requires: map[string]bool{}}
+	for !r.done {
+		r.step()
 	}
-	notRun = regexp.MustCompile(`^\s*(//|/?\*|(import|export) type )`)
-)
-
-// specifiers lists the literal names that code imports. It is no parser, so it may take a string for an import.
-func specifiers(code []byte) (specs []string) {
-	const lookBack = 200 // A minified file is one line, which may start with a comment.
-	for _, form := range importForms {
-		for _, at := range form.FindAllSubmatchIndex(code, -1) {
-			before := code[max(0, at[0]-lookBack):at[0]]
-			line := bytes.LastIndexByte(before, '\n') + 1
-			if line == 0 && at[0] > lookBack || !notRun.Match(before[line:]) {
-				specs = append(specs, string(code[at[2]:at[3]]))
-			}
-		}
-	}
-	return specs
+	return slices.DeleteFunc(r.specs, func(spec string) bool { return spec == "" })
 }
 
-// packageOf drops the path from a name such as @scope/name/file.js.
-func packageOf(spec string) string {
+type importReader struct {
+	*tokens
+	specs     []string
+	requires  map[string]bool // the names under which the code keeps what createRequire gave it
+	assigned  []byte          // the name before the last "=" of this statement
+	typesOnly bool            // the last import or export was of types, which Node strips
+}
+
+// step reads one token, and the import that it starts.
+func (r *importReader) step() {
+	first, before := r.token, r.previous
+	r.next()
+	switch {
+	case first.is("="):
+		r.assigned = before.text
+	case first.is(";"):
+		r.assigned = nil
+	case first.is("import") && !before.is(".") && !before.is("typeof"):
+		r.afterImport()
+	case first.is("export"):
+		r.typesOnly = r.accept("type")
+	case first.is("from") && r.kind == js.StringToken && !r.typesOnly:
+		r.specs = append(r.specs, r.value())
+	case js.IsIdentifier(first.kind) && isCreateRequire(first.text) && r.assigned != nil:
+		r.requires[string(r.assigned)] = true
+	case r.isRequire(first):
+		dotted := r.accept(".") || r.accept("?.")
+		if !dotted || r.is("(") || r.accept("resolve") {
+			r.readCall()
+		}
+	}
+}
+
+func (r *importReader) afterImport() {
+	switch {
+	case r.kind == js.StringToken:
+		r.specs = append(r.specs, r.value())
+	case r.is("("):
+		r.readCall()
+	case r.accept("."):
+		if r.accept("meta") && r.accept(".") && r.accept("resolve") {
+			r.readCall()
+		}
+	default:
+		// In `import type from "a"`, type is only a name.
+		r.typesOnly = r.accept("type") && !r.is("from") && !r.is(",")
+	}
+}
+
+// isRequire also knows the names that bundlers give it, such as __require and require$1.
+func (r *importReader) isRequire(t token) bool {
+	if !js.IsIdentifier(t.kind) {
+		return isCreateRequire(t.callee)
+	}
+	return string(bytes.Trim(t.text, "_$0123456789")) == "require" || r.requires[string(t.text)]
+}
+
+func isCreateRequire(name []byte) bool { return bytes.Contains(name, []byte("createRequire")) }
+
+// readCall notes a call's first argument if it is a string, or strings joined by +, in any number of parentheses.
+func (r *importReader) readCall() {
+	if !r.accept("(") {
+		return
+	}
+	var spec strings.Builder
+	open := 0
+	for more := true; more; more = r.accept("+") {
+		for r.accept("(") {
+			open++
+		}
+		if !r.isString() {
+			return
+		}
+		spec.WriteString(r.value())
+		r.next()
+		if r.accept("as") { // TypeScript's way to keep a name from its own checks
+			r.next()
+		}
+		for open > 0 && r.accept(")") {
+			open--
+		}
+	}
+	if r.is(")") || r.is(",") {
+		r.specs = append(r.specs, spec.String())
+	}
+}
+
+// PackageOf drops the path from a name such as @scope/name/file.js.
+func PackageOf(spec string) string {
 	parts := strings.Split(spec, "/")
-	if spec[0] == '@' && len(parts) > 1 {
+	if strings.HasPrefix(spec, "@") && len(parts) > 1 {
 		return parts[0] + "/" + parts[1]
 	}
 	return parts[0]
 }
 
 // builtins are the modules that Node prefers to an installed package of the same name.
-var builtins = strings.Fields(`assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel
-	dns domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl
-	stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib`)
+var builtins = strings.Fields(`assert async_hooks buffer child_process cluster console constants crypto dgram
+	diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode
+	querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads
+	zlib`)

@@ -40,17 +40,23 @@ func (p *Project) InstallHint() string {
 
 // PendingInstall returns the command that Install would run, or nil when none is needed.
 func (p *Project) PendingInstall() (command []string, err error) {
+	if installed(p.Root) && !files.Exists(p.Root, InstallMarker, ".gitignore") {
+		return nil, p.RefusePnP()
+	}
+	return p.FreshInstall()
+}
+
+// FreshInstall returns the command that a copy of the project without node_modules needs, or nil if it needs none.
+func (p *Project) FreshInstall() (command []string, err error) {
 	if err := p.RefusePnP(); err != nil {
 		return nil, err
-	}
-	if installed(p.Root) && !files.Exists(p.Root, InstallMarker, ".gitignore") {
-		return nil, nil
 	}
 	if p.LockFile == "" {
 		if !p.App.needsPackages() {
 			return nil, nil
 		}
-		return nil, fmt.Errorf("%s has dependencies, but no node_modules and no lock file; run `%s` there and commit the lock file that it writes", p.Root, p.InstallHint())
+		return nil, fmt.Errorf("%s has dependencies but no lock file to install them from; "+
+			"run `%s` there, and commit the lock file that it writes", p.Root, p.InstallHint())
 	}
 	if !p.App.needsPackages() && !p.RootManifest.needsPackages() && len(p.App.DevDependencies)+len(p.RootManifest.DevDependencies) == 0 {
 		return nil, nil

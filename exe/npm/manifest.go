@@ -90,6 +90,13 @@ func (m *Manifest) HasInstallScript() bool {
 	return m.Scripts["preinstall"]+m.Scripts["install"]+m.Scripts["postinstall"] != ""
 }
 
+// ProductionNames lists the package's dependencies and optional dependencies, in order.
+func (m *Manifest) ProductionNames() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(m.Dependencies)), maps.Keys(m.OptionalDependencies))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // ValidName reports whether name is safe as a folder below node_modules.
 func ValidName(name string) bool {
 	if scoped, ok := strings.CutPrefix(name, "@"); ok {

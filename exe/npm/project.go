@@ -7,12 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"nodewheel/internal/files"
@@ -41,6 +39,8 @@ type Project struct {
 	LockFile string // "" when there is none
 
 	App, RootManifest *Manifest
+
+	patterns []string // name the workspace's members
 }
 
 type lockFile struct {
@@ -82,57 +82,10 @@ func FindProject(appDir string) (*Project, error) {
 			return nil, err
 		}
 	}
-	return p, p.findManager()
-}
-
-func findRoot(app string) (string, error) {
-	if root, _, installed := strings.Cut(app, "/node_modules/"); installed {
-		return root, nil
-	}
-	ownLock := slices.ContainsFunc(lockFiles, func(lock lockFile) bool { return files.Exists(app, lock.name) })
-	// A workspace member can carry a stray lock file. It is a project of its own if it was
-	// installed as one, or if the workspace was not installed either.
-	if ownLock && installed(app) {
-		return app, nil
-	}
-	for dir := app; dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		patterns, err := workspacePatterns(dir)
-		if err != nil {
-			return "", err
-		}
-		if rel, _ := filepath.Rel(dir, app); isMember(patterns, rel) && (!ownLock || installed(dir)) {
-			return dir, nil
-		}
-	}
-	return app, nil
-}
-
-func workspacePatterns(dir string) ([]string, error) {
-	var pnpm struct{ Packages []string }
-	if err := readYAML(filepath.Join(dir, "pnpm-workspace.yaml"), &pnpm); err != nil || pnpm.Packages != nil {
-		return pnpm.Packages, err
-	}
-	m, err := ReadManifest(dir)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil, nil
-	} else if err != nil {
+	if p.patterns, err = workspacePatterns(p.Root); err != nil {
 		return nil, err
 	}
-	return m.Workspaces, nil
-}
-
-func isMember(patterns []string, dir string) (member bool) {
-	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		if doublestar.MatchUnvalidated(path.Clean(pattern), dir) {
-			if negated {
-				return false
-			}
-			member = true
-		}
-	}
-	return member
+	return p, p.findManager()
 }
 
 // findManager chooses among several lock files by what is installed, then by "packageManager".

@@ -4,6 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"nodewheel/internal/files"
 )
 
 // Ignored lists the topmost files and folders in dir that git ignores. A folder that no checkout keeps, such as an
@@ -21,8 +27,13 @@ func Ignored(ctx context.Context, top, dir string) ([]string, error) {
 		}
 		options = []string{"--git-dir=" + scratch, "--work-tree=" + top}
 	}
-	options = append(options, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	paths, err := List(ctx, dir, options...)
+	return others(ctx, dir, options, "--ignored")
+}
+
+// others lists the topmost files and folders in dir that git does not track.
+func others(ctx context.Context, dir string, options []string, which ...string) ([]string, error) {
+	command := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory"}
+	paths, err := List(ctx, dir, slices.Concat(options, command, which)...)
 	for i, name := range paths {
 		paths[i] = filepath.Join(dir, name)
 	}
@@ -32,9 +43,71 @@ func Ignored(ctx context.Context, top, dir string) ([]string, error) {
 // Keeps reports whether dir lies in a checkout that does not ignore it.
 func Keeps(ctx context.Context, dir string) bool {
 	root := Root(dir)
-	if root == "" || root == dir {
-		return root == dir
+	return root == dir || root != "" && !WouldIgnore(ctx, dir)
+}
+
+// WouldIgnore reports whether a checkout ignores a path, as a file or as a folder. The path need not exist.
+func WouldIgnore(ctx context.Context, path string) bool {
+	root := Root(filepath.Dir(path))
+	if root == "" {
+		return false
 	}
-	_, err := Run(ctx, filepath.Dir(dir), "check-ignore", "--quiet", "--", "./"+filepath.Base(dir))
-	return err != nil
+	names := []string{"." + filepath.ToSlash(strings.TrimPrefix(path, root))}
+	if !files.Exists(path) {
+		names = append(names, names[0]+"/")
+	}
+	_, err := Run(ctx, root, append([]string{"check-ignore", "--"}, names...)...)
+	return err == nil
+}
+
+// A Standing says why git does not track a file.
+type Standing int
+
+// The standings.
+const (
+	IsIgnored Standing = iota
+	IsUntracked
+)
+
+// Standings sorts out the files that git does not track, each by its own checkout or submodule. Files outside any
+// checkout are in neither list.
+func Standings(ctx context.Context, paths []string) (map[Standing][]string, error) {
+	rootOf, asked := map[string]string{}, map[string]bool{"": true}
+	tops, result := map[string]Standing{}, map[Standing][]string{}
+	for _, path := range paths {
+		root, known := rootOf[filepath.Dir(path)]
+		if !known {
+			root = Root(filepath.Dir(path))
+			rootOf[filepath.Dir(path)] = root
+		}
+		if !asked[root] {
+			asked[root] = true
+			if err := addStandings(ctx, root, tops); err != nil {
+				return nil, err
+			}
+		}
+		// The nearest decides, since an untracked folder may hold ignored files.
+		for at := path; root != "" && len(at) > len(root); at = filepath.Dir(at) {
+			if standing, found := tops[norm.NFC.String(at)]; found {
+				result[standing] = append(result[standing], path)
+				break
+			}
+		}
+	}
+	return result, nil
+}
+
+func addStandings(ctx context.Context, root string, tops map[string]Standing) error {
+	untracked, err := others(ctx, root, nil)
+	if err != nil {
+		return err
+	}
+	ignored, err := others(ctx, root, nil, "--ignored")
+	for _, path := range untracked {
+		tops[norm.NFC.String(path)] = IsUntracked // On macOS git composes the accents of a name.
+	}
+	for _, path := range ignored {
+		tops[norm.NFC.String(path)] = IsIgnored
+	}
+	return err
 }

@@ -1,0 +1,85 @@
+package closure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodewheel/internal/files"
+	"nodewheel/internal/git"
+)
+
+// ownPaths lists the files and links that ship from outside node_modules.
+func (t *Tree) ownPaths() (paths []string) {
+	lists := [][]item{t.extras}
+	for _, p := range t.order {
+		if p.own {
+			lists = append(lists, p.items)
+		}
+	}
+	for _, it := range slices.Concat(lists...) {
+		if !it.dir && !t.isInModules(it.path) {
+			paths = append(paths, it.path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// isInModules is isInstalled for a project that may itself lie below a node_modules folder.
+func (t *Tree) isInModules(path string) bool {
+	return strings.Contains("/"+relative(t.project.Root, path), "/node_modules/")
+}
+
+// checkInCheckout keeps from a release what a link or a dependency's path finds outside the fresh checkout.
+func (t *Tree) checkInCheckout(context.Context) error {
+	root := git.Root(t.project.AppDir)
+	if !t.app.Release || root == "" {
+		return nil
+	}
+	items := slices.Clone(t.extras)
+	for _, p := range t.order {
+		if items = append(items, item{source: p.dir}); p.own {
+			items = append(items, p.items...)
+		}
+	}
+	for _, it := range items {
+		if !files.Within(root, it.source) {
+			return fmt.Errorf("%s would ship, but lies outside the git repository, so the release's commit does not "+
+				"fix its content; move it into the repository, or make it a submodule or a published package", it.source)
+		}
+	}
+	return nil
+}
+
+// maxListed bounds how many files a message names.
+const maxListed = 40
+
+// checkUntracked looks for files that git neither tracks nor ignores. Nobody has decided that those belong to the app,
+// and they are where other tools' credentials turn up under names that we do not know.
+func (t *Tree) checkUntracked(ctx context.Context) error {
+	standings, err := git.Standings(ctx, t.ownPaths())
+	if err != nil && t.app.Release {
+		return err
+	}
+	// A development build does without the list where git is missing, or refuses a checkout of another user's.
+	var names []string
+	for _, path := range standings[git.IsUntracked] {
+		names = append(names, relative(t.rules.appDir, path))
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	list := strings.Join(names[:min(len(names), maxListed)], "\n    ")
+	if len(names) > maxListed {
+		list += fmt.Sprintf("\n    and %d more", len(names)-maxListed)
+	}
+	if t.app.Release {
+		return fmt.Errorf("the install or app.build left files that git neither tracks nor ignores, "+
+			"and a release ships no such file:\n    %s\n  If they are the build's output, add them to .gitignore and "+
+			"commit that. Otherwise list them in `exclude` under [app]", list)
+	}
+	t.notef("this build ships files that git neither tracks nor ignores; a release will not:\n    %s", list)
+	return nil
+}

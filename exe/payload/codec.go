@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io/fs"
@@ -84,18 +85,31 @@ func encodeLaunch(l Launch) []byte {
 			e.number(0)
 		}
 		e.texts(c.NodeFlags)
+		e.text(c.Alias)
 	}
+	e.texts(l.Env)
+	e.text(cmp.Or(l.Node.Path, NodePath))
+	e.text(l.Node.SHA256)
+	e.number(int64(l.Node.CRC))
 	return e.data
 }
 
-func decodeLaunch(data []byte) (Launch, error) {
+func decodeLaunch(data []byte, version uint32) (Launch, error) {
 	d := decoder{data: string(data)}
-	l := Launch{Name: d.text(), NodeFlags: d.texts()}
+	l := Launch{Name: d.text(), NodeFlags: d.texts(), Node: Node{Path: NodePath}}
 	for range d.count(maxPath) {
 		c := Command{Name: d.text(), Path: d.text(), Direct: d.number(1) == 1, NodeFlags: d.texts()}
+		if version >= 2 {
+			c.Alias = d.text()
+		}
 		// Names and paths become parts of paths on the user's disk.
-		d.require(IsSafeName(c.Name) && fs.ValidPath(c.Path))
+		d.require(IsSafeName(c.Name) && isLocal(c.Path) && isLocal(cmp.Or(c.Alias, c.Path)))
 		l.Commands = append(l.Commands, c)
+	}
+	if version >= 2 {
+		l.Env = d.texts()
+		l.Node = Node{Path: d.text(), SHA256: d.text(), CRC: uint32(d.number(1<<32 - 1))}
+		d.require(isLocal(l.Node.Path) && strings.Trim(l.Node.SHA256, "0123456789abcdef") == "")
 	}
 	if !d.whole() || !IsSafeName(l.Name) || len(l.Commands) == 0 {
 		return Launch{}, damaged("its launch record is not valid")
@@ -135,11 +149,14 @@ func encodeIndex(index Index) []byte {
 			}
 			next = entry.Offset + entry.Size
 		}
+		if entry.Kind == Executable {
+			e.text(entry.Shebang)
+		}
 	}
 	return e.data
 }
 
-func decodeIndex(data string, framesSize int64) (Index, error) {
+func decodeIndex(data string, framesSize int64, version uint32) (Index, error) {
 	d := decoder{data: data}
 	var index Index
 	stream, packed := int64(0), int64(headerSize)
@@ -163,6 +180,10 @@ func decodeIndex(data string, framesSize int64) (Index, error) {
 			}
 			next = entry.Offset + entry.Size
 			d.require(next <= stream)
+		}
+		if entry.Kind == Executable && version >= 2 {
+			entry.Shebang = d.text()
+			d.require(int64(len(entry.Shebang)) <= entry.Size)
 		}
 		index.Entries[i] = entry
 	}

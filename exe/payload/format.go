@@ -3,7 +3,10 @@
 // A payload is a header, zstd frames, an index and a launch record, in that order. The frames
 // are independent cuts of one stream that holds each distinct file once. The index lists the
 // frames, and gives each file's place in the stream. The launch record says what to run; it and
-// the header are all that a later run reads. A CRC-32 covers each part.
+// the header are all that a later run reads. A CRC-32 covers each section.
+//
+// Format 2 describes Node apart from the app, so that one unpacked Node can serve every app. It
+// also adds Launch.Env, Command.Alias and Entry.Shebang. The reader opens both formats.
 package payload
 
 import (
@@ -21,8 +24,8 @@ const (
 )
 
 const (
-	formatVersion = 1
-	maxFrame      = 16 << 20
+	formatVersion = 2
+	maxFrame      = 32 << 20
 	maxIndex      = 256 << 20
 	maxPath       = 4096
 	excludeSome   = "add `exclude` patterns under [app]"
@@ -33,6 +36,7 @@ const (
 	NodePath    = "node/bin/node"
 	AppDir      = "app"
 	LicensesDir = "licenses"
+	AliasDir    = "bin" // holds each Command.Alias
 )
 
 var (
@@ -87,6 +91,9 @@ type Entry struct {
 	Size   int64
 	Offset int64  // of a file's bytes in the stream; files that are alike share one
 	Link   string // a link's relative target, inside the payload
+	// Shebang is the first line of a script that starts Node, without its "\n". The launcher
+	// replaces that line with one that names the shipped Node.
+	Shebang string
 }
 
 // IsFile reports whether the entry has content.
@@ -108,6 +115,15 @@ type Launch struct {
 	Name      string
 	NodeFlags []string
 	Commands  []Command // the first is the default
+	Env       []string  // NAME=value, for variables that the user has not set
+	Node      Node
+}
+
+// Node describes the Node program in a payload by its content, however it was compressed.
+type Node struct {
+	Path   string // in the payload
+	SHA256 string // in hex; "" in format 1
+	CRC    uint32 // lets the launcher check quickly a copy that is already unpacked
 }
 
 // A Command is one of the programs that an executable can be.
@@ -116,6 +132,7 @@ type Command struct {
 	Path      string   // of its entry in the payload
 	Direct    bool     // run the file itself, not Node on it
 	NodeFlags []string // from its #! line
+	Alias     string   // a link to the entry that bears the command's name, for process.argv[1]; or ""
 }
 
 // IsSafeName reports whether name can stand in a file name and as a console command.
@@ -125,5 +142,5 @@ func IsSafeName(name string) bool {
 	return startsPlainly && len(name) <= 100 && strings.Trim(name, allowed) == ""
 }
 
-// RootMark stands, in a Node flag, for the folder that the payload is unpacked to.
+// RootMark stands, in a Node flag or a variable's value, for the folder that the payload is unpacked to.
 const RootMark = "\x00"

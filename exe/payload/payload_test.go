@@ -25,7 +25,11 @@ import (
 	_ "nodewheel/testdata/toolbox/seeded"
 )
 
-var testLaunch = Launch{"app", []string{"--no-warnings"}, []Command{{Name: "app", Path: "app/main.js"}, {"tool", "app/tool", true, []string{"--x"}}}}
+var testLaunch = Launch{
+	Name: "app", NodeFlags: []string{"--no-warnings"}, Env: []string{"HOME_OF_APP=" + RootMark + "/app"},
+	Commands: []Command{{Name: "app", Path: "app/main.js", Alias: "bin/app"}, {Name: "tool", Path: "app/tool", Direct: true, NodeFlags: []string{"--x"}}},
+	Node:     Node{Path: "node/bin/node.exe", SHA256: "abc123", CRC: 0xfedcba98},
+}
 
 type memoryFile struct {
 	sync.Mutex
@@ -122,6 +126,9 @@ func TestRoundTrip(t *testing.T) {
 				in.Size, in.Lane = int64(len(in.Data)), rapid.SampledFrom([]Lane{Shared, PerTarget, Record}).Draw(t, "lane")
 				in.Code = rapid.SampledFrom([]Code{NotCode, X64Code, ARM64Code}).Draw(t, "code")
 			}
+			if in.Kind == Executable {
+				in.Shebang = string(in.Data[:min(len(in.Data), 20)])
+			}
 			inputs = append(inputs, in)
 		}
 		data, err := pack(p, inputs...)
@@ -137,7 +144,7 @@ func TestRoundTrip(t *testing.T) {
 		}
 		index, _ := r.Index()
 		for _, in := range inputs {
-			if e, _ := index.Lookup(in.Path); e.Path != in.Path || e.Kind != in.Kind || e.Link != in.Link || !bytes.Equal(contents[in.Path], in.Data) {
+			if e, _ := index.Lookup(in.Path); e.Path != in.Path || e.Kind != in.Kind || e.Link+e.Shebang != in.Link+in.Shebang || !bytes.Equal(contents[in.Path], in.Data) {
 				t.Fatalf("%s came back as %+v", in.Path, e)
 			}
 		}
@@ -295,7 +302,11 @@ func TestFormat1StillOpens(t *testing.T) {
 	entries, _ := r.Entries()
 	want := []Entry{{Path: "app", Kind: Dir}, {Path: "app/dir", Kind: Dir}, {Path: "app/empty"}, {Path: "app/link", Kind: Link, Link: "main.js"}, {Path: "app/main.js", Size: 15},
 		{Path: "x64", Size: 10, Offset: 15}, {Path: "z-arm64", Size: 8, Offset: 25}}
-	if diff := cmp.Diff(want, entries) + cmp.Diff(testLaunch, r.Launch) + cmp.Diff("console.log(1)\n"+x64Calls+arm64Calls, string(slices.Concat(contents["app/main.js"], contents["x64"], contents["z-arm64"]))); diff != "" {
+	launch := Launch{
+		Name: "app", NodeFlags: []string{"--no-warnings"}, Node: Node{Path: NodePath},
+		Commands: []Command{{Name: "app", Path: "app/main.js"}, testLaunch.Commands[1]},
+	}
+	if diff := cmp.Diff(want, entries) + cmp.Diff(launch, r.Launch) + cmp.Diff("console.log(1)\n"+x64Calls+arm64Calls, string(slices.Concat(contents["app/main.js"], contents["x64"], contents["z-arm64"]))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -312,10 +323,10 @@ func FuzzReader(f *testing.F) {
 			binary.LittleEndian.PutUint32(whole[headerSize-4:], crc32.ChecksumIEEE(whole[:headerSize-4]))
 		}
 		_, _, _ = readAll(whole)
-		if launch, err := decodeLaunch(rawLaunch); err == nil && strings.Contains(launch.Name, "/") {
+		if launch, err := decodeLaunch(rawLaunch, formatVersion); err == nil && strings.Contains(launch.Name, "/") {
 			t.Errorf("accepted the name %q", launch.Name)
 		}
-		decoded, _ := decodeIndex(string(rawIndex), int64(r.header.FramesSize))
+		decoded, _ := decodeIndex(string(rawIndex), int64(r.header.FramesSize), formatVersion)
 		for _, e := range decoded.Entries {
 			if !fs.ValidPath(e.Path) || e.Kind == Link && !filepath.IsLocal(filepath.Join(filepath.Dir(e.Path), e.Link)) ||
 				e.Size > 0 && decoded.FrameAt(e.Offset+e.Size-1) == len(decoded.Frames) {

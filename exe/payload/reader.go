@@ -63,7 +63,7 @@ func NewReader(source io.ReaderAt, size int64) (*Reader, error) {
 	if _, err := binary.Decode(raw, binary.LittleEndian, h); err != nil || crc32.ChecksumIEEE(raw[:headerSize-4]) != h.CRC {
 		return nil, damaged("its header fails its checksum")
 	}
-	if h.Version != formatVersion {
+	if h.Version > formatVersion {
 		return nil, fmt.Errorf("the executable has payload format %d, which is newer than this nodewheel; upgrade it", h.Version)
 	}
 	// The sizes say how much to allocate, so they are bounded before use.
@@ -78,7 +78,7 @@ func NewReader(source io.ReaderAt, size int64) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Launch, err = decodeLaunch(record); err != nil {
+	if r.Launch, err = decodeLaunch(record, h.Version); err != nil {
 		return nil, err
 	}
 	r.ID = hex.EncodeToString(h.ID[:])
@@ -241,7 +241,7 @@ func (r *Reader) readIndex() (Index, error) {
 		return Index{}, err
 	}
 	// The entries' paths point into raw, which nothing changes from here on.
-	return decodeIndex(unsafe.String(unsafe.SliceData(raw), len(raw)), int64(h.FramesSize))
+	return decodeIndex(unsafe.String(unsafe.SliceData(raw), len(raw)), int64(h.FramesSize), h.Version)
 }
 
 func (r *Reader) readPart(buffer []byte, at, size int64, crc uint32) ([]byte, error) {

@@ -48,8 +48,9 @@ func NewPacker(c *cache.Cache) *Packer {
 // inputs' paths, kinds, lanes and contents only.
 func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inputs []Input, step progress.Step) (string, error) {
 	record := encodeLaunch(launch)
-	if _, err := decodeLaunch(record); err != nil {
-		return "", errors.New("a command's name, path or flags cannot be stored; use short names of letters, digits, '.', '_' and '-'")
+	if _, err := decodeLaunch(record, formatVersion); err != nil {
+		return "", fmt.Errorf("a command, flag or variable cannot be stored; keep each under %d bytes, "+
+			"and name commands with letters, digits, '.', '_' and '-'", maxPath)
 	}
 	entries, err := listEntries(inputs)
 	if err != nil {
@@ -174,9 +175,12 @@ func (c cut) level() zstd.EncoderLevel {
 	return zstd.SpeedBetterCompression
 }
 
+// frameFormat changes when the same pieces would give other bytes for a reason that the key does not hold.
+const frameFormat = 1
+
 func (c cut) key() string {
 	hash := sha256.New()
-	fmt.Fprintln(hash, Compressor, formatVersion, c.level(), c.code)
+	fmt.Fprintln(hash, Compressor, frameFormat, c.level(), c.code)
 	for _, p := range c.pieces {
 		hash.Write(p.sum[:])
 	}

@@ -40,6 +40,11 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	if err != nil {
 		return Executable{}, err
 	}
+	if p.OS == target.Windows {
+		if parts.app, err = fitForWindows(parts.app, &launch); err != nil {
+			return Executable{}, err
+		}
+	}
 	inputs, err := b.inputs(parts, p)
 	if err != nil {
 		return Executable{}, err
@@ -131,7 +136,7 @@ func appInput(f closure.File, p target.Platform) payload.Input {
 	case f.Link != "":
 		return payload.Input{Path: inPayload(f.Path), Kind: payload.Link, Link: f.Link}
 	}
-	in := payload.Input{Path: inPayload(f.Path), Source: f.Source, Size: f.Size}
+	in := payload.Input{Path: inPayload(f.Path), Source: f.Source, Data: []byte(f.Text), Size: f.Size}
 	if f.Executable {
 		in.Kind = payload.Executable
 	}

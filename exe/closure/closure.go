@@ -43,6 +43,7 @@ type Closure struct {
 type File struct {
 	Path       string // with slashes
 	Source     string // on disk
+	Text       string // the content of a file that is made up, and so has no Source
 	Size       int64
 	Executable bool
 	Link       string // a link's relative target

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -57,9 +56,7 @@ var start = sync.OnceValues(func() (string, error) {
 		_ = cmd.Run()
 	}
 	env := filepath.Join(home, "env.exe")
-	return env, locked(func() error {
-		return run(toolbox.Root(), slices.Concat(goForWindows, []string{"build", "-o", env, "./testdata/toolbox/wine/env"}))
-	})
+	return env, locked(func() error { return goForWindows("build", "-o", env, "./testdata/toolbox/wine/env") })
 })
 
 func locked(work func() error) error {

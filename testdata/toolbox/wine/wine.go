@@ -3,7 +3,7 @@
 package wine
 
 import (
-	"errors"
+	"context"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"nodewheel/internal/proc"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -51,7 +52,7 @@ func Try(t testing.TB, dir string, words ...string) (output string, status int) 
 	t.Helper()
 	cmd := Command(t, dir, words...)
 	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
 	return strings.ReplaceAll(string(out), "\r\n", "\n"), cmd.ProcessState.ExitCode()
@@ -113,8 +114,14 @@ func GoTest(t *testing.T, pkg, pattern string, env ...string) {
 func compile(t testing.TB, verb string, args ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program.exe")
-	toolbox.Run(t, toolbox.Root(), slices.Concat(goForWindows, []string{verb, "-o", program}, args)...)
+	if err := goForWindows(append([]string{verb, "-o", program}, args...)...); err != nil {
+		t.Fatal(err)
+	}
 	return program
 }
 
-var goForWindows = []string{"env", "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "go"}
+func goForWindows(args ...string) error {
+	env := []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false"}
+	_, err := proc.Command{Args: append([]string{"go"}, args...), Dir: toolbox.Root(), Env: env}.Output(context.Background())
+	return err
+}

@@ -1,0 +1,105 @@
+package linkfree
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A shell is one of the three for which npm writes a shim: cmd.exe, PowerShell, and the sh of Git for Windows.
+type shell struct {
+	suffix  string
+	script  string // takes the lines that set variables, and then the command
+	setting string // takes a variable's name and value
+	beside  func(relative string) string
+}
+
+var shells = []shell{{
+	suffix: ".cmd",
+	// Outside a subroutine, %~dp0 is wrong when the shim was found on PATH under a quoted name. The jump to
+	// no label ends the batch file before the command starts, so that Ctrl-C asks no question afterwards.
+	script: "@echo off\r\ngoto start\r\n:folder\r\nset \"dp0=%%~dp0\"\r\nexit /b\r\n:start\r\nsetlocal\r\ncall :folder\r\n" +
+		"endlocal & goto #none# 2>nul || title %%COMSPEC%% & %s%s %%*\r\n",
+	setting: `set "%s=%s" & `,
+	beside: func(relative string) string {
+		return `"%dp0%\` + strings.NewReplacer("/", `\`, "%", "%%").Replace(relative) + `"`
+	},
+}, {
+	suffix:  ".ps1",
+	script:  "%sif ($MyInvocation.ExpectingInput) { $input | & %s $args } else { & %[2]s $args }\nexit $LASTEXITCODE\n",
+	setting: "$env:%s = '%s'\n",
+	beside: func(relative string) string {
+		return `"$PSScriptRoot/` + regexp.MustCompile("[$`“”„]").ReplaceAllString(relative, "`$0") + `"`
+	},
+}, {
+	script:  "#!/bin/sh\nhere=$(dirname \"$(printf %%s \"$0\" | tr '\\\\' /)\")\n%sexec %s \"$@\"\n",
+	setting: "export %s=%s\n",
+	beside: func(relative string) string {
+		return `"$here/` + regexp.MustCompile("[$`]").ReplaceAllString(relative, `\$0`) + `"`
+	},
+}}
+
+// writeShims stands in for a link in .bin. Unlike npm's, the shims run a script on the Node that ships,
+// whichever is on the user's PATH.
+func (l *Layout) writeShims(at, command string) error {
+	found := l.below(command)
+	if len(found) != 1 || found[0].Source == "" {
+		return nil // npm, too, skips a command that is no file.
+	}
+	settings, interpreter, err := readShebang(found[0].Source)
+	if err != nil {
+		return err
+	}
+	if len(interpreter) == 0 && canRun(found[0]) {
+		interpreter = []string{"node"}
+	}
+	for _, shell := range shells {
+		beside := func(file string) string { return shell.beside(path.Clean(relativeTo(at, file))) }
+		words := append(slices.Clone(interpreter), beside(l.moved(command)))
+		if words[0] == "node" || words[0] == "nodejs" {
+			words[0] = beside(l.node)
+		}
+		var lines string
+		for _, setting := range settings {
+			name, value, _ := strings.Cut(setting, "=")
+			lines += fmt.Sprintf(shell.setting, name, value)
+		}
+		l.write(at+shell.suffix, fmt.Sprintf(shell.script, lines, strings.Join(words, " ")))
+	}
+	return nil
+}
+
+// plainWord is what all three shells take as text.
+var plainWord = regexp.MustCompile(`^[\w./:=+-]+$`)
+
+// readShebang returns the NAME=value words of a file's #! line, and its program's name and flags.
+func readShebang(file string) (settings, interpreter []string, err error) {
+	opened, err := os.Open(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer opened.Close()
+	head, err := io.ReadAll(io.LimitReader(opened, 256))
+	line, _, _ := strings.Cut(string(head), "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	if !isScript {
+		return nil, nil, err
+	}
+	for _, word := range strings.Fields(line) {
+		switch {
+		case !plainWord.MatchString(word):
+		case interpreter != nil:
+			interpreter = append(interpreter, word)
+		case path.Base(word) == "env", word[0] == '-':
+		case strings.Contains(word, "="):
+			settings = append(settings, word)
+		default:
+			interpreter = []string{path.Base(word)} // Windows has no /usr/bin.
+		}
+	}
+	return settings, interpreter, err
+}

@@ -1,0 +1,48 @@
+package exe
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"nodewheel/exe/closure"
+	"nodewheel/exe/linkfree"
+	"nodewheel/exe/native"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+)
+
+// fitForWindows lays the app out without links, and points launch at the files' new places.
+func fitForWindows(app *closure.Closure, launch *payload.Launch) (*closure.Closure, error) {
+	layout, err := linkfree.Of(app, path.Join("..", payload.NodePath+target.WindowsX64.ExeSuffix))
+	if err != nil {
+		return nil, err
+	}
+	const appFolder, appRoot = payload.AppDir + "/", payload.RootMark + "/" + payload.AppDir + "/"
+	for i, flag := range launch.NodeFlags {
+		if before, file, isPath := strings.Cut(flag, appRoot); isPath {
+			launch.NodeFlags[i] = before + appRoot + layout.Find(file)
+		}
+	}
+	for i, c := range launch.Commands {
+		entry := strings.TrimPrefix(c.Path, appFolder)
+		launch.Commands[i].Path = appFolder + layout.Find(entry)
+		if err := checkWindowsCommand(c, findFile(app, entry)); err != nil {
+			return nil, err
+		}
+	}
+	return &layout.Closure, nil
+}
+
+func checkWindowsCommand(c payload.Command, entry *closure.File) error {
+	const remedy = "or leave win-x64 out of the targets"
+	if why := linkfree.WhyNot(c.Name); why != "" {
+		return fmt.Errorf("the command %s has a name that Windows cannot hold: %s; rename it, %s", c.Name, why, remedy)
+	}
+	head, err := readHead(entry.Source)
+	if err == nil && c.Direct && !native.Sniff(head) {
+		return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows does not read its #! line; "+
+			"write it for Node, %s", c.Name, entry.Path, remedy)
+	}
+	return err
+}

@@ -11,7 +11,8 @@ import (
 
 // changes lists what differs from HEAD, whatever the user's settings hide.
 func (r repository) changes(ctx context.Context) ([]string, error) {
-	status, err := git.Run(ctx, r.dir, "-c", "core.quotePath=false", "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+	status, err := git.Run(ctx, r.dir, "-c", "core.quotePath=false",
+		"status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"nodewheel/internal/git"
 	"nodewheel/internal/proc"
 )
@@ -65,7 +63,7 @@ func (r repository) parseRefs(refs string) []release {
 	var found []release
 	for tag, object := range commits {
 		if version, err := r.rules.parse(tag); err == nil {
-			found = append(found, release{tag, cmp.Or(commits[tag+"^{}"], object), version})
+			found = append(found, release{tag: tag, commit: cmp.Or(commits[tag+"^{}"], object), version: version})
 		}
 	}
 	return highestFirst(found)
@@ -89,7 +87,7 @@ func first(releases []release, wanted func(release) bool) (release, bool) {
 
 // latest is the first of the releases that HEAD is known to descend from, or version 0.0.0 with no tag.
 func (r repository) latest(ctx context.Context, releases []release) (release, error) {
-	none := release{version: number{semver.New(0, 0, 0, "", "")}}
+	none := release{}
 	if len(releases) == 0 {
 		return none, nil
 	}
@@ -118,7 +116,8 @@ func (r repository) remote(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
+	ofBranch := "branch." + branch
+	for _, key := range []string{ofBranch + ".pushRemote", "remote.pushDefault", ofBranch + ".remote"} {
 		name, err := git.Run(ctx, r.dir, "config", "--default", "", "--get", key)
 		if err != nil || slices.Contains(remotes, name) {
 			return name, err
@@ -130,7 +129,8 @@ func (r repository) remote(ctx context.Context) (string, error) {
 	case len(remotes) == 1:
 		return remotes[0], nil
 	}
-	return "", fmt.Errorf("releases could go to any of the remotes %s; choose one with `git config remote.pushDefault NAME`", strings.Join(remotes, ", "))
+	return "", fmt.Errorf("releases could go to any of the remotes %s; "+
+		"choose one with `git config remote.pushDefault NAME`", strings.Join(remotes, ", "))
 }
 
 func short(commit string) string { return commit[:min(len(commit), 8)] }

@@ -3,12 +3,9 @@ package tagging
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"nodewheel/internal/git"
-
-	"github.com/Masterminds/semver/v3"
 )
 
 // A Request says where a build's version may come from.
@@ -45,17 +42,13 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	if result.Tag, err = repo.choose(req, releases, result.Clean); err != nil {
 		return Version{}, err
 	}
-	var version number
 	if result.Tag == "" {
-		version, err = repo.development(ctx, releases, result.Clean)
-	} else {
-		version, err = repo.versionOf(result.Tag, releases)
+		result.SemVer, result.PEP440, err = repo.development(ctx, releases, result.Clean)
+		return result, err
 	}
-	if err != nil {
-		return Version{}, err
-	}
-	result.SemVer, result.PEP440 = version.String(), version.pep440()
-	return result, nil
+	version, err := repo.versionOf(result.Tag, releases)
+	result.SemVer, result.PEP440 = version.semVer(), version.pep440()
+	return result, err
 }
 
 // State gives only Commit and Clean, for a build that has no version.
@@ -91,7 +84,8 @@ func (r repository) choose(req Request, releases []release, clean bool) (string,
 	}
 	switch {
 	case len(onHead) > 1:
-		return "", fmt.Errorf("HEAD has %d release tags (%s); choose one with --tag, or delete the wrong one", len(onHead), strings.Join(onHead, ", "))
+		return "", fmt.Errorf("HEAD has %d release tags (%s); choose one with --tag, or delete the wrong one",
+			len(onHead), strings.Join(onHead, ", "))
 	case len(onHead) == 1 && clean:
 		return onHead[0], nil
 	}
@@ -105,43 +99,56 @@ func (r repository) versionOf(tag string, releases []release) (number, error) {
 		return number{}, err
 	}
 	if existing, found := named(releases, tag); found && existing.commit != r.head {
-		return number{}, fmt.Errorf("%s is on another commit (%s) than HEAD (%s); check it out, or choose a new version",
-			tag, short(existing.commit), short(r.head))
+		return number{}, fmt.Errorf("%s is on another commit (%s) than HEAD (%s); "+
+			"check it out, or choose a new version", tag, short(existing.commit), short(r.head))
 	}
-	return version, r.rules.checkMatch(version)
+	return version, r.rules.check(version)
 }
 
 // development sorts after the latest release and before the next: 1.2.4.dev3+g1a2b3c4d follows 1.2.3 by three commits.
-func (r repository) development(ctx context.Context, releases []release, clean bool) (number, error) {
-	if r.head == "" {
-		return number{semver.New(0, 0, 1, "dev.0", "local")}, nil
-	}
+func (r repository) development(ctx context.Context, releases []release, clean bool) (semVer, pep440 string, err error) {
 	latest, err := r.latest(ctx, releases)
 	if err != nil {
-		return number{}, err
+		return "", "", err
 	}
-	since := r.head
+	next := latest.version.successor()
+	if r.rules.Follow != nil {
+		if next, err = r.rules.nextFollowing(releases); err != nil {
+			return "", "", err
+		}
+	}
+	if r.head == "" {
+		semVer, pep440 = next.development("0", "local")
+		return semVer, pep440, nil
+	}
+	since, local := r.head, "g"+short(r.head)
 	if latest.commit != "" {
 		since = latest.commit + ".." + r.head
-	}
-	distance, err := git.Run(ctx, r.dir, "rev-list", "--count", since, "--")
-	if err != nil {
-		return number{}, err
-	}
-	next, stage, local := latest.version.IncPatch(), "dev."+distance, "g"+short(r.head)
-	if parts := prerelease.FindStringSubmatch(latest.version.Prerelease()); parts != nil {
-		n, _ := strconv.Atoi(parts[2]) // the pattern allows nine digits
-		stage = fmt.Sprintf("%s.%d.%s", parts[1], n+1, stage)
 	}
 	if !clean {
 		local += ".dirty"
 	}
-	return number{semver.New(next.Major(), next.Minor(), next.Patch(), stage, local)}, nil
+	distance, err := git.Run(ctx, r.dir, "rev-list", "--count", since, "--")
+	semVer, pep440 = next.development(distance, local)
+	return semVer, pep440, err
+}
+
+// Released lists the PEP 440 versions of the release tags here.
+func Released(ctx context.Context, dir string, rules Rules) (versions []string, err error) {
+	repo, err := open(ctx, dir, rules)
+	if err != nil {
+		return nil, err
+	}
+	releases, err := repo.releases(ctx)
+	for _, each := range releases {
+		versions = append(versions, each.version.pep440())
+	}
+	return versions, err
 }
 
 // Find returns the existing tag that releases a PEP 440 version, and that tag's commit.
 func Find(ctx context.Context, dir string, rules Rules, version string) (tag, commit string, err error) {
-	tag = rules.Prefix + fromPEP440.Replace(version)
+	tag = rules.tagFor(version)
 	if _, err := rules.parse(tag); err != nil {
 		return "", "", fmt.Errorf("version %s is not a release: %w", version, err)
 	}
@@ -150,7 +157,8 @@ func Find(ctx context.Context, dir string, rules Rules, version string) (tag, co
 		return "", "", err
 	}
 	if repo.head == "" {
-		return "", "", fmt.Errorf("%s is not in a git repository with commits, so the wheels cannot be held to %s; run this in a checkout that has the tag", dir, tag)
+		return "", "", fmt.Errorf("%s is not in a git repository with commits, so the wheels cannot be held to %s; "+
+			"run this in a checkout that has the tag", dir, tag)
 	}
 	releases, err := repo.releases(ctx)
 	if err != nil {
@@ -158,7 +166,8 @@ func Find(ctx context.Context, dir string, rules Rules, version string) (tag, co
 	}
 	found, ok := named(releases, tag)
 	if !ok {
-		return "", "", fmt.Errorf("there is no tag %s here; get it with `git fetch --tags`, or cut it with `nodewheel tag %s`", tag, strings.TrimPrefix(tag, rules.Prefix))
+		return "", "", fmt.Errorf("there is no tag %s here; get it with `git fetch --tags`, "+
+			"or cut it with `nodewheel tag %s`", tag, strings.TrimPrefix(tag, rules.Prefix))
 	}
 	return tag, found.commit, nil
 }

@@ -56,10 +56,10 @@ func TestTagSpellings(t *testing.T) {
 	} {
 		v, err := Resolve(t.Context(), Request{Dir: t.TempDir(), Rules: lenient, Tag: tag})
 		expect(t, v.PEP440, err, want)
-		expect(t, "python-v"+fromPEP440.Replace(want), nil, tag)
+		expect(t, lenient.tagFor(want), nil, tag)
 	}
 	for _, tag := range strings.Split("1.2.3,v1.2.3,python-v1.2,python-v01.2.3,python-vv1.2.3,python-v1.2.3.4,python-v1.2.3+x,python-v1.2.3-,python-v1.2.3+,"+
-		"python-v1.2.3-1,python-v1.2.3-rc1,python-v1.2.3rc1,python-v1.2.3-RC.1,python-v1.2.3-rc.01,python-v1.2.3-dev.1,python-v1.2.3-alpha,python-v1.2.3\n,Python-v1.2.3", ",") {
+		"python-v1.2.3-1,python-v1.2.3-rc1,python-v1.2.3rc1,python-v1.2.3-RC.1,python-v1.2.3-rc.01,python-v1.2.3-dev.1,python-v1.2.3-alpha,python-v1.2.3.post1,python-v1.2.3\n,Python-v1.2.3", ",") {
 		_, err := lenient.parse(tag)
 		expect(t, tag, err, "!is not a release tag")
 	}
@@ -92,8 +92,8 @@ func TestResolve(t *testing.T) {
 		"prerelease not taken": {"", Request{Rules: plain, Tag: "python-v1.0.0-rc.1"}, "!prereleases = true"},
 		"match":                {"git tag python-v1.2.3", Request{Rules: matching}, "1.2.3"},
 		"mismatch":             {"git tag python-v1.2.4", Request{Rules: matching}, `!does not match version "1.2.3"`},
-		"match in TOML":        {`printf '[project]\nversion = "1.0.0rc1"' > p.toml`, Request{Rules: Rules{"v", true, "p.toml"}, Tag: "v1.0.0-rc.1"}, "1.0.0rc1"},
-		"match in plain text":  {`printf '1.0.0\r\n' > VERSION`, Request{Rules: Rules{"v", false, "VERSION"}, Tag: "v1.0.0"}, "1.0.0"},
+		"match in TOML":        {`printf '[project]\nversion = "1.0.0rc1"' > p.toml`, Request{Rules: Rules{Prefix: "v", Prereleases: true, Match: "p.toml"}, Tag: "v1.0.0-rc.1"}, "1.0.0rc1"},
+		"match in plain text":  {`printf '1.0.0\r\n' > VERSION`, Request{Rules: Rules{Prefix: "v", Match: "VERSION"}, Tag: "v1.0.0"}, "1.0.0"},
 		"match has no version": {"echo {} > package.json", Request{Rules: matching, Tag: "python-v1.0.0"}, "!states no version"},
 		"in an ignored folder": {"echo x > .git/info/exclude; mkdir x; git tag python-v1.0.0", Request{Dir: "x", Rules: plain}, "1.0.1.dev0+gHEAD.dirty"},
 	} {

@@ -13,9 +13,10 @@ import (
 
 // Rules say which tags are releases.
 type Rules struct {
-	Prefix      string // such as python-v
-	Prereleases bool   // also accept -alpha.N, -beta.N and -rc.N
-	Match       string // the path of a file whose version every tag must equal, or ""
+	Prefix      string    // such as python-v
+	Prereleases bool      // also accept -alpha.N, -beta.N and -rc.N
+	Match       string    // the path of a file whose version every tag must equal, or ""
+	Follow      *Upstream // if set, a tag is the tool's version, with .postN after it for a packaging fix
 }
 
 var leadingDigit = regexp.MustCompile(`^\d`)
@@ -31,13 +32,24 @@ func (r Rules) claims(tag string) bool {
 func (r Rules) parse(tag string) (number, error) {
 	rest, found := strings.CutPrefix(tag, r.Prefix)
 	v, ok := parseNumber(rest)
-	switch {
-	case !found || !ok:
+	switch spelledAsTag := ok && v.String() == rest; {
+	case !found || !spelledAsTag:
 		return v, fmt.Errorf("%q is not a release tag; write %s", tag, r.form())
-	case v.Prerelease() != "" && !r.Prereleases:
+	case v.post > 0 && r.Follow == nil:
+		return v, fmt.Errorf("%q is not a release tag, because only a wrapper with tag.follow has .postN; write %s",
+			tag, r.form())
+	case v.isPrerelease() && !r.Prereleases:
 		return v, fmt.Errorf("%s is a prerelease; write %s, or set prereleases = true under [tag]", tag, r.form())
 	}
 	return v, nil
+}
+
+// tagFor spells a version as a tag, whichever way it was written. Text that is no version is left for parse to refuse.
+func (r Rules) tagFor(version string) string {
+	if n, ok := parseNumber(version); ok {
+		version = n.String()
+	}
+	return r.Prefix + version
 }
 
 func (r Rules) form() string {
@@ -48,10 +60,10 @@ func (r Rules) form() string {
 	return form
 }
 
-// checkMatch holds a version to the one in the Match file.
-func (r Rules) checkMatch(v number) error {
-	if r.Match == "" {
-		return nil
+// check holds a version to the followed tool's, and to the one in the Match file.
+func (r Rules) check(v number) error {
+	if err := r.checkFollow(v); err != nil || r.Match == "" {
+		return err
 	}
 	stated, err := statedVersion(r.Match)
 	switch {
@@ -59,9 +71,9 @@ func (r Rules) checkMatch(v number) error {
 		return setting.Errorf("tag.match", "%w", err)
 	case stated == "":
 		return setting.Errorf("tag.match", "%s states no version; add one, or name another file", r.Match)
-	case stated != v.String() && stated != v.pep440():
-		return fmt.Errorf("%s%s does not match version %.40q in %s (tag.match); commit the new version there first, or use that version",
-			r.Prefix, v, stated, r.Match)
+	case r.tagFor(stated) != r.Prefix+v.base.String():
+		return fmt.Errorf("%s%s does not match version %.40q in %s (tag.match); "+
+			"commit the new version there first, or use that version", r.Prefix, v, stated, r.Match)
 	}
 	return nil
 }

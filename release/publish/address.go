@@ -6,14 +6,20 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
 
+// slashInPassword finds https://USER:12/34@HOST, which would parse as a port and a path, and be shown as such.
+var slashInPassword = regexp.MustCompile(`^\w+://[^/@]*:\d*/.*@`)
+
 // parseAddress reads a URL that may be sent secrets. Its errors never repeat the text, which may hold one.
 func parseAddress(text string) (*url.URL, error) {
-	address, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || address.Hostname() == "" || !slices.Contains([]string{"https", "http"}, address.Scheme) {
+	text = strings.TrimSpace(text)
+	address, err := url.Parse(text)
+	isWeb := err == nil && address.Hostname() != "" && slices.Contains([]string{"https", "http"}, address.Scheme)
+	if !isWeb || slashInPassword.MatchString(text) {
 		return nil, errors.New("it is not a URL such as https://HOST/PATH/ (percent-encode any password in it)")
 	}
 	if address.RawQuery != "" || address.Fragment != "" {
@@ -30,7 +36,8 @@ func requirePrivate(address *url.URL) error {
 	if address.Scheme == "https" || (address.Scheme == "http" && loopback) {
 		return nil
 	}
-	return fmt.Errorf("%s://%s is not encrypted; use https (plain http is for loopback only)", address.Scheme, address.Host)
+	return fmt.Errorf("%s://%s is not encrypted; use https (plain http is for loopback only)",
+		address.Scheme, address.Host)
 }
 
 func sameOrigin(a, b *url.URL) bool {
@@ -46,25 +53,48 @@ func sameAddress(a *url.URL, text string) bool {
 	return err == nil && sameOrigin(a, b) && strings.TrimRight(a.Path, "/") == strings.TrimRight(b.Path, "/")
 }
 
-// deriveSimple finds where an index lists its files from the layout of its upload address.
-// It is certain only of layouts that no two kinds of server share.
-func deriveSimple(upload *url.URL) (simple *url.URL, certain bool) {
-	path := strings.TrimRight(upload.Path, "/")
-	switch parts := strings.Split(path, "/"); {
-	case strings.HasSuffix(path, "/legacy"): // PyPI
-		simple = upload.JoinPath("../simple/")
-		simple.Host = strings.TrimPrefix(simple.Host, "upload.")
-		return simple, true
-	case path == "": // pypiserver
-		return upload.ResolveReference(&url.URL{Path: "/simple/"}), true
-	case isGitLabRegistry(upload):
-		return upload.JoinPath("simple/"), true
-	case len(parts) == 3 && parts[1] != "repository" && parts[1] != "pypi": // devpi's /USER/INDEX
-		return upload.JoinPath("+simple/"), false
-	}
-	return upload.JoinPath("simple/"), false // Artifactory, Nexus and most others
+// The paths of upload addresses that only one kind of server has, without a final slash.
+var (
+	gitLabPath       = regexp.MustCompile(`/api/v4/projects/.+/packages/pypi$`)
+	giteaPath        = regexp.MustCompile(`/api/packages/[^/]+/pypi$`)
+	codeArtifactPath = regexp.MustCompile(`^/pypi/[^/]+$`)
+	azurePath        = regexp.MustCompile(`/_packaging/[^/]+/pypi/upload$`)
+)
+
+func hasPath(address *url.URL, layout *regexp.Regexp) bool {
+	return layout.MatchString(strings.TrimRight(address.Path, "/"))
 }
 
-func isGitLabRegistry(upload *url.URL) bool {
-	return strings.Contains(upload.Path, "/api/v4/projects/") && strings.HasSuffix(strings.TrimRight(upload.Path, "/"), "/packages/pypi")
+// deriveSimple finds where an index may list its files, from the layout of its upload address. A certain address is
+// used unseen, since Gitea and CodeArtifact have no page of all projects. Guesses must be tried, in order.
+func deriveSimple(upload *url.URL) (addresses []*url.URL, certain bool) {
+	path, below := strings.TrimRight(upload.Path, "/"), upload.JoinPath("simple/")
+	beside := upload.JoinPath("../simple/")
+	switch {
+	case strings.HasSuffix(path, "/legacy"): // PyPI
+		beside.Host = strings.TrimPrefix(beside.Host, "upload.")
+		return []*url.URL{beside}, true
+	case hasPath(upload, azurePath):
+		return []*url.URL{beside}, true
+	case path == "": // pypiserver
+		return []*url.URL{upload.ResolveReference(&url.URL{Path: "/simple/"})}, true
+	case hasPath(upload, gitLabPath), hasPath(upload, giteaPath), hasPath(upload, codeArtifactPath),
+		strings.HasSuffix(upload.Hostname(), "-python.pkg.dev"): // Google's Artifact Registry
+		return []*url.URL{below}, true
+	}
+	// Artifactory, Nexus and most others use the first. devpi uses the second.
+	return []*url.URL{below, upload.JoinPath("+simple/")}, false
+}
+
+// Audience is the name that PyPI, or its test instance, wants in an identity token. It is "" for an upload address of
+// another layout. GitLab issues the token before the job starts, so there the index cannot be asked.
+func Audience(uploadAddress string) string {
+	upload, err := parseAddress(uploadAddress)
+	switch {
+	case err != nil || !strings.HasSuffix(strings.TrimRight(upload.Path, "/"), "/legacy"):
+		return ""
+	case strings.HasPrefix(upload.Host, "test."):
+		return "testpypi"
+	}
+	return "pypi"
 }

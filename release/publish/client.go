@@ -28,10 +28,22 @@ type retryPolicy struct {
 	looks          int           // at a page that does not list an upload yet
 }
 
-var defaultRetryPolicy = retryPolicy{stall: 2 * time.Minute, first: time.Second, longest: 30 * time.Second, retries: 4, looks: 8}
+var defaultRetryPolicy = retryPolicy{
+	stall: 2 * time.Minute, first: time.Second, longest: 30 * time.Second, retries: 4, looks: 8,
+}
 
 func (p retryPolicy) wait(try int, reply *http.Response) time.Duration {
 	return min(retryablehttp.DefaultBackoff(p.first, p.longest, try, reply), p.longest)
+}
+
+// pause waits before the try after this one.
+func (p retryPolicy) pause(ctx context.Context, try int) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(p.wait(try, nil)):
+		return nil
+	}
 }
 
 // A client talks to one index.
@@ -42,7 +54,11 @@ type client struct {
 	secrets   []string // kept out of whatever is quoted
 }
 
-func newClient(d destination, p retryPolicy) (*client, error) {
+func newClient(settings Settings, p retryPolicy) (*client, error) {
+	d, err := settings.destination()
+	if err != nil {
+		return nil, err
+	}
 	security, err := tlsConfig(d.caCert, d.clientCert)
 	if err != nil {
 		return nil, err
@@ -55,7 +71,8 @@ func newClient(d destination, p retryPolicy) (*client, error) {
 		return watchedConn{conn, p.stall}, nil
 	}
 	// This transport speaks HTTP/1.1 only, whose status line carries PyPI's reason.
-	c := &client{destination: d, retry: p, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSClientConfig: security}}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSClientConfig: security}
+	c := &client{destination: d, retry: p, transport: transport}
 	c.hide(d.login)
 	c.hide(d.simpleLogin)
 	return c, nil
@@ -101,7 +118,8 @@ func (c watchedConn) Write(p []byte) (int, error) {
 // hide keeps a password out of errors, in each form that a server might echo.
 func (c *client) hide(l login) {
 	if l.password != "" {
-		c.secrets = append(c.secrets, base64.StdEncoding.EncodeToString([]byte(l.username+":"+l.password)), l.password, url.QueryEscape(l.password))
+		basic := base64.StdEncoding.EncodeToString([]byte(l.username + ":" + l.password))
+		c.secrets = append(c.secrets, basic, l.password, url.QueryEscape(l.password))
 	}
 }
 
@@ -121,6 +139,7 @@ type call struct {
 	body    retryablehttp.ReaderFunc // makes the body anew for each try
 	length  int64
 	follow  redirectRule // a redirect that it refuses is the reply
+	once    bool         // the caller decides about a second try
 }
 
 func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
@@ -128,7 +147,8 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 	if call.body != nil {
 		body = call.body
 	}
-	request, err := retryablehttp.NewRequestWithContext(ctx, cmp.Or(call.method, http.MethodGet), call.address.String(), body)
+	method := cmp.Or(call.method, http.MethodGet)
+	request, err := retryablehttp.NewRequestWithContext(ctx, method, call.address.String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +176,7 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 		RetryMax:     c.retry.retries,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 		CheckRetry: func(ctx context.Context, reply *http.Response, err error) (bool, error) {
-			if errors.Is(err, errChanged) {
+			if call.once || errors.Is(err, errChanged) {
 				return false, nil
 			}
 			return retryablehttp.DefaultRetryPolicy(ctx, reply, err)
@@ -167,7 +187,8 @@ func (c *client) do(ctx context.Context, call call) (*http.Response, error) {
 			if reply != nil {
 				cause = fmt.Sprint("answered ", reply.StatusCode)
 			}
-			endWait = sync.OnceFunc(progress.Start(ctx, fmt.Sprintf("%s %s; try again in %s", call.address.Host, cause, wait), 0).End)
+			step := progress.Start(ctx, fmt.Sprintf("%s %s; try again in %s", call.address.Host, cause, wait), 0)
+			endWait = sync.OnceFunc(step.End)
 			return wait
 		},
 		PrepareRetry: func(*http.Request) error { endWait(); return nil },
@@ -194,11 +215,11 @@ func (c *client) broken(ctx context.Context, address *url.URL, err error) error 
 		return errChanged
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return fmt.Errorf("the connection to %s stalled for %s", address.Host, c.retry.stall)
+		return brokenError{fmt.Errorf("the connection to %s stalled for %s", address.Host, c.retry.stall)}
 	}
 	remedy := ""
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		remedy = "; name its CA bundle with TWINE_CERT"
 	}
-	return fmt.Errorf("the connection to %s failed: %s%s", address.Host, c.quote(err.Error()), remedy)
+	return brokenError{fmt.Errorf("the connection to %s failed: %s%s", address.Host, c.quote(err.Error()), remedy)}
 }

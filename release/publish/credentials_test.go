@@ -105,13 +105,13 @@ func TestSimpleAddressIsDerived(t *testing.T) {
 		"https://a.invalid/api/v4/projects/g%2Fp/packages/pypi": "https://a.invalid/api/v4/projects/g%2Fp/packages/pypi/simple/",
 		"https://a.invalid/artifactory/api/pypi/local":          "https://a.invalid/artifactory/api/pypi/local/simple/",
 		"https://a.invalid/repository/local/":                   "https://a.invalid/repository/local/simple/",
-		"https://a.invalid/user/dev/":                           "https://a.invalid/user/dev/+simple/",
+		"https://a.invalid/o/_packaging/f/pypi/upload/":         "https://a.invalid/o/_packaging/f/pypi/simple/",
 	} {
 		address, err := parseAddress(upload)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := deriveSimple(address); got.String() != want {
+		if got, _ := deriveSimple(address); got[0].String() != want {
 			t.Errorf("%s: got %s, want %s", upload, got, want)
 		}
 	}
@@ -119,14 +119,15 @@ func TestSimpleAddressIsDerived(t *testing.T) {
 
 func TestUnsafeAddressesAreRefused(t *testing.T) {
 	for address, want := range map[string]string{
-		"http://u:s3cret@a.invalid/":   "not encrypted",
-		"http://localhost.a.invalid/":  "not encrypted",
-		"http://127.0.0.1.a.invalid/":  "not encrypted",
-		"http://localhost@a.invalid/":  "not encrypted",
-		"http://192.0.2.1/":            "not encrypted",
-		"https://u:s3cret/@a.invalid/": "not a URL",
-		"a.invalid/legacy/":            "not a URL",
-		"https://a.invalid/?s3cret":    "? or #",
+		"http://u:s3cret@a.invalid/":     "not encrypted",
+		"http://localhost.a.invalid/":    "not encrypted",
+		"http://127.0.0.1.a.invalid/":    "not encrypted",
+		"http://localhost@a.invalid/":    "not encrypted",
+		"http://192.0.2.1/":              "not encrypted",
+		"https://u:s3cret/@a.invalid/":   "not a URL",
+		"https://u:12/s3cret@a.invalid/": "not a URL",
+		"a.invalid/legacy/":              "not a URL",
+		"https://a.invalid/?s3cret":      "? or #",
 	} {
 		_, err := parseAddress(address)
 		mentions(t, err, want)

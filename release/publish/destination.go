@@ -26,13 +26,17 @@ type Settings struct {
 // A destination is the chosen index. Its addresses hold no credentials.
 type destination struct {
 	upload, simple     *url.URL
-	guessed            bool // simple comes from a layout that is not certain
+	guesses            []*url.URL // where simple may be, if the layout is not certain
 	login, simpleLogin login
 	caCert, clientCert string
 }
 
 // A login is a pair for basic authentication. With no password it is not sent.
 type login struct{ username, password string }
+
+// ErrNoAddress says that nothing names an index.
+var ErrNoAddress = errors.New("no upload address is named, and nodewheel has none built in; give --repository-url, " +
+	"set TWINE_REPOSITORY_URL, name a .pypirc section with --repository, or set repository-url under [publish]")
 
 // tokenUser is the user name that goes with an API token.
 const tokenUser = "__token__"
@@ -55,8 +59,10 @@ func (s Settings) destination() (destination, error) {
 		text, origin = s.Config.IndexURL, "publish.index-url"
 	}
 	if text == "" {
-		simple, certain := deriveSimple(d.upload)
-		d.simple, d.guessed = simple, !certain
+		addresses, certain := deriveSimple(d.upload)
+		if d.simple = addresses[0]; !certain {
+			d.guesses = addresses
+		}
 	} else if d.simple, err = parseAddress(text); err != nil {
 		return d, addressError("index", origin, err)
 	}
@@ -75,7 +81,7 @@ func addressError(kind, origin string, err error) error {
 
 // choose finds the upload address, what named it, and the .pypirc section whose credentials are meant for it.
 func (s Settings) choose() (address, origin string, entry section, err error) {
-	path, sections, err := readPypirc(s.Pypirc, s.Getenv("HOME"))
+	path, sections, err := readPypirc(s.Pypirc, cmp.Or(s.Getenv("USERPROFILE"), s.Getenv("HOME")))
 	if err != nil {
 		return "", "", entry, err
 	}
@@ -100,20 +106,23 @@ func (s Settings) choose() (address, origin string, entry section, err error) {
 		entry, found := byName[source.section]
 		switch {
 		case strings.Contains(source.section, "/"):
-			err = errors.New("--repository and TWINE_REPOSITORY take the name of a .pypirc section; give an address with --repository-url")
+			err = errors.New("--repository and TWINE_REPOSITORY take the name of a .pypirc section; " +
+				"give an address with --repository-url")
 		case !found:
-			err = fmt.Errorf("%s has no section [%s]%s; add it, or use --repository-url", path, source.section, suggest.Hint(source.section, names))
+			err = fmt.Errorf("%s has no section [%s]%s; add it, or use --repository-url",
+				path, source.section, suggest.Hint(source.section, names))
 		case source.address == "" && entry.repository == "":
-			err = fmt.Errorf("[%s] in %s has no address, and nodewheel has none built in; add `repository = UPLOAD_URL` to it", entry.name, path)
+			err = fmt.Errorf("[%s] in %s has no address, and nodewheel has none built in; "+
+				"add `repository = UPLOAD_URL` to it", entry.name, path)
 		case source.address == "":
 			return entry.repository, fmt.Sprintf("[%s] in %s", entry.name, path), entry, nil
 		case entry.repository != "" && sectionFor(source.address, []section{entry}) != entry:
-			err = fmt.Errorf("--repository-url and [%s] in %s name different addresses; give only one of them", entry.name, path)
+			err = fmt.Errorf("--repository-url and [%s] in %s name different addresses; give only one of them",
+				entry.name, path)
 		}
 		return source.address, source.origin, entry, err
 	}
-	return "", "", entry, errors.New("no upload address is named, and nodewheel has none built in; give --repository-url, " +
-		"set TWINE_REPOSITORY_URL, name a .pypirc section with --repository, or set repository-url under [publish]")
+	return "", "", entry, ErrNoAddress
 }
 
 func sectionFor(address string, sections []section) section {
@@ -142,7 +151,8 @@ func (s Settings) login(upload *url.URL, inAddress login, entry section) login {
 		return login{cmp.Or(s.Getenv("TWINE_USERNAME"), inAddress.username, entry.username, tokenUser), password}
 	}
 	// A job's token goes only to the GitLab that issued it.
-	if api, err := parseAddress(s.Getenv("CI_API_V4_URL")); err == nil && sameOrigin(api, upload) && isGitLabRegistry(upload) {
+	api, err := parseAddress(s.Getenv("CI_API_V4_URL"))
+	if err == nil && sameOrigin(api, upload) && hasPath(upload, gitLabPath) {
 		return login{"gitlab-ci-token", s.Getenv("CI_JOB_TOKEN")}
 	}
 	return login{}

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -43,7 +44,8 @@ func (c *client) list(ctx context.Context, project string) ([]listed, error) {
 	case reply.StatusCode == http.StatusNotFound, reply.StatusCode/100 == 3 && to != nil && !sameOrigin(page, to):
 		return nil, nil
 	case reply.StatusCode == http.StatusUnauthorized, reply.StatusCode == http.StatusForbidden:
-		return nil, fmt.Errorf("reading %s: %w; check the credentials (an index on another host takes its own, as --index-url https://USER:PASSWORD@HOST/...)", page, c.refusal(reply))
+		return nil, fmt.Errorf("reading %s: %w; check the credentials (an index on another host takes its own, "+
+			"as --index-url https://USER:PASSWORD@HOST/...)", page, c.refusal(reply))
 	case reply.StatusCode != http.StatusOK:
 		return nil, fmt.Errorf("reading %s: %w", page, c.refusal(reply))
 	}
@@ -53,7 +55,8 @@ func (c *client) list(ctx context.Context, project string) ([]listed, error) {
 	}
 	files, err := parseListing(reply.Header.Get("Content-Type"), body)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a Simple API page (%s); name the index's address with --index-url", page, c.quote(err.Error()))
+		return nil, fmt.Errorf("%s is not a Simple API page (%s); name the index's address with --index-url",
+			page, c.quote(err.Error()))
 	}
 	for i, file := range files {
 		if address, err := reply.Request.URL.Parse(file.URL); err == nil {
@@ -68,20 +71,24 @@ func (c *client) getPage(ctx context.Context, page *url.URL) (*http.Response, er
 	return c.do(ctx, call{address: page, header: header, login: c.simpleLogin, follow: sameOrigin})
 }
 
-// checkGuess reports a derived address that is no index: every project would seem new there, and no conflict would show.
-func (c *client) checkGuess(ctx context.Context) error {
-	if !c.guessed {
-		return nil
+// locate tries the guesses at the index's address. At a wrong one, every project would seem new and no conflict
+// would show.
+func (c *client) locate(ctx context.Context) error {
+	var first error
+	for _, guess := range c.guesses {
+		reply, err := c.getPage(ctx, guess)
+		if err != nil {
+			return err
+		}
+		if reply.StatusCode == http.StatusOK {
+			c.simple = guess
+			return reply.Body.Close()
+		}
+		first = cmp.Or(first, fmt.Errorf("the index was looked for at %s, but %w; check the credentials, "+
+			"or name the address that pip installs from with --index-url", guess, c.refusal(reply)))
+		_ = reply.Body.Close()
 	}
-	reply, err := c.getPage(ctx, c.simple)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("the index was looked for at %s, but %w; check the credentials, or name the address that pip installs from with --index-url", c.simple, c.refusal(reply))
-	}
-	return nil
+	return first
 }
 
 func parseListing(contentType string, body []byte) ([]listed, error) {
@@ -113,7 +120,8 @@ func parseListing(contentType string, body []byte) ([]listed, error) {
 			if node.Data == "a" && attribute.Key == "href" {
 				address, fragment, _ := strings.Cut(attribute.Val, "#")
 				algorithm, digest, _ := strings.Cut(fragment, "=")
-				files = append(files, listed{textOf(node), address, map[string]string{algorithm: digest}})
+				hashes := map[string]string{algorithm: digest}
+				files = append(files, listed{Filename: textOf(node), URL: address, Hashes: hashes})
 			}
 		}
 	}
@@ -132,7 +140,8 @@ func (c *client) digest(ctx context.Context, file listed, size int64) (string, e
 	if err := requirePrivate(address); err != nil {
 		return "", err
 	}
-	download := call{address: address, header: http.Header{}, follow: func(_, to *url.URL) bool { return requirePrivate(to) == nil }}
+	staysPrivate := func(_, to *url.URL) bool { return requirePrivate(to) == nil }
+	download := call{address: address, header: http.Header{}, follow: staysPrivate}
 	if sameOrigin(address, c.simple) {
 		download.login = c.simpleLogin
 	}

@@ -53,7 +53,10 @@ func newWheel(t *testing.T, name string) Wheel {
 	if err := errors.Join(archive.Close(), os.WriteFile(path, content.Bytes(), 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	return Wheel{path, int64(content.Len()), digestOf(content.Bytes()), core, &metadata.Provenance{Commit: "c0ffee", Clean: true, Pins: pins}}
+	return Wheel{
+		Path: path, Size: int64(content.Len()), SHA256: digestOf(content.Bytes()), Metadata: core,
+		Provenance: &metadata.Provenance{Commit: "c0ffee", Clean: true, Pins: pins},
+	}
 }
 
 func variables(pairs ...string) func(string) string {
@@ -250,9 +253,8 @@ func TestStalledUploadTimesOut(t *testing.T) {
 		<-r.Context().Done()
 		return true
 	}
-	where, _ := req.Settings.destination()
-	client, _ := newClient(where, retryPolicy{stall: 50 * time.Millisecond})
-	mentions(t, client.send(t.Context(), req.Wheels[0], where.login), "stalled")
+	client, _ := newClient(req.Settings, retryPolicy{stall: 50 * time.Millisecond})
+	mentions(t, client.send(t.Context(), req.Wheels[0], client.login), "stalled")
 }
 
 func TestCancellingStopsAnUpload(t *testing.T) {
@@ -332,10 +334,9 @@ func TestPypiserver(t *testing.T) {
 	}
 
 	// It answers 409 to a repeat, as when the reply to the first try was lost.
-	where, _ := req.Settings.destination()
-	index, _ := newClient(where, hasty)
-	mentions(t, index.send(t.Context(), req.Wheels[0], where.login), "409", "already exists")
-	job := publication{index, &credentials{getenv: variables(), login: where.login}, map[string]Status{req.Wheels[0].name(): Missing}}
+	index, _ := newClient(req.Settings, hasty)
+	mentions(t, index.send(t.Context(), req.Wheels[0], index.login), "409", "already exists")
+	job := publication{index, &credentials{getenv: variables(), login: index.login}, map[string]Status{req.Wheels[0].name(): Missing}}
 	if err := job.complete(t.Context(), req.Wheels[:1]); err != nil {
 		t.Error(err)
 	}

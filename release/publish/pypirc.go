@@ -1,10 +1,12 @@
 package publish
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"gopkg.in/ini.v1"
@@ -16,6 +18,8 @@ import (
 type section struct {
 	name, repository, username, password, caCert, clientCert string
 }
+
+var runOnPassword = regexp.MustCompile(`(?i)password\s*[=:]`)
 
 // readPypirc reads the named file, or else ~/.pypirc if there is one.
 func readPypirc(named, home string) (path string, sections []section, err error) {
@@ -32,6 +36,8 @@ func readPypirc(named, home string) (path string, sections []section, err error)
 	} else if err != nil {
 		return path, nil, err
 	}
+	// Python, and so twine, ends a line at a lone carriage return too.
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	// Values are taken as written, like twine does. The only continued value, index-servers, is not needed.
 	file, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, IgnoreContinuation: true, IgnoreInlineComment: true,
@@ -60,7 +66,18 @@ func readPypirc(named, home string) (path string, sections []section, err error)
 			}
 			return value(key)
 		}
-		sections = append(sections, section{name, value("repository"), value("username"), value("password"), fileValue("ca_cert"), fileValue("client_cert")})
+		entry := section{
+			name: name, repository: value("repository"), username: value("username"), password: value("password"),
+			caCert: fileValue("ca_cert"), clientCert: fileValue("client_cert"),
+		}
+		// Errors show the other values, so none of them may have swallowed the password's line.
+		for _, shown := range []string{entry.repository, entry.username, entry.caCert, entry.clientCert} {
+			if runOnPassword.MatchString(shown) {
+				return path, nil, fmt.Errorf("[%s] in %s has its password on the line of another setting; "+
+					"put it on a line of its own", name, path)
+			}
+		}
+		sections = append(sections, entry)
 	}
 	return path, sections, nil
 }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +35,37 @@ func (c *client) refusal(reply *http.Response) error {
 	} else if !strings.Contains(said, detail) {
 		said += ": " + detail
 	}
-	return fmt.Errorf("%s answered %s", host, c.quote(said))
+	return &refusedError{host: host, status: reply.StatusCode, said: c.quote(said)}
+}
+
+// A refusedError is a server's answer of no.
+type refusedError struct {
+	host, said string
+	status     int
+}
+
+func (e *refusedError) Error() string { return e.host + " answered " + e.said }
+
+// A brokenError is a request that got no whole reply.
+type brokenError struct{ error }
+
+// isTransient reports a failure that leaves open whether the server acted, and that may not happen again.
+func isTransient(err error) bool {
+	if refused, ok := errors.AsType[*refusedError](err); ok {
+		return refused.status >= http.StatusInternalServerError || refused.status == http.StatusTooManyRequests
+	}
+	return errors.As(err, &brokenError{})
+}
+
+// fileExists has the words in which PyPI and GitLab, Artifactory, and Nexus refuse a second upload of one file.
+var fileExists = regexp.MustCompile(`(?i)already|overwrite|updating|cannot be updated`)
+
+// mayHaveArrived reports a failed upload after which the index may hold the file even so: from a try whose reply was
+// lost, or from another run.
+func mayHaveArrived(err error) bool {
+	refused, ok := errors.AsType[*refusedError](err)
+	repeated := ok && (refused.status == http.StatusConflict || fileExists.MatchString(refused.said))
+	return repeated || isTransient(err)
 }
 
 // explanation is the text of an error's body.
@@ -76,7 +108,8 @@ func (c *client) quote(text string) string {
 	for _, secret := range c.secrets {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
-	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	line := []rune(strings.Join(words, " "))
 	if len(line) > maxQuoted {
 		return string(line[:maxQuoted]) + "..."
 	}

@@ -19,7 +19,8 @@ import (
 // renewalMargin is how long a minted token must still last for another upload to start with it.
 const renewalMargin = 5 * time.Minute
 
-var errNoCredentials = errors.New("there are no credentials for the index; set TWINE_PASSWORD to an API token (with TWINE_USERNAME, to a password), " +
+var errNoCredentials = errors.New("there are no credentials for the index; " +
+	"set TWINE_PASSWORD to an API token (with TWINE_USERNAME, to a password), " +
 	"or put them in a .pypirc section whose repository is this address")
 
 // credentials give the login for each upload: a fixed one, or one minted by trusted publishing.
@@ -38,7 +39,8 @@ func (c *credentials) find(ctx context.Context) error {
 		return nil
 	}
 	job := ci.Detect(c.getenv)
-	if job.GitHub && (c.getenv("ACTIONS_ID_TOKEN_REQUEST_URL") == "" || c.getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN") == "") {
+	mayAsk := c.getenv("ACTIONS_ID_TOKEN_REQUEST_URL") != "" && c.getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN") != ""
+	if job.GitHub && !mayAsk {
 		return fmt.Errorf("%w. For trusted publishing, give the job `permissions: id-token: write`", errNoCredentials)
 	} else if !job.GitHub && !job.GitLab {
 		return errNoCredentials
@@ -63,8 +65,16 @@ func (c *credentials) current(ctx context.Context) (login, error) {
 	if c.audience == "" || (c.login.password != "" && !renew) {
 		return c.login, nil
 	}
-	if err := c.mint(ctx); err != nil {
-		return login{}, fmt.Errorf("trusted publishing: %w; check that the index has a publisher for this repository, workflow file and environment", err)
+	// The index takes each identity only once, even if its reply is lost. So every try starts by asking for another.
+	err := c.mint(ctx)
+	for try := 0; isTransient(err) && try < c.client.retry.retries; try++ {
+		if err = c.client.retry.pause(ctx, try); err == nil {
+			err = c.mint(ctx)
+		}
+	}
+	if err != nil {
+		return login{}, fmt.Errorf("trusted publishing: %w; check that the index has a publisher for this repository, "+
+			"workflow file and environment, and run the job again", err)
 	}
 	return c.login, nil
 }
@@ -83,7 +93,8 @@ func (c *credentials) mint(ctx context.Context) error {
 		Expires int64
 	}
 	if err := c.client.askJSON(ctx, call{
-		method: http.MethodPost, address: c.endpoint("mint-token"), header: http.Header{"Content-Type": {"application/json"}},
+		method: http.MethodPost, address: c.endpoint("mint-token"), once: true,
+		header: http.Header{"Content-Type": {"application/json"}},
 		length: int64(len(body)), body: func() (io.Reader, error) { return bytes.NewReader(body), nil },
 	}, &reply); err != nil {
 		return err
@@ -111,7 +122,8 @@ func (c *credentials) identity(ctx context.Context) (token string, err error) {
 	} else {
 		variable := unfitForVariable.ReplaceAllString(strings.ToUpper(c.audience), "_") + "_ID_TOKEN"
 		if token = c.getenv(variable); token == "" {
-			return "", fmt.Errorf("%w. For trusted publishing, give the job `id_tokens: {%s: {aud: %s}}`", errNoCredentials, variable, c.client.quote(c.audience))
+			return "", fmt.Errorf("%w. For trusted publishing, give the job `id_tokens: {%s: {aud: %s}}`",
+				errNoCredentials, variable, c.client.quote(c.audience))
 		}
 	}
 	c.client.hide(login{password: token})
@@ -132,7 +144,8 @@ func (c *credentials) askGitHub(ctx context.Context) (string, error) {
 	query.Set("audience", c.audience)
 	address.RawQuery = query.Encode()
 	var reply struct{ Value string }
-	err = c.client.askJSON(ctx, call{address: address, header: http.Header{"Authorization": {"bearer " + bearer}}}, &reply)
+	header := http.Header{"Authorization": {"bearer " + bearer}}
+	err = c.client.askJSON(ctx, call{address: address, header: header}, &reply)
 	if err == nil && reply.Value == "" {
 		err = errors.New("the reply holds none")
 	}

@@ -46,7 +46,9 @@ func (c *client) send(ctx context.Context, wheel Wheel, as login) error {
 		header: http.Header{"Content-Type": {contentType}, "Accept": {"application/json, */*;q=0.5"}},
 		length: int64(len(head)+len(tail)) + wheel.Size,
 		body: func() (io.Reader, error) {
-			content := &checkedReader{from: io.NewSectionReader(file, 0, wheel.Size), want: wheel.SHA256, hash: sha256.New(), show: show}
+			content := &checkedReader{
+				from: io.NewSectionReader(file, 0, wheel.Size), want: wheel.SHA256, hash: sha256.New(), show: show,
+			}
 			return io.MultiReader(bytes.NewReader(head), content, bytes.NewReader(tail)), nil
 		},
 	})
@@ -58,7 +60,8 @@ func (c *client) send(ctx context.Context, wheel Wheel, as login) error {
 	case http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent:
 		return nil
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%w; check that the credentials are current, and may upload %s", c.refusal(reply), wheel.Metadata.Name)
+		return fmt.Errorf("%w; check that the credentials are current, and may upload %s",
+			c.refusal(reply), wheel.Metadata.Name)
 	}
 	return c.refusal(reply)
 }
@@ -77,6 +80,9 @@ func form(wheel Wheel) (head, tail []byte, contentType string, err error) {
 		"requires_python": wheel.Metadata.RequiresPython, // GitLab wants it even when empty
 	} {
 		fields.Set(name, value)
+	}
+	if wheel.attestations != "" {
+		fields.Set("attestations", wheel.attestations)
 	}
 	var buffer bytes.Buffer
 	writer := multipart.NewWriter(&buffer)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/internal/suggest"
 	"nodewheel/wheel/metadata"
 )
 
@@ -18,6 +19,8 @@ type Wheel struct {
 	SHA256     string
 	Metadata   metadata.Core
 	Provenance *metadata.Provenance // nil in a wheel that nodewheel did not build
+
+	attestations string // the JSON list to upload with it, or ""
 }
 
 func (w Wheel) name() string { return filepath.Base(w.Path) }
@@ -38,8 +41,8 @@ func checkOrigin(wheels []Wheel, tag, commit string) error {
 		}
 	}
 	if len(faults) > 0 {
-		return fmt.Errorf("every wheel must be built from %s (commit %.8s) with a clean tree; check out the tag and build again:\n  %s",
-			tag, commit, strings.Join(faults, "\n  "))
+		return fmt.Errorf("every wheel must be built from %s (commit %.8s) with a clean tree; "+
+			"check out the tag and build again:\n  %s", tag, commit, strings.Join(faults, "\n  "))
 	}
 	return nil
 }
@@ -47,7 +50,8 @@ func checkOrigin(wheels []Wheel, tag, commit string) error {
 // byProject groups the wheels so that each project follows those that it pins: the runtime first, the SDKs last.
 func byProject(wheels []Wheel) ([][]Wheel, error) {
 	waiting := map[string][]Wheel{}
-	for _, wheel := range slices.SortedFunc(slices.Values(wheels), func(a, b Wheel) int { return strings.Compare(a.name(), b.name()) }) {
+	byName := func(a, b Wheel) int { return strings.Compare(a.name(), b.name()) }
+	for _, wheel := range slices.SortedFunc(slices.Values(wheels), byName) {
 		project := metadata.NormalizeName(wheel.Metadata.Name)
 		waiting[project] = append(waiting[project], wheel)
 	}
@@ -69,4 +73,27 @@ func byProject(wheels []Wheel) ([][]Wheel, error) {
 		delete(waiting, project)
 	}
 	return ordered, nil
+}
+
+// chosen keeps the named projects, or all if none is named.
+func chosen(projects [][]Wheel, names []string) ([][]Wheel, error) {
+	var all []string
+	for _, wheels := range projects {
+		all = append(all, wheels[0].Metadata.Name)
+	}
+	for _, name := range names {
+		if !isAmong(name, all) {
+			return nil, fmt.Errorf("--only names %q%s, but this release's projects are: %s",
+				name, suggest.Hint(name, all), strings.Join(all, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(projects), func(wheels []Wheel) bool {
+		return len(names) > 0 && !isAmong(wheels[0].Metadata.Name, names)
+	}), nil
+}
+
+func isAmong(project string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return metadata.NormalizeName(name) == metadata.NormalizeName(project)
+	})
 }

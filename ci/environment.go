@@ -80,7 +80,8 @@ func (e Environment) Annotation(level Level, message string) string {
 	if !e.GitHub {
 		return ""
 	}
-	return fmt.Sprintf("::%s title=nodewheel::%s\n", level, strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(message))
+	escaped := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(message)
+	return fmt.Sprintf("::%s title=nodewheel::%s\n", level, escaped)
 }
 
 func appendTo(path, text string) error {

@@ -30,16 +30,22 @@ type Runtime struct {
 // SmokeMatrix tries each wheel on its platform with the oldest and the newest Python that every
 // Requires-Python allows, and on Linux also in its manylinux container.
 func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
-	oldest, newest, contained, err := pythons(requiresPython)
+	oldest, newest, contained, err := Pythons(requiresPython)
 	if err != nil {
 		return Matrix{}, err
 	}
 	var m Matrix
 	for _, wheel := range wheels {
 		add := func(python, container, where string) {
+			// On a runner, setup-python has put the right one first, and Windows has no python3.N.
+			interpreter := "python"
+			if container != "" {
+				interpreter += python
+			}
 			m.Include = append(m.Include, map[string]string{
-				"name": fmt.Sprintf("%s, Python %s", where, python), "platform": wheel.Platform.String(), "runner": smokeRunner(wheel),
-				"python": python, "interpreter": "python" + strings.TrimSuffix(python, ".x"), "container": container,
+				"name": fmt.Sprintf("%s, Python %s", where, python), "platform": wheel.Platform.String(),
+				"runner": smokeRunner(wheel), "container": container,
+				"python": python, "interpreter": interpreter, "tool": ToolName(wheel.Platform),
 			})
 		}
 		add(oldest, "", wheel.Platform.String())

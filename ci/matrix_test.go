@@ -22,7 +22,7 @@ func TestPythons(t *testing.T) {
 		">=3, !=3.9.*,!=3.10.1": "3.10 3.x 3.13",
 		">=3.12;<3.11":          "  ",
 	} {
-		oldest, newest, contained, err := pythons(strings.Split(ranges, ";"))
+		oldest, newest, contained, err := Pythons(strings.Split(ranges, ";"))
 		if got := oldest + " " + newest + " " + contained; got != want || (err != nil) != (want == "  ") {
 			t.Errorf("%s: got %q, %v; want %q", ranges, got, err, want)
 		}
@@ -44,16 +44,16 @@ func TestSmokeMatrix(t *testing.T) {
 		got = append(got, strings.TrimSpace(strings.Join([]string{run["platform"], run["runner"], run["python"], run["interpreter"], image}, " ")))
 	}
 	if diff := cmp.Diff([]string{
-		"linux-x64 ubuntu-24.04 3.10 python3.10",
-		"linux-x64 ubuntu-24.04 3.x python3",
+		"linux-x64 ubuntu-24.04 3.10 python",
+		"linux-x64 ubuntu-24.04 3.x python",
 		"linux-x64 ubuntu-24.04 3.13 python3.13 manylinux_2_28_x86_64",
-		"linux-arm64 ubuntu-24.04-arm 3.10 python3.10",
-		"linux-arm64 ubuntu-24.04-arm 3.x python3",
+		"linux-arm64 ubuntu-24.04-arm 3.10 python",
+		"linux-arm64 ubuntu-24.04-arm 3.x python",
 		"linux-arm64 ubuntu-24.04-arm 3.13 python3.13 manylinux_2_34_aarch64",
-		"macos-x64 macos-15-intel 3.10 python3.10",
-		"macos-x64 macos-15-intel 3.x python3",
-		"macos-arm64 macos-26 3.10 python3.10",
-		"macos-arm64 macos-26 3.x python3",
+		"macos-x64 macos-15-intel 3.10 python",
+		"macos-x64 macos-15-intel 3.x python",
+		"macos-arm64 macos-26 3.10 python",
+		"macos-arm64 macos-26 3.x python",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -20,9 +20,9 @@ const (
 // containerPython is preferred in a manylinux image, which drops a Python some time after its end of life.
 const containerPython = 13
 
-// pythons gives the ends of what all the ranges allow, as setup-python spells them (3.x is its newest),
+// Pythons gives the ends of what all the ranges allow, as setup-python spells them (3.x is its newest),
 // and the one to use in a container.
-func pythons(ranges []string) (oldest, newest, contained string, err error) {
+func Pythons(ranges []string) (oldest, newest, contained string, err error) {
 	var clauses []metadata.Specifier
 	for _, text := range ranges {
 		more, err := metadata.ParseSpecifiers(text)
@@ -46,7 +46,8 @@ func pythons(ranges []string) (oldest, newest, contained string, err error) {
 		}
 	}
 	if oldest == "" {
-		return "", "", "", fmt.Errorf("no Python from 3.%d on suits every wheel (%s); widen their requires-python", firstPython, strings.Join(ranges, "; "))
+		return "", "", "", fmt.Errorf("no Python from 3.%d on suits every wheel (%s); widen their requires-python",
+			firstPython, strings.Join(ranges, "; "))
 	}
 	return oldest, newest, contained, nil
 }

@@ -14,7 +14,32 @@ import (
 type PublishRequest struct {
 	Dir      string // "" for the default folder
 	Settings publish.Settings
+	Only     []string // the projects to upload; default: all
 	DryRun   bool
+}
+
+func (p *Project) withIndex(settings publish.Settings) publish.Settings {
+	index := p.Config.Publish
+	settings.Config = publish.Addresses{RepositoryURL: index.RepositoryURL, IndexURL: index.IndexURL}
+	return settings
+}
+
+// CheckNames warns of each of the project's names that holds someone else's files on the index. It has nothing to
+// say until both the names and an index are known.
+func (p *Project) CheckNames(ctx context.Context, settings publish.Settings) ([]string, error) {
+	if p.wheelsErr != nil {
+		return nil, nil //nolint:nilerr // Publish reports it.
+	}
+	released, err := tagging.Released(ctx, p.Config.Dir, p.TagRules())
+	if err != nil {
+		return nil, err
+	}
+	names := append([]string{p.wheels.RuntimeName()}, p.wheels.SDKNames()...)
+	warnings, err := publish.CheckNames(ctx, p.withIndex(settings), names, released)
+	if errors.Is(err, publish.ErrNoAddress) {
+		return nil, nil
+	}
+	return warnings, err
 }
 
 // Publish checks that a folder holds this project's whole release, and uploads what the index lacks.
@@ -28,13 +53,15 @@ func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Resu
 	if err := errors.Join(report.Err(), requireRelease(report.Wheels[0].Filename.Version)); err != nil {
 		return publish.Result{}, fmt.Errorf("%s is not fit to publish, so nothing was uploaded:\n%w", dir, err)
 	}
-	upload := publish.Request{Settings: req.Settings, DryRun: req.DryRun}
-	upload.Settings.Config = publish.Addresses{RepositoryURL: p.Config.Publish.RepositoryURL, IndexURL: p.Config.Publish.IndexURL}
-	if upload.Tag, upload.Commit, err = tagging.Find(ctx, p.Config.Dir, p.TagRules(), report.Wheels[0].Metadata.Version); err != nil {
+	upload := publish.Request{Settings: p.withIndex(req.Settings), Only: req.Only, DryRun: req.DryRun}
+	version := report.Wheels[0].Metadata.Version
+	if upload.Tag, upload.Commit, err = tagging.Find(ctx, p.Config.Dir, p.TagRules(), version); err != nil {
 		return publish.Result{}, err
 	}
 	for _, w := range report.Wheels {
-		upload.Wheels = append(upload.Wheels, publish.Wheel{Path: w.Path, Size: w.Size, SHA256: w.SHA256, Metadata: w.Metadata, Provenance: w.Provenance})
+		upload.Wheels = append(upload.Wheels, publish.Wheel{
+			Path: w.Path, Size: w.Size, SHA256: w.SHA256, Metadata: w.Metadata, Provenance: w.Provenance,
+		})
 	}
 	return publish.Run(ctx, upload)
 }

@@ -10,88 +10,134 @@ import (
 	"strings"
 
 	"nodewheel/ci"
-	"nodewheel/ci/github"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/git"
+	"nodewheel/internal/setting"
 	"nodewheel/release/config"
-	"nodewheel/release/output"
-	"nodewheel/wheel/platform"
+	"nodewheel/release/publish"
+	"nodewheel/wheel/metadata"
 )
 
-// Workflows returns the project's GitHub workflows, and the root of the repository that they belong in.
-func (p *Project) Workflows() (root string, workflows ci.Files, err error) {
-	if p.appErr != nil {
-		return "", nil, p.appErr
+// Pipeline describes the project's jobs. It also returns the root of the repository that they belong in.
+func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root string, err error) {
+	if err := cmp.Or(p.appErr, p.wheelsErr); err != nil {
+		return pipeline, "", err
 	}
 	app, err := npm.FindProject(p.appDir())
 	if err != nil {
-		return "", nil, err
+		return pipeline, "", err
 	}
 	c := p.Config
-	if err := p.fitForRunner(app); err != nil {
-		return "", nil, err
-	}
-	pipeline := ci.Pipeline{
-		Name: p.Name, TagPrefix: c.Tag.Prefix, Node: c.Exe.Node, NodeMajor: c.Exe.NodeMajor(), Targets: c.Exe.Platforms(),
-		Corepack: app.Manager != npm.NPM, Nodewheel: c.CI.Nodewheel, Native: c.CI.Native,
-	}
 	dir, err := filepath.EvalSymlinks(c.Dir)
 	if err != nil {
-		return "", nil, err
+		return pipeline, "", err
 	}
 	root = cmp.Or(git.Root(dir), dir)
-	if pipeline.Dir, err = filepath.Rel(root, dir); err != nil {
-		return "", nil, err
+	fromRoot, _ := filepath.Rel(root, dir) // Both are absolute.
+	pipeline = ci.Pipeline{
+		Name: p.Name, Dir: filepath.ToSlash(fromRoot), TagPrefix: c.Tag.Prefix, Targets: c.Exe.Platforms(),
+		Node: c.Exe.Node, Corepack: app.Manager != npm.NPM, Native: c.CI.Native, Secrets: c.CI.Secrets,
+		Attest: c.CI.Attestations == nil || *c.CI.Attestations, GitHubRelease: c.CI.GitHubRelease, Update: c.CI.Update,
+		Runners: p.gitLabRunners(), HasIndex: c.Publish.RepositoryURL != "", Audience: publish.Audience(c.Publish.RepositoryURL),
 	}
-	if lock, err := filepath.Rel(root, app.LockFile); err == nil && filepath.IsLocal(lock) {
-		pipeline.LockFile = lock
+	for _, core := range p.wheels.Cores() {
+		pipeline.RequiresPython = append(pipeline.RequiresPython, core.RequiresPython)
 	}
-	workflows, err = github.Workflows(pipeline)
-	return root, workflows, err
+	var sourceErr, setupErr, uploadsErr error
+	pipeline.Nodewheel, sourceErr = ci.ParseSource(c.CI.Nodewheel)
+	pipeline.Setup, setupErr = ci.ReadSetup(c.Path(c.CI.BuildSetup))
+	pipeline.Uploads, uploadsErr = p.uploads()
+	return pipeline, root, errors.Join(sourceErr, setupErr, uploadsErr, p.requireLockFile(ctx), p.fitForRunner(app))
 }
 
-// fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
-func (p *Project) fitForRunner(app *npm.Project) error {
-	if p.Config.App.Build == "" && slices.ContainsFunc(p.Config.SDK, func(sdk config.SDK) bool { return sdk.Wheel != "" }) {
-		return errors.New("the generated workflow cannot make the wheel that sdk.wheel names; build it in app.build, or give that [[sdk]] a project instead")
+func (p *Project) gitLabRunners() map[target.Platform][]string {
+	runners := map[target.Platform][]string{}
+	for name, list := range p.Config.CI.GitLabRunners {
+		platforms, _ := target.ParseList([]string{name}, p.Config.Exe.NodeMajor()) // Load has checked it.
+		for tag := range strings.SplitSeq(strings.Trim(list, ", "), ",") {
+			runners[platforms[0]] = append(runners[platforms[0]], strings.TrimSpace(tag))
+		}
 	}
-	// Corepack would take the day's latest pnpm, or Yarn 1.
-	tool := app.Manager.Tool()
-	if (app.Manager == npm.PNPM || app.Manager == npm.Berry) && !strings.HasPrefix(app.RootManifest.PackageManager, tool+"@") {
-		return fmt.Errorf(`the workflow must know which %s to install; add "packageManager": "%[1]s@VERSION" to %s, with what `+"`%[1]s --version` prints",
-			tool, filepath.Join(app.Root, "package.json"))
+	return runners
+}
+
+// uploads gives each project its environment. Projects that follow one another in one environment share a job.
+func (p *Project) uploads() (uploads []ci.Upload, err error) {
+	projects := inUploadOrder(p.wheels.Cores())
+	all, named := p.Config.CI.Environments()
+	environments := map[string]string{}
+	for project, environment := range named {
+		if !slices.Contains(projects, metadata.NormalizeName(project)) {
+			return nil, setting.Errorf("ci.environment."+project, "no project of the release has that name; they are: %s",
+				strings.Join(projects, ", "))
+		}
+		environments[metadata.NormalizeName(project)] = environment
+	}
+	for _, project := range projects {
+		environment := cmp.Or(environments[project], all, ci.DefaultEnvironment)
+		if len(uploads) == 0 || uploads[len(uploads)-1].Environment != environment {
+			uploads = append(uploads, ci.Upload{Environment: environment})
+		}
+		last := &uploads[len(uploads)-1]
+		last.Projects = append(last.Projects, project)
+	}
+	return uploads, nil
+}
+
+// inUploadOrder names the projects, the runtime first and each SDK after those that it requires.
+func inUploadOrder(cores []metadata.Core) []string {
+	requires := map[string][]string{}
+	for _, core := range cores[1:] {
+		required := []string{cores[0].Name}
+		for _, text := range core.RequiresDist {
+			if requirement, err := metadata.ParseRequirement(text); err == nil {
+				required = append(required, requirement.Name)
+			}
+		}
+		requires[core.Name] = required
+	}
+	requires[cores[0].Name] = nil
+	return publish.Order(requires)
+}
+
+// requireLockFile reports an app that builds from this machine's node_modules, but not from a fresh checkout.
+func (p *Project) requireLockFile(ctx context.Context) error {
+	app, err := npm.FindProject(p.appDir())
+	switch {
+	case err != nil:
+		return err
+	case len(app.App.Dependencies)+len(app.App.OptionalDependencies) == 0:
+		return nil
+	case app.LockFile == "":
+		return fmt.Errorf("the app has dependencies but no lock file, and a release installs only what one pins; "+
+			"run `%s install` in %s, and commit the lock file", app.Manager.Tool(), app.Root)
+	}
+	// This succeeds only for a file that git ignores and does not track.
+	if _, err := git.Run(ctx, app.Root, "check-ignore", "--quiet", "--", filepath.Base(app.LockFile)); err == nil {
+		return fmt.Errorf("git ignores the lock file %s, so a release would be built without it; "+
+			"add it with `git add --force`, and commit it", app.LockFile)
 	}
 	return nil
 }
 
-// Collect checks the wheels in the default folder as a set, and plans their smoke tests. If parts
-// is given, it first gathers the wheels below that folder, where several runners have put theirs.
-func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) {
-	dir := p.WheelDir("")
-	if parts != "" {
-		if err := output.Gather(ctx, parts, dir); err != nil {
-			return ci.Matrix{}, err
-		}
+// fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
+func (p *Project) fitForRunner(app *npm.Project) error {
+	c, tool := p.Config, app.Manager.Tool()
+	handedIn := slices.IndexFunc(c.SDK, func(sdk config.SDK) bool { return sdk.Wheel != "" })
+	// Corepack would take the day's latest pnpm, or Yarn 1.
+	needsPin := app.Manager == npm.PNPM || app.Manager == npm.Berry
+	switch {
+	case handedIn >= 0 && c.App.Build == "":
+		return setting.Errorf(fmt.Sprintf("sdk[%d].wheel", handedIn+1),
+			"the pipeline cannot make this wheel; build it in app.build, or give that [[sdk]] a project instead")
+	case needsPin && !strings.HasPrefix(app.RootManifest.PackageManager, tool+"@"):
+		return fmt.Errorf(`the pipeline must know which %s to install; add "packageManager": "%[1]s@VERSION" to %s, `+
+			"with what `%[1]s --version` prints", tool, filepath.Join(app.Root, "package.json"))
+	case c.CI.Update != "" && p.wrappedTool() == "":
+		return setting.Errorf("ci.update", "%w", errNoWrapper)
+	case c.CI.Update != "" && app.Manager != npm.NPM:
+		return setting.Errorf("ci.update", "`nodewheel update` works with npm's lock file only; remove this key")
 	}
-	// A run may build some targets only. Publishing is what asks for all.
-	var platforms []target.Platform
-	var runtimes []ci.Runtime
-	for _, name := range output.ListWheels(dir) {
-		if on, known := platform.Of(name.Platform); known {
-			platforms, runtimes = append(platforms, on), append(runtimes, ci.Runtime{Platform: on, Tag: name.Platform})
-		}
-	}
-	report, err := p.checkRelease(ctx, dir, platforms)
-	if err == nil {
-		err = report.Err()
-	}
-	if err != nil {
-		return ci.Matrix{}, err
-	}
-	var pythons []string
-	for _, w := range report.Wheels {
-		pythons = append(pythons, w.Metadata.RequiresPython)
-	}
-	return ci.SmokeMatrix(runtimes, pythons)
+	return nil
 }

@@ -8,10 +8,16 @@ type Upstream struct {
 	Locked func() (string, error) // reads the tool's version from the lock file
 }
 
-// CanFollow reports whether a tool's version has a spelling for Python, and whether it is a prerelease.
-func CanFollow(version string) (ok, prerelease bool) {
+// CanFollow reports whether a tool's version has a spelling for Python.
+func CanFollow(version string) bool {
 	n, ok := parseNumber(version)
-	return ok && n.post == 0, n.isPrerelease()
+	return ok && n.post == 0
+}
+
+// IsPrerelease reports an alpha, a beta or a release candidate, in either spelling.
+func IsPrerelease(version string) bool {
+	n, _ := parseNumber(version)
+	return n.isPrerelease()
 }
 
 // lockedUpstream is the version that the followed tool is locked at.
@@ -20,7 +26,7 @@ func (r Rules) lockedUpstream() (number, error) {
 	if err != nil {
 		return number{}, err
 	}
-	if ok, _ := CanFollow(locked); !ok {
+	if !CanFollow(locked) {
 		return number{}, setting.Errorf("tag.follow", "%s is locked at %s, which a Python version cannot spell; "+
 			"choose another with `nodewheel update VERSION`, or remove tag.follow", r.Follow.Name, locked)
 	}

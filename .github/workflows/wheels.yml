@@ -12,13 +12,26 @@ name: acme-agent wheels
   workflow_dispatch:
     inputs:
       targets:
-        description: 'all, or some of: node24-linux-x64,node24-linux-arm64,node24-macos-x64,node24-macos-arm64'
+        description: 'all, or some of: linux-x64,linux-arm64,macos-x64,macos-arm64'
         type: string
         default: all
       publish:
         description: Publish (needs a release tag as the ref, and all targets)
         type: boolean
         default: false
+  workflow_call:
+    inputs:
+      targets:
+        description: 'all, or some of: linux-x64,linux-arm64,macos-x64,macos-arm64'
+        type: string
+        default: all
+    outputs:
+      version:
+        value: ${{ jobs.build.outputs.version }}
+      semver:
+        value: ${{ jobs.build.outputs.semver }}
+      tag:
+        value: ${{ jobs.build.outputs.tag }}
 permissions:
   contents: read
 defaults:
@@ -26,11 +39,14 @@ defaults:
     shell: bash
 jobs:
   build:
-    if: github.event_name != 'pull_request' || github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))
+    if: github.event_name != 'pull_request' || inputs.targets || github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     outputs:
       matrix: ${{ steps.collect.outputs.matrix }}
+      semver: ${{ steps.build.outputs.semver }}
+      tag: ${{ steps.build.outputs.tag }}
+      version: ${{ steps.build.outputs.version }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -42,29 +58,19 @@ jobs:
         with:
           go-version: 1.26.8
           cache: false
-      - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
-        with:
-          path: |-
-            ~/.cache/nodewheel
-            ~/.cache/go-build
-            ~/Library/Caches/nodewheel
-            ~/Library/Caches/go-build
-            ~/go/pkg/mod
-            ~/.npm
-          key: nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.github/workflows/*.yml', 'go.sum', './testdata/agent/package-lock.json') }}
-          restore-keys: nodewheel-${{ github.job }}-${{ runner.os }}-${{ runner.arch }}-
       - name: Install nodewheel
         run: |-
-          go build -C "$GITHUB_WORKSPACE" -o "$RUNNER_TEMP/bin/nodewheel"
-          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+          go build -C . -o "$RUNNER_TEMP/nodewheel/bin/"
+          echo "$RUNNER_TEMP/nodewheel/bin" >> "$GITHUB_PATH"
       - uses: actions/setup-node@48b55a011bda9f5d6aeb4c2d9c7362e8dae4041e # v6.4.0
         with:
           node-version: 24.18.1
           package-manager-cache: false
       - name: Build and check the wheels
+        id: build
         env:
-          TARGETS: ${{ inputs.targets || 'all' }}
-        run: go tool mage build -targets="$TARGETS"
+          BUILD_TARGETS: ${{ inputs.targets || 'all' }}
+        run: go tool mage build -fresh -targets="$BUILD_TARGETS"
       - name: Plan the smoke tests
         id: collect
         run: nodewheel ci collect
@@ -78,13 +84,11 @@ jobs:
           overwrite: true
           compression-level: 0
       - name: Build nodewheel for the smoke tests
-        env:
-          CGO_ENABLED: "0"
         run: |-
-          GOOS=linux GOARCH=amd64 go build -C "$GITHUB_WORKSPACE" -ldflags=-s -o "$RUNNER_TEMP/tools/linux-x64"
-          GOOS=linux GOARCH=arm64 go build -C "$GITHUB_WORKSPACE" -ldflags=-s -o "$RUNNER_TEMP/tools/linux-arm64"
-          GOOS=darwin GOARCH=amd64 go build -C "$GITHUB_WORKSPACE" -ldflags=-s -o "$RUNNER_TEMP/tools/macos-x64"
-          GOOS=darwin GOARCH=arm64 go build -C "$GITHUB_WORKSPACE" -ldflags=-s -o "$RUNNER_TEMP/tools/macos-arm64"
+          CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -C . -ldflags=-s -o "$RUNNER_TEMP/tools/nodewheel-linux-x64"
+          CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -C . -ldflags=-s -o "$RUNNER_TEMP/tools/nodewheel-linux-arm64"
+          CGO_ENABLED=0 GOOS=darwin GOARCH=amd64 go build -C . -ldflags=-s -o "$RUNNER_TEMP/tools/nodewheel-macos-x64"
+          CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -C . -ldflags=-s -o "$RUNNER_TEMP/tools/nodewheel-macos-arm64"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: nodewheel
@@ -101,6 +105,16 @@ jobs:
     runs-on: ${{ matrix.runner }}
     container: ${{ matrix.container }}
     timeout-minutes: 30
+    env:
+      GIT_CONFIG_COUNT: "3"
+      GIT_CONFIG_KEY_0: core.autocrlf
+      GIT_CONFIG_KEY_1: core.eol
+      GIT_CONFIG_KEY_2: core.longpaths
+      GIT_CONFIG_VALUE_0: "false"
+      GIT_CONFIG_VALUE_1: lf
+      GIT_CONFIG_VALUE_2: "true"
+      INTERPRETER: ${{ matrix.interpreter }}
+      TOOL: ${{ matrix.tool }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -120,15 +134,12 @@ jobs:
           name: nodewheel
           path: .nodewheel
       - name: Install and run the wheels
-        env:
-          INTERPRETER: ${{ matrix.interpreter }}
-          PLATFORM: ${{ matrix.platform }}
         run: |-
-          chmod +x "$GITHUB_WORKSPACE/.nodewheel/$PLATFORM"
-          "$GITHUB_WORKSPACE/.nodewheel/$PLATFORM" smoke --python="$INTERPRETER"
+          chmod +x "$GITHUB_WORKSPACE/.nodewheel/$TOOL"
+          "$GITHUB_WORKSPACE/.nodewheel/$TOOL" smoke --python="$INTERPRETER"
   publish:
-    needs: [build, smoke]
-    if: github.ref_type == 'tag' && (github.event_name == 'push' || (github.event_name == 'workflow_dispatch' && inputs.publish))
+    needs: [smoke]
+    if: github.ref_type == 'tag' && (inputs.publish || (github.event_name == 'push' && !inputs.targets))
     runs-on: ubuntu-24.04
     environment: pypi
     concurrency: ${{ github.workflow }} ${{ github.ref }}
@@ -145,10 +156,23 @@ jobs:
         with:
           go-version: 1.26.8
           cache: false
+      - name: Install nodewheel
+        run: |-
+          go build -C . -o "$RUNNER_TEMP/nodewheel/bin/"
+          echo "$RUNNER_TEMP/nodewheel/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: wheels
           path: ./dist-python
+      - name: Sign the wheels
+        env:
+          TWINE_PASSWORD: ${{ secrets.TWINE_PASSWORD }}
+        run: |-
+          if [ -z "${TWINE_PASSWORD:-}" ]; then
+            python3 -m pip install --quiet --only-binary :all: --target "$RUNNER_TEMP/uv" uv==0.14.0
+            "$RUNNER_TEMP/uv/bin/uv" tool run --no-build --exclude-newer 2026-12-24 \
+              --from pypi-attestations==0.0.31 pypi-attestations sign dist-python/*.whl
+          fi
       - name: Publish
         env:
           TWINE_PASSWORD: ${{ secrets.TWINE_PASSWORD }}

@@ -1,8 +1,6 @@
 package github
 
 import (
-	"bytes"
-	"errors"
 	"strings"
 
 	"nodewheel/ci"
@@ -13,60 +11,52 @@ import (
 // The parts of GitHub's workflow syntax that are used, in the order that they are written.
 
 type workflow struct {
-	Name        string  `yaml:"name"`
-	On          ordered `yaml:"on"`
-	Permissions pairs   `yaml:"permissions"`
-	Env         pairs   `yaml:"env,omitempty"`
-	Defaults    ordered `yaml:"defaults,omitempty"`
-	Jobs        ordered `yaml:"jobs"`
+	Name        string     `yaml:"name"`
+	On          ci.Ordered `yaml:"on"`
+	Permissions pairs      `yaml:"permissions"`
+	Env         pairs      `yaml:"env,omitempty"`
+	Defaults    ci.Ordered `yaml:"defaults,omitempty"`
+	Concurrency string     `yaml:"concurrency,omitempty"`
+	Jobs        ci.Ordered `yaml:"jobs"`
 }
 
 type job struct {
-	Name        string   `yaml:"name,omitempty"`
-	Needs       []string `yaml:"needs,omitempty,flow"`
-	If          string   `yaml:"if,omitempty"`
-	Strategy    ordered  `yaml:"strategy,omitempty"`
-	RunsOn      string   `yaml:"runs-on"`
-	Container   string   `yaml:"container,omitempty"`
-	Environment string   `yaml:"environment,omitempty"`
-	Concurrency string   `yaml:"concurrency,omitempty"`
-	Permissions pairs    `yaml:"permissions,omitempty"`
-	Timeout     int      `yaml:"timeout-minutes"`
-	Outputs     pairs    `yaml:"outputs,omitempty"`
-	Steps       []step   `yaml:"steps"`
+	Name        string     `yaml:"name,omitempty"`
+	Needs       []string   `yaml:"needs,omitempty,flow"`
+	If          string     `yaml:"if,omitempty"`
+	Strategy    ci.Ordered `yaml:"strategy,omitempty"`
+	RunsOn      string     `yaml:"runs-on"`
+	Container   string     `yaml:"container,omitempty"`
+	Environment string     `yaml:"environment,omitempty"`
+	Concurrency string     `yaml:"concurrency,omitempty"`
+	Permissions pairs      `yaml:"permissions,omitempty"`
+	Timeout     int        `yaml:"timeout-minutes"`
+	Outputs     pairs      `yaml:"outputs,omitempty"`
+	Env         pairs      `yaml:"env,omitempty"`
+	Steps       []step     `yaml:"steps"`
 }
 
 type step struct {
-	Name string  `yaml:"name,omitempty"`
-	ID   string  `yaml:"id,omitempty"`
-	If   string  `yaml:"if,omitempty"`
-	Uses action  `yaml:"uses,omitempty"`
-	With ordered `yaml:"with,omitempty"`
-	Env  pairs   `yaml:"env,omitempty"`
-	Run  string  `yaml:"run,omitempty"`
+	Name string     `yaml:"name,omitempty"`
+	ID   string     `yaml:"id,omitempty"`
+	If   string     `yaml:"if,omitempty"`
+	Uses action     `yaml:"uses,omitempty"`
+	With ci.Ordered `yaml:"with,omitempty"`
+	Env  pairs      `yaml:"env,omitempty"`
+	Run  string     `yaml:"run,omitempty"`
+
+	own *yaml.Node // a step of the project's, in place of all the above
+}
+
+func (s step) MarshalYAML() (any, error) {
+	if s.own != nil {
+		return s.own, nil
+	}
+	type fields step // has no MarshalYAML
+	return fields(s), nil
 }
 
 type pairs map[string]string
-
-// ordered is a mapping that keeps its order.
-type ordered []struct {
-	key   string
-	value any
-}
-
-func (o ordered) MarshalYAML() (any, error) {
-	mapping := &yaml.Node{Kind: yaml.MappingNode}
-	for _, entry := range o {
-		// Node.Encode goes through text, and so loses the comments.
-		text, err := yaml.Marshal(entry.value)
-		var document yaml.Node
-		if err := errors.Join(err, yaml.Unmarshal(text, &document)); err != nil {
-			return nil, err
-		}
-		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: entry.key}, document.Content[0])
-	}
-	return mapping, nil
-}
 
 // An action is pinned to a commit, since a tag can be moved.
 type action struct{ Name, Commit, Version string }
@@ -76,11 +66,3 @@ func (a action) MarshalYAML() (any, error) {
 }
 
 func lines(commands ...string) string { return strings.Join(commands, "\n") }
-
-func (w workflow) bytes() ([]byte, error) {
-	text := bytes.NewBufferString(ci.Header)
-	encoder := yaml.NewEncoder(text)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(w), encoder.Close())
-	return text.Bytes(), err
-}

@@ -8,23 +8,33 @@ import (
 
 	"nodewheel/internal/cache"
 	"nodewheel/release/scaffold"
+	"nodewheel/release/wrapper"
+	"nodewheel/wheel/metadata"
 )
 
 func (s *session) initCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "init [npm:PACKAGE[@VERSION]]",
 		Short: "write a config, or a whole project around a published npm tool",
-		Long: `Finds the app's entry, build script, workspace and Python packages, and writes
-nodewheel.toml. With npm:PACKAGE, it writes a locked project whose wheels have
-every command of that package. It never overwrites a file.`,
-		Example: examples("init", "-C prettier-wheel init npm:prettier", "init npm:typescript@5"),
+		Long: `Finds the app, its build script and the Python packages, and writes
+nodewheel.toml. Where it cannot know the app or its entry, the config shows the
+choices. With npm:PACKAGE, it writes a locked project whose wheels have every
+command of that package. It never overwrites a file.`,
+		Example: examples("init", "-C prettier-wheel init npm:prettier", "init npm:typescript@5 --name tsc-bin"),
 		Args:    takes(0, 1, "one package"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return s.init(cmd.Context(), args) },
 	}
+	name := cmd.Flags().String("name", "", "the project's `NAME` on the index (default: from package.json)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := metadata.CheckName(*name); err != nil && cmd.Flags().Changed("name") {
+			return usagef("--name: %w", err)
+		}
+		return s.init(cmd.Context(), *name, args)
+	}
+	return cmd
 }
 
-func (s *session) init(ctx context.Context, args []string) error {
-	result, err := scaffoldFor(ctx, s.path("."), args)
+func (s *session) init(ctx context.Context, name string, args []string) error {
+	result, err := scaffoldFor(ctx, s.path("."), name, args)
 	if err != nil {
 		return err
 	}
@@ -38,18 +48,22 @@ func (s *session) init(ctx context.Context, args []string) error {
 	for _, note := range result.Notes {
 		s.warn(note)
 	}
-	s.notef("Next: %s", s.suggestedCommand("build"))
+	if result.Incomplete {
+		s.notef("Next: edit %s, then run %s", lines[0], s.suggestedCommand("build"))
+	} else {
+		s.notef("Next: %s", s.suggestedCommand("build"))
+	}
 	return nil
 }
 
-func scaffoldFor(ctx context.Context, dir string, args []string) (*scaffold.Result, error) {
+func scaffoldFor(ctx context.Context, dir, name string, args []string) (*scaffold.Result, error) {
 	if len(args) == 0 {
-		return scaffold.Config(dir)
+		return scaffold.Config(dir, name)
 	}
-	spec, isPackage := strings.CutPrefix(args[0], "npm:")
+	spec, isPackage := strings.CutPrefix(args[0], wrapper.Scheme)
 	if !isPackage {
 		return nil, usagef("init takes a package as npm:%s, or a folder with -C", spec)
-	} else if err := scaffold.CheckSpec(spec); err != nil {
+	} else if err := wrapper.CheckSpec(spec); err != nil {
 		return nil, usageError{err}
 	}
 	c, err := cache.OpenDefault(ctx)
@@ -57,5 +71,5 @@ func scaffoldFor(ctx context.Context, dir string, args []string) (*scaffold.Resu
 		return nil, err
 	}
 	defer c.Close()
-	return scaffold.Tool(ctx, c, dir, spec)
+	return scaffold.Tool(ctx, c, dir, spec, name)
 }

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"nodewheel/internal/progress"
 	"nodewheel/release"
+	"nodewheel/release/publish"
 )
 
 func (s *session) publishCommand() *cobra.Command {
@@ -20,7 +22,10 @@ files that the index has, so after any failure the same command completes the
 release.
 
 There is no built-in address. Credentials come from TWINE_USERNAME and
-TWINE_PASSWORD, .pypirc, GitLab's job token, or trusted publishing.`,
+TWINE_PASSWORD, .pypirc, GitLab's job token, or trusted publishing.
+
+--dry-run first looks up the project's name on the index. That works before
+there is a tag or a wheel.`,
 		Example: examples("publish --dry-run", "publish --repository testpypi",
 			"publish --repository-url http://localhost:8080/ downloads"),
 		Args: folderOfWheels,
@@ -28,10 +33,14 @@ TWINE_PASSWORD, .pypirc, GitLab's job token, or trusted publishing.`,
 	flags := cmd.Flags()
 	var req release.PublishRequest
 	settings := &req.Settings
-	flags.StringVar(&settings.Flags.RepositoryURL, "repository-url", "", "upload to this `URL` (default: TWINE_REPOSITORY_URL, else the config's)")
-	flags.StringVarP(&settings.Repository, "repository", "r", "", "take the address and credentials from the .pypirc section `NAME`")
-	flags.StringVar(&settings.Flags.IndexURL, "index-url", "", "the `URL` that pip installs from (default: derived from the upload address)")
+	flags.StringVar(&settings.Flags.RepositoryURL, "repository-url", "",
+		"upload to this `URL` (default: TWINE_REPOSITORY_URL, else the config's)")
+	flags.StringVarP(&settings.Repository, "repository", "r", "",
+		"take the address and credentials from the .pypirc section `NAME`")
+	flags.StringVar(&settings.Flags.IndexURL, "index-url", "",
+		"the `URL` that pip installs from (default: derived from the upload address)")
 	flags.StringVar(&settings.Pypirc, "config-file", "", "read this `FILE` in place of ~/.pypirc")
+	flags.StringSliceVar(&req.Only, "only", nil, "upload just the projects in `LIST`; those that they pin must be there")
 	flags.BoolVar(&req.DryRun, "dry-run", false, "make every check, and upload nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 		// An unset shell variable must not send the wheels to whichever address comes next.
@@ -41,6 +50,18 @@ TWINE_PASSWORD, .pypirc, GitLab's job token, or trusted publishing.`,
 			}
 		}
 		req.Dir, settings.Pypirc, settings.Getenv = s.path(first(args)), s.path(settings.Pypirc), os.Getenv
+		if flags.Changed("only") && len(req.Only) == 0 {
+			return usagef("--only is empty")
+		}
+		if req.DryRun { // This comes first, since it needs no tag, no wheels and no right to upload.
+			warnings, err := project.CheckNames(ctx, *settings)
+			if err != nil {
+				warnings = []string{"the project's name could not be looked up: " + err.Error()}
+			}
+			for _, warning := range warnings {
+				s.warn(warning)
+			}
+		}
 		result, err := project.Publish(ctx, req)
 		if err != nil {
 			return err
@@ -56,7 +77,11 @@ TWINE_PASSWORD, .pypirc, GitLab's job token, or trusted publishing.`,
 			s.notef("\nEvery check passed for %s. Nothing was uploaded.", result.RepositoryURL)
 			return nil
 		}
-		s.notef("\n%s is complete on %s", result.Tag, result.IndexURL)
+		if slices.ContainsFunc(result.Files, func(file publish.File) bool { return file.Status == publish.Missing }) {
+			s.notef("\n%s is not complete until the other projects are published too.", result.Tag)
+		} else {
+			s.notef("\n%s is complete on %s", result.Tag, result.IndexURL)
+		}
 		return s.ci.WriteSummary("Published "+result.Tag, []string{"file", "size", "status"}, rows)
 	})
 	return cmd

@@ -9,25 +9,38 @@ import (
 	"nodewheel/tagging"
 )
 
+const tagArgument = "one argument: major, minor, patch, or a version such as 1.2.3"
+
 func (s *session) tagCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "tag major|minor|patch|X.Y.Z",
+		Use:   "tag [major|minor|patch|X.Y.Z]",
 		Short: "cut the next release tag",
-		Long: `Gives HEAD an annotated tag, signed if git is set to sign. It refuses a dirty
-tree, a tag that exists here or on the remote, a version that is not above the
-latest release, and a mismatch with tag.match.`,
-		Example:           examples("tag patch --dry-run", "tag 1.0.0 --push"),
-		Args:              takes(1, 1, "one argument: major, minor, patch, or a version such as 1.2.3"),
+		Long: `Gives HEAD an annotated tag, signed if git is set to sign. It refuses
+uncommitted changes, a tag that exists here or on the remote, a version that is
+not above the latest release, and a mismatch with tag.match.
+
+A wrapper with tag.follow needs no argument. Its tag is the tool's locked
+version or, if that is released, the next X.Y.Z.postN.`,
+		Example:           examples("tag patch --dry-run", "tag 1.0.0 --push", "tag"),
+		Args:              takes(0, 1, tagArgument),
 		ValidArgsFunction: offer("major", "minor", "patch"),
 	}
 	var req tagging.CutRequest
 	cmd.Flags().BoolVar(&req.Push, "push", false, "also push the tag, which starts the release workflow")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "make every check and print the tag, but do not cut it")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
-		req.Dir, req.Rules, req.Next = project.Config.Dir, project.TagRules(), args[0]
-		tag, err := tagging.Cut(ctx, req)
+		// An unset shell variable must not cut a release. Mage, which needs a word, says "next".
+		if req.Next = first(args); req.Next == "" && (len(args) > 0 || project.Config.Tag.Follow == "") {
+			return usagef("tag takes %s", tagArgument)
+		} else if req.Next == "next" {
+			req.Next = ""
+		}
+		tag, warnings, err := project.Cut(ctx, req)
 		if err != nil {
 			return err
+		}
+		for _, warning := range warnings {
+			s.warn(warning)
 		}
 		switch {
 		case req.DryRun:
@@ -44,7 +57,8 @@ latest release, and a mismatch with tag.match.`,
 			s.notef("Tagged commit %.8s. Build the release:\n  %s", tag.Commit, s.suggestedCommand("build", "--targets=all"))
 		}
 		return s.result(map[string]any{
-			"tag": tag.Tag, "version": tag.PEP440, "semver": tag.SemVer, "commit": tag.Commit, "created": !req.DryRun, "pushed": req.Push && !req.DryRun,
+			"tag": tag.Tag, "version": tag.PEP440, "semver": tag.SemVer, "commit": tag.Commit,
+			"created": !req.DryRun, "pushed": req.Push && !req.DryRun,
 		}, tag.Tag)
 	})
 	return cmd

@@ -49,30 +49,41 @@ func checkOrigin(wheels []Wheel, tag, commit string) error {
 
 // byProject groups the wheels so that each project follows those that it pins: the runtime first, the SDKs last.
 func byProject(wheels []Wheel) ([][]Wheel, error) {
-	waiting := map[string][]Wheel{}
+	grouped := map[string][]Wheel{}
 	byName := func(a, b Wheel) int { return strings.Compare(a.name(), b.name()) }
 	for _, wheel := range slices.SortedFunc(slices.Values(wheels), byName) {
 		project := metadata.NormalizeName(wheel.Metadata.Name)
-		waiting[project] = append(waiting[project], wheel)
+		grouped[project] = append(grouped[project], wheel)
 	}
-	if len(waiting) == 0 {
+	if len(grouped) == 0 {
 		return nil, errors.New("there are no wheels to publish")
 	}
+	pins := map[string][]string{}
+	for project, wheels := range grouped {
+		pins[project] = wheels[0].Provenance.Pins
+	}
 	var ordered [][]Wheel
+	for _, project := range Order(pins) {
+		ordered = append(ordered, grouped[project])
+	}
+	return ordered, nil
+}
+
+// Order lists projects, by their normalized names, so that each follows those of them that it requires.
+func Order(requires map[string][]string) (ordered []string) {
+	waiting := slices.Sorted(maps.Keys(requires))
 	for len(waiting) > 0 {
-		projects := slices.Sorted(maps.Keys(waiting))
-		next := slices.IndexFunc(projects, func(project string) bool {
-			return !slices.ContainsFunc(waiting[project][0].Provenance.Pins, func(pin string) bool {
-				pin = metadata.NormalizeName(pin)
-				return pin != project && waiting[pin] != nil
+		next := slices.IndexFunc(waiting, func(project string) bool {
+			return !slices.ContainsFunc(waiting, func(other string) bool {
+				return other != project && isAmong(other, requires[project])
 			})
 		})
 		// SDKs that pin each other have no right order. The runtime pins nothing, so it has gone by then.
-		project := projects[max(next, 0)]
-		ordered = append(ordered, waiting[project])
-		delete(waiting, project)
+		next = max(next, 0)
+		ordered = append(ordered, metadata.NormalizeName(waiting[next]))
+		waiting = slices.Delete(waiting, next, next+1)
 	}
-	return ordered, nil
+	return ordered
 }
 
 // chosen keeps the named projects, or all if none is named.

@@ -7,38 +7,36 @@ import (
 	"strings"
 	"text/template"
 
-	"nodewheel/exe/nodedist"
+	"nodewheel/exe/target"
 	"nodewheel/release/config"
 )
 
 // settings is what a new config says. Empty fields are left out, or shown as examples.
 type settings struct {
-	Dir, Entry, Build string
-	Commands          map[string]string
-	Name              string
-	Targets           []string
-	RuntimeName       string
-	RuntimeProject    string
-	SDKs              []string
-	Hooked            []string // the Python projects that have a build hook
-	Command           string   // for the example of a smoke test
+	Apps     []app // the user chooses among several; a wrapper has none
+	Commands map[string]string
+	Command  string // for the example of a smoke test
+
+	Name    string
+	SetName bool // otherwise it is only shown
+	Targets []string
+
+	RuntimeName, RuntimeProject string
+	SDKs                        []string
+	Hooked                      []string // the Python projects that have a build hook
+
+	Follow      string
+	Prereleases bool
 }
 
 //go:embed nodewheel.toml.tmpl
 var configText string
 
-var bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-
 var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{
-	"value": func(value any) string { return encode(value, "") },
-	"node":  func() string { return nodedist.DefaultVersion },
+	"key":   config.Key,
+	"value": config.Value,
+	"node":  func() string { return target.DefaultNode },
 	"has":   slices.Contains[[]string],
-	"key": func(key string) string {
-		if bareKey.MatchString(key) {
-			return key
-		}
-		return encode(key, "")
-	},
 }).Parse(configText))
 
 func (s settings) file() (file, error) {

@@ -14,52 +14,66 @@ import (
 	"strings"
 
 	"nodewheel/exe/npm"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/release/config"
 )
 
-// Config writes a config for the app in dir, or in a folder below it.
-func Config(dir string) (*Result, error) {
+// Config writes a config for the app in dir, or in a folder below it. Where the package.json files leave open which
+// is the app or what starts it, the config shows the choices as comments. projectName is the name on the index; ""
+// is the default.
+func Config(dir, projectName string) (*Result, error) {
 	if err := refuseExisting(dir, config.FileName); err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("%w; name the app's folder with -C", err)
 	}
-	result := &Result{}
 	packages, pythons := survey(dir)
-	appDir, others, err := chooseApp(dir, packages)
+	apps, err := findApps(dir, packages)
 	if err != nil {
 		return nil, err
 	}
-	if len(others) > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("took %s for the app; set app.dir if it is one of: %s", appDir, strings.Join(others, ", ")))
+	result, manifest := &Result{Incomplete: len(apps) > 1 || !apps[0].HasBin}, apps[0].manifest
+	s := settings{Apps: apps, Name: exeName(manifest, filepath.Base(filepath.Join(dir, apps[0].Dir)))}
+	s.Targets, s.Command = target.Names(target.Supported()), mainCommand(manifest.Bin, s.Name)
+	if len(apps) > 1 {
+		result.notef("%d packages could be the app; choose one with app.dir, as the config shows", len(apps))
+	} else if !apps[0].HasBin {
+		result.notef(`package.json has no "bin"; set app.entry to the file that you run with node, as the config shows`)
 	}
-	project, err := npm.FindProject(filepath.Join(dir, appDir))
-	if err != nil {
+	if err := s.addPython(dir, pythons, result); err != nil {
 		return nil, err
 	}
-	s := settings{Build: buildCommand(project), Name: exeName(project.App, filepath.Base(project.AppDir))}
-	if appDir != "." {
-		s.Dir = appDir
+	if len(apps) == 1 {
+		s.settleName(manifest)
 	}
-	s.Command = mainCommand(project.App.Bin, s.Name)
-	if len(project.App.Bin) == 0 {
-		if s.Entry = findEntry(project.AppDir, project.App); s.Entry == "" {
-			return nil, fmt.Errorf(`cannot tell which file starts the app; name it in the "bin" of %s`, filepath.Join(dir, appDir, "package.json"))
-		}
+	if projectName != "" && s.RuntimeProject != "" {
+		return nil, fmt.Errorf("the pyproject.toml in %s names the project already; change it there, "+
+			"and leave out --name", s.RuntimeProject)
 	}
-	notes, err := s.addPython(dir, pythons)
-	if err != nil {
-		return nil, err
-	}
-	result.Notes = append(result.Notes, notes...)
+	s.RuntimeName = cmp.Or(projectName, s.RuntimeName)
 	f, err := s.file()
 	if err != nil {
 		return nil, err
 	}
 	result.Files, err = write(dir, f)
 	return result, err
+}
+
+// settleName keeps the wheel's commands as they are without a config. exe.name would rename one, so it is set only
+// where the package's name cannot serve. A better name than the default goes to the project on the index alone.
+func (s *settings) settleName(m *npm.Manifest) {
+	switch byDefault := path.Base(m.Name); {
+	case m.Name == "" || !payload.IsSafeName(byDefault):
+		s.Name, s.SetName = safeName(s.Command), true
+	case s.Name == byDefault || s.RuntimeName != "":
+	case len(s.SDKs) > 0:
+		s.RuntimeName = s.Name + "-runtime-bin"
+	default:
+		s.RuntimeName = s.Name
+	}
 }
 
 // foreignFolders hold other people's projects, or ones that are not released.
@@ -90,48 +104,56 @@ func survey(dir string) (packages, pythons []string) {
 	return packages, pythons
 }
 
-// chooseApp prefers dir itself, then a package below it that has a command, then one that has an entry.
-func chooseApp(dir string, packages []string) (app string, others []string, err error) {
-	ranks := map[string]int{}
-	for _, folder := range packages {
-		m, err := npm.ReadManifest(filepath.Join(dir, folder))
-		if err != nil {
-			return "", nil, err
-		}
-		workspace := len(m.Workspaces) > 0 || files.Exists(dir, folder, "pnpm-workspace.yaml") && len(packages) > 1
-		runs := findEntry(filepath.Join(dir, folder), m) != ""
-		switch isApp := len(m.Bin) > 0 || runs && !workspace; {
-		case folder == "." && isApp:
-			return ".", nil, nil
-		case len(m.Bin) > 0 && (strings.HasSuffix(folder, "cli") || strings.HasPrefix(folder, "apps/")):
-			ranks[folder] = 4
-		case len(m.Bin) > 0:
-			ranks[folder] = 3
-		case runs && m.Scripts["start"] != "":
-			ranks[folder] = 2
-		case runs:
-			ranks[folder] = 1
-		}
-	}
+// An app is a package that could be the one to release.
+type app struct {
+	Dir, Build string
+	HasBin     bool
+	Entry      string // a suggestion, for a package without "bin"
+
+	manifest *npm.Manifest
+}
+
+// findApps lists the candidates. A package in dir itself is the app, unless it is only a workspace's root. Below it,
+// packages with commands come before all others.
+func findApps(dir string, packages []string) ([]app, error) {
 	if len(packages) == 0 {
-		return "", nil, errors.New("there is no package.json in " + dir + "; run init in the app's folder, or wrap a published tool with `nodewheel init npm:PACKAGE`")
+		return nil, errors.New("there is no package.json in " + dir + "; run init in the app's folder, " +
+			"or wrap a published tool with `nodewheel init npm:PACKAGE`")
 	}
-	if len(ranks) == 0 {
-		return slices.Min(packages), nil, nil
+	var withBin, others []app
+	for _, folder := range packages {
+		project, err := npm.FindProject(filepath.Join(dir, folder))
+		if err != nil {
+			return nil, err
+		}
+		m, entry := project.App, findEntry(project.AppDir, project.App)
+		found := app{Dir: folder, Build: buildCommand(project), HasBin: len(m.Bin) > 0, Entry: cmp.Or(entry, "FILE.js"), manifest: m}
+		workspace := len(m.Workspaces) > 0 || files.Exists(dir, folder, "pnpm-workspace.yaml")
+		switch runs := found.HasBin || entry != "" && !workspace; {
+		case len(packages) == 1, folder == "." && runs:
+			return []app{found}, nil
+		case found.HasBin:
+			withBin = append(withBin, found)
+		case folder != ".":
+			others = append(others, found)
+		}
 	}
-	ranked := slices.SortedFunc(maps.Keys(ranks), func(a, b string) int { return cmp.Or(ranks[b]-ranks[a], strings.Compare(a, b)) })
-	least := min(ranks[ranked[0]], 3)
-	return ranked[0], slices.DeleteFunc(ranked[1:], func(folder string) bool { return ranks[folder] < least }), nil
+	if len(withBin) > 0 {
+		return withBin, nil
+	}
+	return others, nil
 }
 
 var startsNode = regexp.MustCompile(`(?:^|\s)node(?:\s+--?[\w-]+(?:=\S+)?)*\s+([\w./-]+\.[cm]?[jt]s)(?:\s|$)`)
 
-// findEntry finds the file that starts a package with no "bin". A build may have yet to write it.
+// findEntry suggests the file that starts a package with no "bin". A build may have yet to write it.
 func findEntry(dir string, m *npm.Manifest) string {
 	if match := startsNode.FindStringSubmatch(m.Scripts["start"]); match != nil {
 		return path.Clean(match[1])
 	}
-	candidates := []string{"cli.js", "index.js", "index.mjs", "main.js", "server.js", "app.js", "src/cli.js", "src/index.js", "src/main.js"}
+	candidates := []string{
+		"cli.js", "index.js", "index.mjs", "main.js", "server.js", "app.js", "src/cli.js", "src/index.js", "src/main.js",
+	}
 	if m.Main != "" {
 		candidates = append([]string{m.Main, m.Main + ".js", m.Main + "/index.js"}, candidates...)
 		if m.Scripts["build"] != "" && path.Ext(m.Main) != "" {
@@ -152,11 +174,11 @@ func buildCommand(p *npm.Project) string {
 	up, _ := filepath.Rel(p.AppDir, p.Root) // Both are absolute.
 	switch {
 	case up != "." && p.RootManifest.Scripts["build"] != "":
-		return "cd " + up + " && " + run
+		return "cd " + filepath.ToSlash(up) + " && " + run
 	case p.App.Scripts["build"] == "":
 		return ""
 	case up != "." && p.Manager == npm.PNPM:
-		return "pnpm --filter '{.}...' run build"
+		return `pnpm --filter "{.}..." run build` // Windows' shell knows no single quotes.
 	case up != "." && p.Manager == npm.Berry:
 		return "yarn workspaces foreach --recursive --topological-dev run build"
 	}

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,7 +15,7 @@ import (
 var runtimeName = regexp.MustCompile(`^(?i)([\w.-]+[-_.]runtime([-_.]bin)?)($|[^\w.-])`)
 
 // addPython sorts the Python projects into SDKs and the runtime that they require.
-func (s *settings) addPython(dir string, folders []string) (notes []string, err error) {
+func (s *settings) addPython(dir string, folders []string, result *Result) error {
 	for _, folder := range folders {
 		var file struct {
 			Project struct {
@@ -25,7 +24,7 @@ func (s *settings) addPython(dir string, folders []string) (notes []string, err 
 			}
 		}
 		if err := textfile.TOML(filepath.Join(dir, folder, "pyproject.toml"), &file); err != nil {
-			return nil, err
+			return err
 		}
 		if file.Project.Name == "" {
 			continue // It holds only tools' settings.
@@ -34,11 +33,12 @@ func (s *settings) addPython(dir string, folders []string) (notes []string, err 
 		_, err := pyproject.Load(filepath.Join(dir, folder), false)
 		if refusal, refused := errors.AsType[*pyproject.BackendError](err); refused && refusal.Hook {
 			s.Hooked = append(s.Hooked, folder)
-			notes = append(notes, fmt.Sprintf("the Python project in %s has a build hook, which nodewheel does not run; see skip-hooks in the config", folder))
+			result.notef("the Python project in %s has a build hook, which nodewheel does not run; "+
+				"see skip-hooks in the config", folder)
 			err = nil
 		}
 		if err != nil {
-			notes = append(notes, fmt.Sprintf("left out the Python project in %s: %v", folder, err))
+			result.notef("left out the Python project in %s: %v", folder, err)
 		} else if runtimeName.MatchString(file.Project.Name) && s.RuntimeProject == "" {
 			s.RuntimeProject = folder
 		} else {
@@ -46,11 +46,12 @@ func (s *settings) addPython(dir string, folders []string) (notes []string, err 
 		}
 		// Other people's packages are called runtimes too.
 		ours := func(requirement string) bool {
-			return runtimeName.MatchString(requirement) && (strings.HasPrefix(requirement, s.Name) || strings.Contains(requirement, "runtime-bin"))
+			namedLikeOurs := strings.HasPrefix(requirement, s.Name) || strings.Contains(requirement, "runtime-bin")
+			return runtimeName.MatchString(requirement) && namedLikeOurs
 		}
 		if i := slices.IndexFunc(file.Project.Dependencies, ours); i >= 0 {
 			s.RuntimeName = runtimeName.FindStringSubmatch(file.Project.Dependencies[i])[1]
 		}
 	}
-	return notes, nil
+	return nil
 }

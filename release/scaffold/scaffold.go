@@ -3,20 +3,23 @@
 package scaffold
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // A Result says what was written.
 type Result struct {
 	Files []string `json:"files"`
-	Notes []string `json:"notes,omitempty"` // guesses for the user to check
+	Notes []string `json:"notes,omitempty"` // what the user must check or decide
+	// Incomplete says that the config cannot be built until the user has edited it.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+func (r *Result) notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
 // A file is one to write. With extend, its text is added to a file that already exists.
@@ -28,7 +31,8 @@ type file struct {
 func refuseExisting(dir string, names ...string) error {
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return fmt.Errorf("%s already exists, and init never overwrites a file; remove it, or name another folder with -C", filepath.Join(dir, name))
+			return fmt.Errorf("%s already exists, and init never overwrites a file; "+
+				"remove it, or name another folder with -C", filepath.Join(dir, name))
 		}
 	}
 	return nil
@@ -63,14 +67,4 @@ func write(dir string, files ...file) (written []string, err error) {
 		written = append(written, path)
 	}
 	return written, nil
-}
-
-// encode spells a value as JSON. A string or a list of strings is also valid TOML.
-func encode(value any, indent string) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	_ = encoder.Encode(value) // Only plain data comes here.
-	return strings.ReplaceAll(strings.TrimSuffix(text.String(), "\n"), "\x7f", `\u007f`)
 }

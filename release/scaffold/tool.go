@@ -1,36 +1,27 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"nodewheel/exe/lockfile"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
-	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/internal/files"
-	"nodewheel/internal/proc"
-	"nodewheel/internal/progress"
 	"nodewheel/release/config"
+	"nodewheel/release/wrapper"
+	"nodewheel/tagging"
 )
 
-// shallowInstall lays the tool out as a global install does. A tool that finds a dependency
-// missing from its own node_modules may go on to load one from the working folder.
-const shallowInstall = "install-strategy=shallow"
-
-// wrapper is the package.json of a project around a tool.
-type wrapper struct {
+// wrapperManifest is the package.json of a project around a tool.
+type wrapperManifest struct {
 	Name         string            `json:"name"`
 	Version      string            `json:"version,omitempty"`
 	Private      bool              `json:"private"`
@@ -42,156 +33,112 @@ type wrapper struct {
 	AllowScripts map[string]bool   `json:"allowScripts,omitempty"`
 }
 
-// CheckSpec refuses what is not PACKAGE or PACKAGE@VERSION.
-func CheckSpec(spec string) error {
+// Tool writes a locked project in dir around a published package. spec has passed wrapper.CheckSpec.
+// projectName is the name on the index; "" is the default.
+func Tool(ctx context.Context, c *cache.Cache, dir, spec, projectName string) (*Result, error) {
+	if err := refuseExisting(dir, config.FileName, wrapper.ManifestName, wrapper.LockName); err != nil {
+		return nil, err
+	}
+	scratch, err := wrapper.NewScratch(ctx, c, dir, nodedist.Source{Version: target.DefaultNode})
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Close()
 	name, versions := npm.SplitSpec(spec)
-	isPathOrURL := strings.ContainsAny(versions, `:/\`) || strings.HasPrefix(versions, ".")
-	if !npm.ValidName(name) || name[0] == '-' || isPathOrURL {
-		return fmt.Errorf("%q is not an npm package; write npm:NAME or npm:NAME@VERSION", spec)
+	project := wrapperManifest{
+		Name: safeName(path.Base(name)) + "-wheel", Private: true, Files: []string{},
+		Dependencies: map[string]string{name: cmp.Or(versions, "latest")},
 	}
-	return nil
-}
-
-// Tool writes a locked project in dir around a published package. spec has passed CheckSpec.
-func Tool(ctx context.Context, c *cache.Cache, dir, spec string) (*Result, error) {
-	if err := refuseExisting(dir, config.FileName, "package.json", "package-lock.json"); err != nil {
+	if err := lock(ctx, scratch, project); err != nil {
 		return nil, err
 	}
-	if err := proc.Require("npm", "lock "+spec+" and its dependencies"); err != nil {
-		return nil, err
-	}
-	scratch, err := c.TempDir()
+	tool, err := scratch.Tool(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	l, err := newLocker(ctx, c, dir, scratch)
+	result, about := &Result{}, tool.Manifest
+	s, err := toolSettings(tool, result)
 	if err != nil {
 		return nil, err
 	}
-	name, versions := npm.SplitSpec(spec)
-	project := wrapper{Name: safeName(path.Base(name)) + "-wheel", Private: true, Files: []string{}, Dependencies: map[string]string{name: cmp.Or(versions, "latest")}}
-	tool, err := l.resolve(ctx, project, name)
-	if err != nil {
-		return nil, err
-	}
-	project.Version, project.Description, project.License, project.Homepage = tool.Version, tool.Description, tool.License, tool.Homepage
-	project.Dependencies[name] = tool.Version
-	result := &Result{}
-	if tool.HasInstallScript() {
+	s.RuntimeName = projectName
+	project.Version, project.Dependencies[name] = tool.Version, tool.Version
+	project.Description, project.License, project.Homepage = about.Description, about.License, about.Homepage
+	if about.HasInstallScript() {
 		project.AllowScripts = map[string]bool{name: true} // The tool was asked for by name; its dependencies were not.
-		ignored, err := proc.Command{Args: []string{"npm", "config", "get", "ignore-scripts"}, Dir: scratch}.Output(ctx)
+		ignored, err := scratch.NPM(ctx, "config", "get", "ignore-scripts")
 		if err != nil {
 			return nil, err
 		}
 		// With platform packages, the script is seldom more than a short cut to their program.
-		if strings.TrimSpace(ignored) == "true" && len(tool.OptionalDependencies) == 0 {
-			result.Notes = append(result.Notes, fmt.Sprintf("npm's ignore-scripts will skip the install script of %s; if that fetches its program, build with npm_config_ignore_scripts=false", name))
+		if strings.TrimSpace(ignored) == "true" && len(about.OptionalDependencies) == 0 {
+			result.notef("npm's ignore-scripts will skip the install script of %s; "+
+				"if that fetches its program, build with npm_config_ignore_scripts=false", name)
 		}
 	}
-	s, err := toolSettings(name, tool, result)
-	if err != nil {
+	if err := lock(ctx, scratch, project); err != nil {
 		return nil, err
 	}
-	settingsFile, err := s.file()
-	if err != nil {
-		return nil, err
-	}
-	lock, err := l.lock(ctx, project)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	result.Files, err = write(dir,
-		settingsFile,
-		file{name: "package.json", text: encode(project, "  ") + "\n"},
-		file{name: "package-lock.json", text: lock},
-		file{name: ".npmrc", text: "# Keeps the tool's dependencies below it, as a global install does.\n" + shallowInstall + "\n", extend: true},
-		file{name: ".gitignore", text: "node_modules/\n", extend: true})
+	result.Files, err = writeWrapper(dir, scratch.Dir, s)
 	return result, err
 }
 
-func toolSettings(name string, tool *npm.Manifest, result *Result) (settings, error) {
-	s := settings{Name: exeName(tool, name), Commands: map[string]string{}}
-	for _, command := range slices.Sorted(maps.Keys(tool.Bin)) {
-		if payload.IsSafeName(command) {
-			s.Commands[command] = path.Join("node_modules", name, tool.Bin[command])
-		} else {
-			result.Notes = append(result.Notes, fmt.Sprintf("left out %q, which cannot name a console command", command))
-		}
+// lock makes project the scratch copy's package.json, and locks it.
+func lock(ctx context.Context, scratch *wrapper.Scratch, project wrapperManifest) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(project); err != nil {
+		return err
 	}
-	if len(s.Commands) == 0 {
-		return s, fmt.Errorf(`%s@%s has no command in its "bin", so there is nothing to run; its command line may be a package of its own`, name, tool.Version)
+	if err := os.WriteFile(filepath.Join(scratch.Dir, wrapper.ManifestName), text.Bytes(), 0o600); err != nil {
+		return err
 	}
-	s.Command = mainCommand(s.Commands, s.Name)
-	all := target.Default()
-	supported := slices.DeleteFunc(slices.Clone(all), func(p target.Platform) bool { return !tool.Platforms.Allow(p) })
-	if len(supported) < len(all) {
-		s.Targets = target.Names(supported)
+	return scratch.Lock(ctx, "--"+wrapper.ShallowInstall)
+}
+
+func toolSettings(tool *wrapper.Tool, result *Result) (settings, error) {
+	s := settings{Name: exeName(tool.Manifest, tool.Name), SetName: true, Targets: target.Names(tool.Platforms())}
+	commands, unfit := tool.Commands()
+	for _, name := range unfit {
+		result.notef("left out %q, which cannot name a console command", name)
+	}
+	switch {
+	case len(commands) == 0:
+		return s, fmt.Errorf(`%s@%s has no command in its "bin", so there is nothing to run; `+
+			"its command line may be a package of its own", tool.Name, tool.Version)
+	case len(s.Targets) == 0:
+		return s, fmt.Errorf("%s@%s runs on none of the platforms that nodewheel builds for", tool.Name, tool.Version)
+	}
+	s.Commands, s.Command = commands, mainCommand(commands, s.Name)
+	if tagging.CanFollow(tool.Version) {
+		s.Follow, s.Prereleases = wrapper.Scheme+tool.Name, tagging.IsPrerelease(tool.Version)
+	} else {
+		result.notef("a Python version cannot spell %s, so the config has no tag.follow, and you choose each version",
+			tool.Version)
 	}
 	return s, nil
 }
 
-// A locker runs npm in a scratch project, so that a failure leaves the user's folder as it was.
-type locker struct {
-	cache *cache.Cache
-	dir   string
-	node  nodedist.Node
-}
-
-func newLocker(ctx context.Context, c *cache.Cache, userDir, scratch string) (*locker, error) {
-	err := files.Copy(filepath.Join(userDir, ".npmrc"), filepath.Join(scratch, ".npmrc"), 0o600)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if err := os.WriteFile(filepath.Join(scratch, "package.json"), []byte("{}"), 0o644); err != nil {
-		return nil, err
-	}
-	host, err := target.Host()
+func writeWrapper(dir, scratch string, s settings) ([]string, error) {
+	settingsFile, err := s.file()
 	if err != nil {
 		return nil, err
 	}
-	// npm chooses versions whose "engines" fit the Node that it runs under.
-	node, err := nodedist.Source{Version: nodedist.DefaultVersion, Dir: scratch}.Get(ctx, c, host)
-	return &locker{cache: c, dir: scratch, node: node}, err
-}
-
-// lock brings the scratch project's lock file up to date with project, and returns its text.
-func (l *locker) lock(ctx context.Context, project wrapper) (string, error) {
-	defer progress.Start(ctx, "lock the dependencies", 0).End()
-	if err := os.WriteFile(filepath.Join(l.dir, "package.json"), []byte(encode(project, "  ")), 0o644); err != nil {
-		return "", err
+	all := []file{settingsFile}
+	for _, name := range []string{wrapper.ManifestName, wrapper.LockName} {
+		text, err := os.ReadFile(filepath.Join(scratch, name))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, file{name: name, text: string(text)})
 	}
-	args := []string{"npm", "install", "--package-lock-only", "--package-lock", "--" + shallowInstall, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"}
-	if _, err := (proc.Command{Args: args, Dir: l.dir, Env: []string{proc.PathWith(filepath.Dir(l.node.Binary))}}).Output(ctx); err != nil {
-		return "", fmt.Errorf("npm cannot lock the package; check its name and version: %w", err)
-	}
-	text, err := os.ReadFile(filepath.Join(l.dir, "package-lock.json"))
-	return string(text), err
-}
-
-// resolve locks project, and returns the package.json of its dependency on name.
-func (l *locker) resolve(ctx context.Context, project wrapper, name string) (*npm.Manifest, error) {
-	if _, err := l.lock(ctx, project); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	lock, err := lockfile.Read(&npm.Project{Root: l.dir, Manager: npm.NPM, LockFile: filepath.Join(l.dir, "package-lock.json"), RootManifest: &npm.Manifest{}})
-	if err != nil {
-		return nil, err
-	}
-	entry := lock.Dependency(lock.Folder("."), name, "")
-	if entry == nil {
-		return nil, fmt.Errorf("npm did not lock %s; check npm's own settings (`npm config list`)", name)
-	}
-	dirs, err := npm.Fetch(ctx, l.cache, l.dir, []npm.Release{entry.Release()})
-	if err != nil {
-		return nil, err
-	}
-	tool, err := npm.ReadManifest(dirs[0])
-	if err == nil {
-		tool.Version = entry.Version
-	}
-	return tool, err
+	const npmrc = "# Keeps the tool's dependencies below it, as a global install does.\n" + wrapper.ShallowInstall + "\n"
+	return write(dir, append(all,
+		file{name: ".npmrc", text: npmrc, extend: true},
+		file{name: ".gitignore", text: "node_modules/\n", extend: true})...)
 }

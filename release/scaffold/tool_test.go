@@ -45,12 +45,12 @@ func TestTool(t *testing.T) {
 
 	dir := toolbox.Tree(t, map[string]string{".gitignore": "mine"})
 	for spec, part := range map[string]string{"@acme/cli": "2.0.0 has no command", "absent": "check its name"} {
-		if _, err := scaffold.Tool(t.Context(), c, dir, spec); err == nil || !strings.Contains(err.Error(), part) {
+		if _, err := scaffold.Tool(t.Context(), c, dir, spec, ""); err == nil || !strings.Contains(err.Error(), part) {
 			t.Errorf("%s: got %v", spec, err)
 		}
 	}
 	t.Setenv("npm_config_ignore_scripts", "true")
-	result, err := scaffold.Tool(t.Context(), c, dir, "@acme/cli@1")
+	result, err := scaffold.Tool(t.Context(), c, dir, "@acme/cli@1", "acme-bin")
 	must(t, err)
 	if !strings.Contains(strings.Join(result.Notes, ""), "skip the install script of @acme/cli") {
 		t.Errorf("the notes are %q", result.Notes)
@@ -61,8 +61,8 @@ func TestTool(t *testing.T) {
 	project, err := npm.FindProject(dir)
 	must(t, err)
 	ignored, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
-	got := []any{settings.Exe.Name, len(settings.Exe.Targets), settings.App.Commands, project.App.Description, project.App.License, project.App.Dependencies, string(ignored)}
-	want := []any{"acme", 2, map[string]string{"acme": "node_modules/@acme/cli/a.js", "acme.old": "node_modules/@acme/cli/b.js", "aardvark": "node_modules/@acme/cli/b.js"},
+	got := []any{settings.Tag.Follow, settings.Runtime.Name, settings.Exe.Name, len(settings.Exe.Targets), settings.App.Commands, project.App.Description, project.App.License, project.App.Dependencies, string(ignored)}
+	want := []any{"npm:@acme/cli", "acme-bin", "acme", 2, map[string]string{"acme": "node_modules/@acme/cli/a.js", "acme.old": "node_modules/@acme/cli/b.js", "aardvark": "node_modules/@acme/cli/b.js"},
 		`a "tool"`, "MIT", map[string]string{"@acme/cli": "1.2.3"}, "mine\nnode_modules/\n"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

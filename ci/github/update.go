@@ -1,0 +1,84 @@
+package github
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"nodewheel/ci"
+)
+
+// The update workflow builds and smoke-tests before it opens the pull request. GitHub runs no checks on its own for a
+// pull request that a workflow opens. The new commit goes from job to job as a git bundle, so that only the last job,
+// which runs none of the tool's code, may push.
+
+// A version is proposed once, even if its pull request was closed.
+const commitUpdate = `branch="$BRANCH_PREFIX-$VERSION"
+proposed=$(gh pr list --head "$branch" --state all --json isCrossRepository --jq '.[] | select(.isCrossRepository | not)')
+if [ -z "$proposed" ]; then
+  git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+    commit --quiet --all --message "Update $TOOL to $VERSION"
+  git bundle create "$RUNNER_TEMP/update/commit" HEAD~..HEAD
+  echo "branch=$branch" >> "$GITHUB_OUTPUT"
+fi`
+
+const applyUpdate = `git fetch --quiet "$RUNNER_TEMP/update/commit" HEAD
+git checkout --quiet FETCH_HEAD`
+
+const openPullRequest = `gh auth setup-git
+git push --force origin "HEAD:refs/heads/$BRANCH"
+{
+  sed 's/^/    /' "$RUNNER_TEMP/update/changes"
+  echo
+  echo "The wheels were built and smoke-tested in $RUN"
+} | gh pr create --base "$BASE" --head "$BRANCH" --title "$(git log -1 --format=%s)" --body-file -`
+
+func (w writer) update() workflow {
+	const folder, found = "${{ runner.temp }}/update", "steps.commit.outputs.branch"
+	const token = "${{ github.token }}"
+	keep := upload("update", folder, forThisRun)
+	keep.If = found
+	permissions := pairs{"contents": "read", "pull-requests": "read"}
+	for name, level := range w.secretPermissions() {
+		permissions[name] = level
+	}
+	update := job{
+		RunsOn: linuxRunner, Timeout: 30, Permissions: permissions, Outputs: pairs{"branch": "${{ " + found + " }}"},
+		Steps: slices.Concat(w.start(checkout), w.prepare(), []step{
+			{
+				Name: "Lock the newest version", ID: "update", Env: w.secrets(),
+				Run: lines(`mkdir "$RUNNER_TEMP/update"`, `nodewheel update | tee "$RUNNER_TEMP/update/changes"`),
+			},
+			{Name: "Commit it", ID: "commit", If: "steps.update.outputs.version", Run: commitUpdate, Env: pairs{
+				"GH_TOKEN": token, "BRANCH_PREFIX": "update/" + w.Name,
+				"TOOL": "${{ steps.update.outputs.tool }}", "VERSION": "${{ steps.update.outputs.version }}",
+			}},
+			keep,
+		}),
+	}
+	w.afterCheckout = []step{download("update", folder), {Name: "Check out the update", Run: applyUpdate}}
+	propose := job{
+		Needs: []string{"update", "smoke"}, RunsOn: linuxRunner, Timeout: 15,
+		Permissions: pairs{"contents": "write", "pull-requests": "write"},
+		Steps: slices.Concat([]step{checkout}, w.afterCheckout, []step{{
+			Name: "Open the pull request", Run: openPullRequest, Env: pairs{
+				"GH_TOKEN": token, "BRANCH": "${{ needs.update.outputs.branch }}", "BASE": "${{ github.ref_name }}",
+				"RUN": "${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}",
+			},
+		}}),
+	}
+	on := ci.Map("schedule", []pairs{{"cron": w.schedule()}}, "workflow_dispatch", pairs{})
+	checks := w.buildAndSmoke([]string{"update"}, "needs.update.outputs.branch", "all")
+	result := w.workflow("update", on, slices.Concat(ci.Map("update", update), checks, ci.Map("pull-request", propose)))
+	result.Concurrency = "${{ github.workflow }}"
+	return result
+}
+
+// schedule gives each project a minute of its own, since GitHub delays and drops runs at the start of an hour.
+func (w writer) schedule() string {
+	day := "*"
+	if w.Update == "weekly" {
+		day = "1"
+	}
+	return fmt.Sprintf("%d 5 * * %s", 10+crc32.ChecksumIEEE([]byte(w.Name))%45, day)
+}

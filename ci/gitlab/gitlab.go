@@ -1,0 +1,90 @@
+// Package gitlab writes a pipeline as a file for a GitLab project to include.
+package gitlab
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/ci"
+	"nodewheel/internal/setting"
+)
+
+// A job has the parts of GitLab's syntax that are used, in the order that they are written.
+type job struct {
+	Stage         string       `yaml:"stage"`
+	Rules         []ci.Ordered `yaml:"rules"`
+	Inherit       ci.Ordered   `yaml:"inherit"`
+	Tags          []string     `yaml:"tags,omitempty,flow"`
+	Image         string       `yaml:"image,omitempty"`
+	Parallel      ci.Ordered   `yaml:"parallel,omitempty"`
+	Needs         []string     `yaml:"needs,omitempty"`
+	Dependencies  *[]string    `yaml:"dependencies,omitempty"` // the jobs whose artifacts it gets; by default, all
+	Environment   ci.Ordered   `yaml:"environment,omitempty"`
+	ResourceGroup string       `yaml:"resource_group,omitempty"`
+	IDTokens      ci.Ordered   `yaml:"id_tokens,omitempty"`
+	Variables     ci.Ordered   `yaml:"variables"`
+	BeforeScript  []string     `yaml:"before_script,omitempty"` // adds to the image what GitHub's runners come with
+	Script        []string     `yaml:"script"`
+	Artifacts     ci.Ordered   `yaml:"artifacts,omitempty"`
+}
+
+// A writer spells a pipeline as GitLab's jobs.
+type writer struct{ ci.Pipeline }
+
+// Pipeline returns the file to include.
+func Pipeline(pipeline ci.Pipeline) (ci.Files, error) {
+	w, files := writer{pipeline}, ci.Files{Service: "gitlab", Texts: map[string][]byte{}}
+	if err := pipeline.Check(); err != nil {
+		return files, err
+	}
+	if strings.Contains(w.Dir, "$") {
+		return files, fmt.Errorf("GitLab would read the folder name %q as a variable; rename the folder", w.Dir)
+	}
+	if w.Native {
+		return files, setting.Errorf("ci.native", "the GitLab pipeline builds every target on Linux; "+
+			"remove this key, or use `nodewheel ci github`")
+	}
+	build, err := w.build()
+	if err != nil {
+		return files, err
+	}
+	smokes, err := w.smokeJobs()
+	if err != nil {
+		return files, err
+	}
+	jobs := slices.Concat(ci.Map(w.jobName("build"), build), smokes, w.publishJobs())
+	return files, files.Add(".gitlab/"+w.Qualified("wheels")+".yml", jobs)
+}
+
+func (w writer) jobName(name string) string { return w.Qualified("wheels") + ":" + name }
+
+// newJob is in one of GitLab's default stages, so that the project's own tests must pass before a release. Of the
+// project's defaults it takes only those about runners: a cache or a before_script could change the wheels.
+func (w writer) newJob(stage string, rules []ci.Ordered, variables ...any) job {
+	j := job{Stage: stage, Rules: rules, Inherit: ci.Map("default", []string{"tags", "retry"}), Variables: ci.Map(variables...)}
+	source := w.Nodewheel.Variables()
+	for _, name := range slices.Sorted(maps.Keys(source)) {
+		j.Variables = append(j.Variables, ci.Entry{Key: name, Value: ci.Map("value", source[name], "expand", false)})
+	}
+	return j
+}
+
+func (w writer) onTag() ci.Ordered {
+	prefix := strings.ReplaceAll(regexp.QuoteMeta(w.TagPrefix), "/", `\/`)
+	if len(w.TagPrefix) <= 1 { // it would match other projects' tags
+		prefix += "[0-9]"
+	}
+	return ci.Map("if", "$CI_COMMIT_TAG =~ /^"+prefix+"/")
+}
+
+// onRequest says when to build: for a release tag, a manual run, or a labelled merge request.
+func (w writer) onRequest() []ci.Ordered {
+	labelled := "$CI_MERGE_REQUEST_LABELS =~ /(^|,)" + ci.Label + "(,|$)/"
+	if len(w.Secrets) > 0 { // A maintainer can run a fork's pipeline in this project, with this project's variables.
+		labelled += " && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID"
+	}
+	return []ci.Ordered{w.onTag(), ci.Map("if", `$CI_PIPELINE_SOURCE == "web"`), ci.Map("if", labelled)}
+}

@@ -1,0 +1,118 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"nodewheel/exe"
+	"nodewheel/internal/cache"
+	"nodewheel/release/wrapper"
+	"nodewheel/tagging"
+	"nodewheel/wheel"
+)
+
+// wrappedTool names the tool that the project repackages, or is "". A wrapper without tag.follow is known by its
+// commands, which are all one dependency's.
+func (p *Project) wrappedTool() string {
+	if p.Config.Tag.Follow != "" || p.appErr != nil {
+		return p.Config.Tag.Followed()
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.manifest.Dependencies)) {
+		isOther := func(command exe.Command) bool {
+			return !strings.HasPrefix(path.Clean(command.Entry), "node_modules/"+name+"/")
+		}
+		if !slices.ContainsFunc(p.app.Commands, isOther) {
+			return name
+		}
+	}
+	return ""
+}
+
+// upstream is the tool that tag.follow names, or nil.
+func (p *Project) upstream() *tagging.Upstream {
+	name := p.Config.Tag.Followed()
+	if name == "" {
+		return nil
+	}
+	return &tagging.Upstream{Name: name, Locked: func() (string, error) {
+		locked, err := wrapper.Find(p.appDir(), name)
+		if err != nil {
+			return "", err
+		}
+		return locked.Version, nil
+	}}
+}
+
+// wheelsWithPage is what builds the wheels, with the followed tool's own page if there is one. Only a build needs the
+// page, and so the tool's package.
+func (p *Project) wheelsWithPage(ctx context.Context) (*wheel.Set, error) {
+	if p.Config.Tag.Follow == "" {
+		return p.wheels, nil
+	}
+	locked, err := wrapper.Find(p.appDir(), p.Config.Tag.Followed())
+	if err != nil {
+		return nil, err
+	}
+	c, err := cache.OpenDefault(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	tool, err := locked.Fetch(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	page, err := tool.Page()
+	return p.wheels.WithPage(page), err
+}
+
+var errNoWrapper = errors.New("this project wraps no npm tool; start a wrapper with `nodewheel init npm:TOOL`, " +
+	`or name the dependency with follow = "npm:TOOL" under [tag]`)
+
+// Update moves a wrapper to another version of its tool; "" is the newest. With check it only finds that version.
+func (p *Project) Update(ctx context.Context, version string, check bool) (*wrapper.Change, error) {
+	if p.appErr != nil {
+		return nil, p.appErr
+	}
+	tool := p.wrappedTool()
+	if tool == "" {
+		return nil, errNoWrapper
+	}
+	if err := wrapper.CheckSpec(tool + "@" + version); err != nil {
+		return nil, err
+	}
+	c, err := cache.OpenDefault(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	return wrapper.Update(ctx, c, wrapper.UpdateRequest{
+		Config: p.Config, Tool: tool, Node: p.app.Node, Version: version, Check: check,
+	})
+}
+
+// Cut gives HEAD the next release tag. The request's folder and rules are the project's.
+func (p *Project) Cut(ctx context.Context, req tagging.CutRequest) (tag tagging.NewTag, warnings []string, err error) {
+	// Another tool's executable needs no install, whatever package.json says.
+	if p.appErr == nil {
+		if err := p.requireLockFile(ctx); err != nil {
+			return tag, nil, err
+		}
+	}
+	req.Dir, req.Rules = p.Config.Dir, p.TagRules()
+	if tag, err = tagging.Cut(ctx, req); err != nil || req.Rules.Follow != nil {
+		return tag, nil, err
+	}
+	if tool := p.wrappedTool(); tool != "" {
+		if locked, err := wrapper.Find(p.appDir(), tool); err == nil && locked.Version != tag.SemVer {
+			warnings = append(warnings, fmt.Sprintf("release %s holds %s %s. To give each release the tool's own version, "+
+				`set follow = "npm:%[2]s" under [tag]`, tag.PEP440, tool, locked.Version))
+		}
+	}
+	return tag, warnings, nil
+}

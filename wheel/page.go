@@ -1,0 +1,50 @@
+package wheel
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"nodewheel/wheel/metadata"
+)
+
+// A Page is what an index shows of a runtime that repackages someone else's tool.
+type Page struct {
+	Description string            // Markdown
+	License     string            // "" keeps the runtime's
+	URLs        map[string]string // by label; one that PyPI would refuse is left out
+}
+
+// WithPage returns a set whose runtime has that page. A runtime with its own pyproject.toml keeps what that says.
+func (s *Set) WithPage(page Page) *Set {
+	if s.runtime.Own != nil {
+		return s
+	}
+	set, runtime := *s, *s.runtime
+	set.runtime = &runtime
+	core := &runtime.core
+	core.Description = strings.ReplaceAll(strings.ToValidUTF8(page.Description, "\uFFFD"), "\r\n", "\n")
+	if page.License != "" {
+		var err error
+		core.License = ""
+		if core.LicenseExpression, err = metadata.NormalizeLicense(page.License); err != nil {
+			core.License = strings.Join(strings.FieldsFunc(page.License, isBlank), " ")
+		}
+	}
+	core.ProjectURLs = nil
+	for _, label := range slices.Sorted(maps.Keys(page.URLs)) {
+		if url := page.URLs[label]; metadata.CheckURL(url) == nil && !strings.ContainsFunc(url, isBlank) {
+			core.ProjectURLs = append(core.ProjectURLs, label+", "+url)
+		}
+	}
+	return &set
+}
+
+// Cores lists each package's metadata, the runtime's first. Of an SDK that its own backend builds, only the name is
+// known before a build.
+func (s *Set) Cores() (cores []metadata.Core) {
+	for _, d := range s.descriptions() {
+		cores = append(cores, d.core)
+	}
+	return cores
+}

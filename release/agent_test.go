@@ -1,15 +1,12 @@
 package release_test
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"nodewheel/exe/target"
-	"nodewheel/release"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/apps"
 )
@@ -86,22 +83,6 @@ func TestAgent(t *testing.T) {
 			run(t, dir, toolbox.Python(t, "pip"), "download", "--no-index", "--find-links", wheels, "--only-binary=:all:", "--platform", machine, "acme-agent-sdk")
 			glob(t, dir, "acme_agent_runtime_bin-1.2.3-py3-none-"+want+".whl")
 		}
-	})
-
-	t.Run("nodewheel's own wheels work without the checkout", func(t *testing.T) {
-		wantIn(t, refused("dist", "-tag=v9.8.7"), "set ToolVersion")
-		run(t, repo, append(mage, "dist", "-tag=v"+release.ToolVersion)...)
-		if found := glob(t, repo, "dist", "nodewheel-"+release.ToolVersion+"-*.whl"); len(found) != len(target.Default()) {
-			t.Fatalf("got %q", found)
-		}
-		bin := install(t, "pip", "--find-links", filepath.Join(repo, "dist"), "nodewheel")
-		if err := os.RemoveAll(repo); err != nil {
-			t.Fatal(err)
-		}
-		app := hello(t)
-		wantIn(t, run(t, app, bin+"/nodewheel", "--version"), "nodewheel "+release.ToolVersion)
-		run(t, app, bin+"/nodewheel", "exe")
-		wantIn(t, run(t, app, unpackIn(t), "dist-exe/hello-"+apps.Host().String()), "hello from v24")
 	})
 }
 

@@ -27,13 +27,14 @@ import (
 // it rejects a trailing --dry-run or --help.
 
 // Build makes this machine's executable and wheels.
-func Build(project, tag, targets *string, dryRun *bool) error {
-	return nodewheel(project, "build", flag("tag", tag), flag("targets", targets), flag("dry-run", dryRun))
+func Build(project, tag, targets *string, fresh, dryRun *bool) error {
+	return nodewheel(project, "build", flag("tag", tag), flag("targets", targets),
+		flag("fresh", fresh), flag("dry-run", dryRun))
 }
 
 // Release makes every target's executable and wheel. It uploads nothing.
-func Release(project, tag *string, dryRun *bool) error {
-	return Build(project, tag, new("all"), dryRun)
+func Release(project, tag *string, fresh, dryRun *bool) error {
+	return Build(project, tag, new("all"), fresh, dryRun)
 }
 
 // Exe makes executables only.

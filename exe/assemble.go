@@ -113,6 +113,10 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 	account := contents.Contents{
 		Platform: p, Node: parts.node.Version, NodeSHA256: parts.node.SHA256, Go: parts.launcher.Go,
 		Commit: b.App.Commit, Clean: b.App.Clean, AppDir: inPayload(parts.app.AppDir), Launcher: parts.launcher.Modules,
+		Fresh: b.App.Fresh, Ignored: b.ignored,
+	}
+	if b.App.HoldsVersion() {
+		account.Version = b.App.Version
 	}
 	for _, pkg := range parts.app.Packages {
 		listed := contents.Package{Name: pkg.Name, Version: pkg.Version, License: pkg.License, Path: inPayload(pkg.Path), Integrity: pkg.Integrity, Own: pkg.Own}

@@ -15,7 +15,6 @@ import (
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/internal/proc"
 )
 
 // A Plan is a build that has passed the checks that cost nothing.
@@ -33,7 +32,7 @@ func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
 	if err := stub.Require(); err != nil {
 		return nil, err
 	}
-	if err := proc.Require("npm", "fetch Node and each target's platform packages"); err != nil {
+	if err := npm.Require("fetch Node and each target's platform packages"); err != nil {
 		return nil, err
 	}
 	project, err := npm.FindProject(app.Dir)
@@ -41,17 +40,21 @@ func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
 		return nil, err
 	}
 	install, err := project.PendingInstall()
+	if app.Fresh {
+		install, err = project.FreshInstall()
+	}
 	return &Plan{App: app, Platforms: platforms, Install: install, Launcher: stub.Get, project: project}, err
 }
 
 // A builder holds what the platforms of one build share.
 type builder struct {
 	*Plan
-	cache  *cache.Cache
-	packer *payload.Packer
-	nodes  map[target.Platform]func() (nodedist.Node, error)
-	tree   func() (*closure.Tree, error)
-	host   target.Platform
+	cache   *cache.Cache
+	packer  *payload.Packer
+	nodes   map[target.Platform]func() (nodedist.Node, error)
+	tree    func() (*closure.Tree, error)
+	host    target.Platform
+	ignored []string // from App.AfterBuild, once tree has returned
 }
 
 // Build writes the executables and their sidecars into dir. As each is ready it calls then, which

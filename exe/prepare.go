@@ -29,17 +29,33 @@ func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
 	if err := b.runBuild(ctx, filepath.Dir(node.Binary)); err != nil {
 		return nil, setting.Errorf("app.build", "the command did not succeed: %w", err)
 	}
+	if app.AfterBuild != nil {
+		if b.ignored, err = app.AfterBuild(); err != nil {
+			return nil, err
+		}
+	}
 	if err := b.tryFlags(ctx, app.NodeFlags); err != nil {
 		return nil, &setting.Error{Key: "app.node-flags", Err: err}
 	}
-	walked := closure.App{
-		Dir: app.Dir, Include: app.Include, Exclude: app.Exclude, Omit: app.Omit,
-		OptionalNative: app.OptionalNative, NodeABI: abi,
-	}
-	for _, command := range app.Commands {
-		walked.Entries = append(walked.Entries, command.Entry)
-	}
+	walked := b.closureApp()
+	walked.NodeABI = abi
 	return closure.Walk(ctx, b.cache, walked)
+}
+
+func (p *Plan) closureApp() closure.App {
+	app := closure.App{
+		Dir: p.App.Dir, Include: p.App.Include, Exclude: p.App.Exclude, Omit: p.App.Omit,
+		OptionalNative: p.App.OptionalNative, Release: p.App.Fresh,
+	}
+	for _, command := range p.App.Commands {
+		app.Entries = append(app.Entries, command.Entry)
+	}
+	return app
+}
+
+// IgnoredFiles lists the git-ignored files that the app would ship. It needs no install.
+func (p *Plan) IgnoredFiles(ctx context.Context) ([]closure.Ignored, error) {
+	return closure.IgnoredFiles(ctx, p.closureApp())
 }
 
 func (b *builder) runBuild(ctx context.Context, nodeDir string) error {
@@ -48,6 +64,7 @@ func (b *builder) runBuild(ctx context.Context, nodeDir string) error {
 	}
 	defer progress.Start(ctx, "build the app", 0).End()
 	tools := nodeDir + string(filepath.ListSeparator) + filepath.Join(b.App.Dir, "node_modules", ".bin")
-	_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: []string{proc.PathWith(tools), versionEnv + "=" + b.App.Version}}.Output(ctx)
+	env := []string{proc.PathWith(tools), versionEnv + "=" + b.App.Version}
+	_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: env}.Output(ctx)
 	return err
 }

@@ -35,7 +35,7 @@ func (p *Project) resolveApp(commands []exe.Command, commandsErr error) (exe.App
 	return exe.App{
 		Name: p.Name, Dir: p.appDir(), Commands: commands, Build: c.App.Build, NodeFlags: c.App.NodeFlags,
 		Include: c.App.Include, Exclude: c.App.Exclude, Omit: p.ownFiles(), OptionalNative: c.App.OptionalNative,
-		Sidecars: p.sidecars(),
+		Sidecars: p.sidecars(), Env: c.App.Env,
 		Node: nodedist.Source{
 			Version: c.Exe.Node, Mirror: c.Exe.NodeMirror, LockFile: filepath.Join(p.Home, config.LockName), Dir: p.appDir(),
 		},

@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +27,11 @@ type build struct {
 	*Plan
 	exeOut, wheelOut *output.Folder // nil where nothing goes
 	outputs          []*output.Folder
+	cache            *cache.Cache
+	working          *Project // as it is in the user's tree
+	checkout         checkout // unset for a build from that tree
+	taken            []string // the git-ignored paths that it got on the user's word
+	cleanUps         []func()
 	development      develop.Sync
 
 	mutex    sync.Mutex // guards the rest, since targets are staged side by side
@@ -37,10 +41,12 @@ type build struct {
 
 // Run is the whole build: stage, audit, commit. It fills in the plan's artifacts.
 func (plan *Plan) Run(ctx context.Context) (*Result, error) {
-	b := &build{Plan: plan}
+	b := &build{Plan: plan, working: plan.Project}
 	defer b.close()
 	for _, step := range []func(context.Context) error{
 		b.openOutputs,
+		b.openCache,
+		b.checkOut,
 		b.stageTargets,
 		b.stageSDKs,
 		b.audit,
@@ -48,7 +54,7 @@ func (plan *Plan) Run(ctx context.Context) (*Result, error) {
 		b.prepareCommit,
 	} {
 		if err := step(ctx); err != nil {
-			return nil, b.withoutStages(err)
+			return nil, errors.New(b.inUsersTerms(b.Project.Config.Locate(err).Error()))
 		}
 	}
 	// Nothing refuses from here on, and an interrupt waits: the outputs are all new, or all old.
@@ -75,7 +81,29 @@ func (b *build) openOutputs(ctx context.Context) (err error) {
 	return nil
 }
 
+func (b *build) openCache(ctx context.Context) (err error) {
+	if !b.Executables && !b.Fresh {
+		return nil
+	}
+	if b.cache, err = cache.OpenDefault(ctx); err != nil {
+		return err
+	}
+	b.cleanUps = append(b.cleanUps, func() { _ = b.cache.Close() }) // It can only fail to trim.
+	return nil
+}
+
+func (b *build) warn(messages ...string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	for _, message := range messages {
+		b.warnings = append(b.warnings, b.inUsersTerms(message))
+	}
+}
+
 func (b *build) close() {
+	for _, cleanUp := range slices.Backward(b.cleanUps) {
+		cleanUp()
+	}
 	for _, out := range b.outputs {
 		out.Close()
 	}
@@ -86,16 +114,11 @@ func (b *build) stageTargets(ctx context.Context) error {
 	if !b.Executables {
 		return b.wrapExisting(ctx)
 	}
-	c, err := cache.OpenDefault(ctx)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	return b.Exe.Build(ctx, c, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
-		own := b.Artifacts.For(e.Platform)
-		own.Of(Executable)[0].Note = e.Summary()
+	return b.Exe.Build(ctx, b.cache, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
+		b.Artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
+		b.warn(e.Notes...)
 		b.mutex.Lock()
-		b.staged, b.warnings = append(b.staged, e), append(b.warnings, e.Notes...)
+		b.staged = append(b.staged, e)
 		b.mutex.Unlock()
 		return b.stageRuntimeWheel(ctx, e)
 	})
@@ -158,6 +181,7 @@ func (b *build) stageRecords(context.Context) error {
 	manifest := output.Manifest{
 		Version: b.Version.PEP440, Tag: b.Version.Tag, Commit: b.Version.Commit, Clean: b.Version.Clean,
 		Nodewheel: ToolVersion, Go: b.staged[0].Go, Node: b.Exe.App.Node.Version, Wheels: wheels,
+		Fresh: b.Fresh, Ignored: b.taken,
 	}
 	if !b.release.Time.IsZero() {
 		manifest.SourceDateEpoch = new(b.release.Time.Unix())
@@ -172,18 +196,32 @@ func (b *build) prepareCommit(ctx context.Context) error {
 			return err
 		}
 	}
-	if b.Executables && b.Project.hasPython() {
+	if set := b.developedWheels(); set != nil {
 		var executables []wheel.Executable
 		for _, e := range b.staged {
 			executables = append(executables, b.forWheel(e))
 		}
-		sync, err := develop.Prepare(ctx, b.Project.wheels, executables, filepath.Join(b.exeOut.Dir, "python"))
+		sync, err := develop.Prepare(ctx, set, executables, filepath.Join(b.exeOut.Dir, "python"))
 		if err != nil {
 			return err
 		}
 		b.development = *sync
 	}
 	return context.Cause(ctx)
+}
+
+// developedWheels is the Python side whose package for local development this build updates, or nil.
+func (b *build) developedWheels() *wheel.Set {
+	c := b.working.Config
+	switch {
+	case !b.Executables || !b.Project.hasPython():
+		return nil
+	case !b.Fresh || c.Runtime.Project == "":
+		return b.Project.wheels
+	case c.Runtime.DefaultConfig != "" && !files.Exists(c.Path(c.Runtime.DefaultConfig)):
+		return nil // Only the checkout's build has made it, so nobody has developed in this tree.
+	}
+	return b.working.wheels // The team's own package is used from their tree, not from the checkout.
 }
 
 func (b *build) commit(ctx context.Context) (*Result, error) {
@@ -207,11 +245,13 @@ func (b *build) commit(ctx context.Context) (*Result, error) {
 	return &Result{Warnings: slices.Compact(slices.Sorted(slices.Values(b.warnings))), Editable: editable}, nil
 }
 
-// withoutStages names a staged file as it would have been. The stage is about to go, so its path would only mislead.
-func (b *build) withoutStages(err error) error {
-	message := b.Project.Config.Locate(err).Error()
+// inUsersTerms names files as the user knows them. The stages and the checkout are about to go.
+func (b *build) inUsersTerms(message string) string {
 	for _, out := range b.outputs {
-		message = strings.ReplaceAll(message, out.Stage+string(os.PathSeparator), out.Dir+string(os.PathSeparator))
+		message = strings.ReplaceAll(message, out.Stage, out.Dir)
 	}
-	return errors.New(message)
+	if b.checkout.dir != "" {
+		message = strings.ReplaceAll(message, b.checkout.dir, b.checkout.root)
+	}
+	return message
 }

@@ -137,7 +137,7 @@ func (b *build) audit(ctx context.Context) (err error) {
 		if !options.NoUpload {
 			return errors.New(tooLarge + ". Nothing was kept; `nodewheel exe` builds the executable alone")
 		}
-		b.warnings = append(b.warnings, tooLarge)
+		b.warn(tooLarge)
 	}
 	var report *audit.SetReport
 	if b.RuntimeWheels && b.SDKWheels {
@@ -155,7 +155,7 @@ func (b *build) audit(ctx context.Context) (err error) {
 	}
 	for _, w := range report.Wheels {
 		for _, finding := range w.Findings {
-			b.warnings = append(b.warnings, filepath.Base(w.Path)+": "+finding.Message)
+			b.warn(filepath.Base(w.Path) + ": " + finding.Message)
 		}
 	}
 	return nil

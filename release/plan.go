@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -25,6 +26,7 @@ type Request struct {
 
 	Platforms []target.Platform
 	SkipBuild bool // do not run app.build
+	Fresh     bool // build from a fresh checkout; Plan sets it for every release in git
 	Tag       string
 	OutputDir string // for the wheels; "" is the default
 	Wrap      string // without Executables: the file to wrap, or "" for the one in dist-exe
@@ -41,82 +43,123 @@ type Plan struct {
 	Artifacts Artifacts
 	WheelDir  string // "" when no wheel is built
 
-	release wheel.Release
+	release    wheel.Release
+	inCheckout bool     // Project is read from the fresh checkout by now
+	changes    []string // uncommitted, and so left out of a fresh checkout
 }
 
 // Plan checks a request.
-func (p *Project) Plan(ctx context.Context, req Request) (plan *Plan, err error) {
-	plan = &Plan{Request: req, Project: p, Artifacts: p.programs(req.Platforms)}
-	switch {
-	case req.Executables && p.appErr != nil:
-		return nil, p.appErr
-	case !req.Executables && req.SDKWheels && len(p.Config.SDK) == 0:
-		return nil, setting.Errorf("sdk", "there is none; add [[sdk]] with the `project` folder that holds its pyproject.toml")
-	case p.wheelsErr != nil && (req.wantsWheels() || p.hasPython()):
-		return nil, p.wheelsErr
-	}
-	if req.wantsWheels() {
-		err = plan.addWheels(ctx)
-	} else {
-		// An executable has no version, so a mistake among the tags need not stop it.
-		plan.Version, err = tagging.State(ctx, p.Config.Dir, p.TagRules())
-	}
-	if err != nil || !req.Executables {
-		return plan, err
-	}
-	if err := plan.addExecutables(ctx); err != nil {
+func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
+	if err := p.checkSettings(req); err != nil {
 		return nil, err
 	}
-	// An install or a build may yet make the files that the config names.
-	if nothingWillRun := plan.Exe.App.Build == "" && plan.Exe.Install == nil; req.wantsWheels() && nothingWillRun {
-		return plan, p.wheels.CheckFiles()
+	plan := &Plan{Request: req, Project: p}
+	if err := plan.addVersion(ctx); err != nil {
+		return nil, err
+	}
+	if err := plan.addArtifacts(ctx); err != nil {
+		return nil, err
 	}
 	return plan, nil
+}
+
+// checkSettings reports what is wrong with the sides of the project that a request needs.
+func (p *Project) checkSettings(req Request) error {
+	switch {
+	case req.Executables && p.appErr != nil:
+		return p.appErr
+	case !req.Executables && req.SDKWheels && len(p.Config.SDK) == 0:
+		return setting.Errorf("sdk", "there is none; add [[sdk]] with the `project` folder that holds its pyproject.toml")
+	case req.wantsWheels() || p.hasPython():
+		return p.wheelsErr
+	}
+	return nil
 }
 
 // hasPython reports a project with packages of its own, which every build keeps ready for local development.
 func (p *Project) hasPython() bool { return len(p.Config.SDK) > 0 || p.Config.Runtime.Project != "" }
 
-func (plan *Plan) addWheels(ctx context.Context) (err error) {
+// addVersion also settles whether the sources are the working tree, or a fresh checkout.
+func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	p := plan.Project
-	wanted := map[Kind]bool{
-		Executable: plan.Executables, Sidecar: plan.Executables, RuntimeWheel: plan.RuntimeWheels, SDKWheel: plan.SDKWheels,
+	request := tagging.Request{
+		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag,
 	}
-	plan.Artifacts = slices.DeleteFunc(p.artifacts(plan.Platforms), func(a *Artifact) bool { return !wanted[a.Kind] })
-	plan.WheelDir = p.WheelDir(plan.OutputDir)
-	if plan.Executables && (files.Within(plan.WheelDir, p.appDir()) || plan.WheelDir == p.exeDir()) {
-		return sharedOutputDirError(plan.WheelDir)
+	plan.Version, err = tagging.Resolve(ctx, request)
+	if err != nil && !plan.wantsWheels() && !p.app.HoldsVersion() {
+		// Such an executable has no version, so a mistake among the tags need not stop it.
+		plan.Version, err = tagging.State(ctx, request.Dir, request.Rules)
 	}
-	request := tagging.Request{Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag}
-	if plan.Version, err = tagging.Resolve(ctx, request); err != nil {
-		return err
-	}
-	plan.release, err = NewRelease(plan.Version)
-	return err
-}
-
-func (plan *Plan) addExecutables(ctx context.Context) error {
-	p := plan.Project
-	app := p.app
-	app.Commit, app.Clean = plan.Version.Commit, plan.Version.Clean
-	if plan.SkipBuild {
-		app.Build = ""
-	}
-	// The cache and the development copies may lie inside the app.
-	cacheDir, err := cache.Dir()
 	if err != nil {
 		return err
 	}
-	app.Omit = append(slices.Clone(app.Omit), cacheDir)
-	if p.hasPython() {
-		products, err := develop.Products(ctx, p.wheels)
-		if err != nil {
-			return err
-		}
-		app.Omit = append(app.Omit, products...)
+	if plan.release, err = NewRelease(plan.Version); err != nil && plan.wantsWheels() {
+		return err
 	}
-	plan.Exe, err = exe.NewPlan(app, plan.Platforms)
-	return err
+	isRelease := plan.wantsWheels() && plan.Version.Tag != ""
+	if plan.Fresh = plan.Fresh || isRelease && plan.Version.Commit != ""; !plan.Fresh {
+		return nil
+	}
+	tagWasAskedFor := isRelease && slices.Contains([]string{request.Tag, request.CITag}, plan.Version.Tag)
+	return plan.checkFresh(ctx, tagWasAskedFor)
+}
+
+func (plan *Plan) addArtifacts(ctx context.Context) error {
+	p := plan.Project
+	plan.Artifacts = p.programs(plan.Platforms)
+	if plan.wantsWheels() {
+		wanted := map[Kind]bool{
+			Executable: plan.Executables, Sidecar: plan.Executables, RuntimeWheel: plan.RuntimeWheels, SDKWheel: plan.SDKWheels,
+		}
+		plan.Artifacts = slices.DeleteFunc(p.artifacts(plan.Platforms), func(a *Artifact) bool { return !wanted[a.Kind] })
+		plan.WheelDir = p.WheelDir(plan.OutputDir)
+	}
+	if !plan.Executables {
+		return nil
+	}
+	app, err := plan.app(ctx)
+	if err != nil {
+		return err
+	}
+	if plan.Exe, err = exe.NewPlan(app, plan.Platforms); err != nil || !plan.wantsWheels() {
+		return err
+	}
+	if files.Within(plan.WheelDir, filepath.Join(p.Home, p.Config.App.Dir)) || plan.WheelDir == p.exeDir() {
+		return sharedOutputDirError(plan.WheelDir)
+	}
+	if mayMakeFiles := app.Build != "" || plan.Exe.Install != nil || plan.inCheckout; mayMakeFiles {
+		return nil
+	}
+	return p.wheels.CheckFiles()
+}
+
+// app is the project's app, with what this build adds.
+func (plan *Plan) app(ctx context.Context) (exe.App, error) {
+	p, version := plan.Project, plan.Version
+	app := p.app
+	app.Commit, app.Clean, app.Fresh, app.Version = version.Commit, version.Clean, plan.Fresh, version.PEP440
+	if plan.SkipBuild {
+		app.Build = ""
+	}
+	products, err := p.developmentProducts(ctx)
+	if err != nil {
+		return app, err
+	}
+	app.Omit = slices.Concat(app.Omit, products)
+	// The cache may lie inside the app. But a fresh checkout lies inside the cache.
+	cacheDir, err := cache.Dir()
+	if !plan.inCheckout {
+		app.Omit = append(app.Omit, cacheDir)
+	}
+	return app, err
+}
+
+// developmentProducts lists what builds have put in the team's own runtime package.
+func (p *Project) developmentProducts(ctx context.Context) ([]string, error) {
+	if !p.hasPython() {
+		return nil, nil
+	}
+	return develop.Products(ctx, p.wheels)
 }
 
 func sharedOutputDirError(dir string) error {

@@ -17,6 +17,7 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
+	"nodewheel/internal/git"
 	"nodewheel/internal/setting"
 	"nodewheel/release/config"
 	"nodewheel/tagging"
@@ -52,6 +53,13 @@ func Load(dir string) (*Project, error) { return load(dir, dir, "") }
 
 // load reads the sources in dir, for outputs in home. fallbackName serves where they name nothing.
 func load(dir, home, fallbackName string) (p *Project, err error) {
+	// Git and Node both go by real paths. Package config reports a folder that is not there.
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
 	p = &Project{}
 	if p.Config, err = config.Load(dir); err != nil {
 		return nil, err
@@ -60,6 +68,12 @@ func load(dir, home, fallbackName string) (p *Project, err error) {
 		return nil, err
 	}
 	c := p.Config
+	for i, sdk := range c.SDK {
+		// A wheel that is handed in may lie outside the repository, where a fresh checkout does not reach.
+		if sdk.Wheel != "" && !filepath.IsAbs(sdk.Wheel) && !files.Within(git.Root(c.Dir), c.Path(sdk.Wheel)) {
+			c.SDK[i].Wheel = filepath.Join(p.Home, sdk.Wheel)
+		}
+	}
 	if !files.Exists(p.appDir(), "package.json") {
 		p.Name = c.Runtime.Command
 	} else if p.manifest, err = npm.ReadManifest(p.appDir()); err != nil {

@@ -110,6 +110,9 @@ func (c *Cache) Close() error {
 
 func (c *Cache) path(kind Kind, key string) string { return filepath.Join(c.root, string(kind), key) }
 
+// ScratchPath is a place for the caller to fill and remove, under a name of its choice.
+func (c *Cache) ScratchPath(name string) string { return c.path(Scratch, name) }
+
 // TempDir makes a scratch folder for the caller to remove. Those of killed builds are trimmed.
 func (c *Cache) TempDir() (string, error) { return os.MkdirTemp(c.path(Scratch, ""), "") }
 

@@ -4,6 +4,7 @@ package progress
 import (
 	"context"
 	"fmt"
+	"strings"
 )
 
 // A Reporter shows progress. Its methods are called from many goroutines.
@@ -59,6 +60,15 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
+}
+
+// List sets items below a message, one on a line. It names only the first few of many.
+func List(items []string) string {
+	const most = 20
+	if extra := len(items) - most; extra > 0 {
+		items = append(items[:most:most], fmt.Sprintf("and %d more", extra))
+	}
+	return "\n  " + strings.Join(items, "\n  ")
 }
 
 type unseen struct{}

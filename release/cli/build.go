@@ -17,7 +17,10 @@ func (s *session) buildCommand() *cobra.Command {
 		Long: `Builds an executable and a runtime wheel for each target, and each SDK's wheel.
 It checks them as a set, and only then puts them in place, with release.json and
 SHA256SUMS. It removes the wheels that it built for this project's other
-versions from the output folder.`,
+versions from the output folder.
+
+A release is built from a fresh checkout of its commit. Any other build reads
+the working tree, unless you pass --fresh.`,
 		Example: examples("build", "build --targets=all --tag python-v1.2.3", "-C apps/agent build --dry-run"),
 	})
 }
@@ -39,7 +42,8 @@ func (s *session) withBuildFlags(req release.Request, cmd *cobra.Command) *cobra
 	if req.RuntimeWheels {
 		addWheelFlags(cmd, &req)
 	}
-	flags.BoolVar(&req.SkipBuild, "skip-build", false, "do not run the app's build command")
+	flags.BoolVar(&req.SkipBuild, "skip-build", false, "do not run app.build; a release then takes your git-ignored files as they are")
+	flags.BoolVar(&req.Fresh, "fresh", false, "build HEAD from a fresh checkout and install, as a release is built")
 	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, _ []string) (err error) {
 		if req.Platforms, err = project.Platforms(strings.Join(*targets, ",")); err != nil {

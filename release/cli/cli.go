@@ -37,6 +37,10 @@ func Main(args []string) int { return Run([]string{"nodewheel"}, args) }
 func Run(program, args []string) int {
 	// The heap is a list of files and some large buffers. Collecting it is cheap, and letting it double is not.
 	debug.SetGCPercent(33)
+	// Git sets these for its hooks. They would turn commands that are meant for a fresh checkout on the user's repository.
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"} {
+		_ = os.Unsetenv(name)
+	}
 	ctx, stop := untilInterrupted()
 	defer stop()
 	s := &session{program: program, stdout: os.Stdout, stderr: os.Stderr, ci: ci.Detect(os.Getenv)}

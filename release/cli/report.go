@@ -15,6 +15,7 @@ import (
 type planReport struct {
 	Version     string            `json:"version,omitempty"`
 	Tag         string            `json:"tag,omitempty"`
+	Fresh       bool              `json:"fresh"`
 	App         string            `json:"app"`
 	Node        string            `json:"node"`
 	Commands    map[string]string `json:"commands"`
@@ -29,7 +30,7 @@ func (s *session) printPlan(plan *release.Plan) error {
 	app, version := plan.Exe.App, plan.Version.PEP440
 	report := planReport{
 		Version: version, Tag: plan.Version.Tag, App: app.Dir, Node: app.Node.Version, Install: plan.Exe.Install,
-		Build: app.Build, Projects: plan.Artifacts.Wheels().Names(), OutputDir: plan.WheelDir,
+		Build: app.Build, Projects: plan.Artifacts.Wheels().Names(), OutputDir: plan.WheelDir, Fresh: plan.Fresh,
 		Commands: map[string]string{}, Executables: map[string]string{},
 	}
 	rows := [][]string{{"app", shown(app.Dir) + ", on Node " + app.Node.Version}}
@@ -41,6 +42,9 @@ func (s *session) printPlan(plan *release.Plan) error {
 	for _, c := range app.Commands {
 		report.Commands[c.Name] = c.Entry
 		add("command", c.Name+" runs "+c.Entry)
+	}
+	if plan.Fresh {
+		add("sources", fmt.Sprintf("a fresh checkout of commit %.8s", plan.Version.Commit))
 	}
 	add("install", shellLine(plan.Exe.Install...))
 	add("build", app.Build)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ type App struct {
 	Entry          string            `toml:"entry" doc:"The file to run. Default: the package's bin."`
 	Commands       map[string]string `toml:"commands" doc:"More commands, each with the file that it runs."`
 	Build          string            `toml:"build" doc:"A shell command that makes the app's files."`
+	Env            map[string]string `toml:"env" doc:"Defaults of variables at run time. {version} and {app} are filled in."`
 	Include        []string          `toml:"include" doc:"Patterns of files to ship too."`
 	Exclude        []string          `toml:"exclude" doc:"Patterns of files to leave out."`
 	NodeFlags      []string          `toml:"node-flags" doc:"Node's options, one in each string."`
@@ -42,6 +44,8 @@ type Sidecar struct {
 	Only   []string `toml:"only" doc:"The systems or platforms that have it. Default: all."`
 }
 
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
 func (a App) check(m *mistakes) {
 	requireInApp := func(key, path string) {
 		m.require(!filepath.IsAbs(path), key, "%q must be relative to app.dir", path)
@@ -60,6 +64,11 @@ func (a App) check(m *mistakes) {
 		m.require(command != "" && entry != "", key, "needs a name and the path of a file")
 		m.requireCommandName(key, command)
 		requireInApp(key, entry)
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
+		key := "app.env." + name
+		m.require(variableName.MatchString(name), key, "is not a variable's name; use letters, digits and '_'")
+		m.require(!strings.Contains(a.Env[name], "\x00"), key, "a variable cannot hold a NUL character; remove it")
 	}
 	requirePatterns("app.include", a.Include)
 	requirePatterns("app.exclude", a.Exclude)

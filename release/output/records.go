@@ -27,6 +27,8 @@ type Manifest struct {
 	Tag             string   `json:"tag"`
 	Commit          string   `json:"commit"`
 	Clean           bool     `json:"clean"`
+	Fresh           bool     `json:"fresh"`             // built from a fresh checkout of Commit
+	Ignored         []string `json:"ignored,omitempty"` // git-ignored paths, taken on the user's word
 	Nodewheel       string   `json:"nodewheel"`
 	Go              string   `json:"go"`
 	Node            string   `json:"node"`

@@ -1,0 +1,145 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"nodewheel/internal/files"
+	"nodewheel/internal/git"
+	"nodewheel/internal/progress"
+	"nodewheel/internal/setting"
+	"nodewheel/tagging"
+)
+
+// A checkout is a fresh copy of the user's repository at one commit. A release is built there, so
+// that nothing stale, edited or private in the user's tree can reach it.
+type checkout struct {
+	root, dir string // the user's repository, and its copy
+}
+
+// twin is where a path of the user's tree lies in the checkout.
+func (c checkout) twin(path string) string { return filepath.Join(c.dir, c.name(path)) }
+
+// name is how the release's records spell a path of the user's tree.
+func (c checkout) name(path string) string {
+	relative, _ := filepath.Rel(c.root, path) // Both are absolute.
+	return filepath.ToSlash(relative)
+}
+
+// checkFresh makes the checks that a build from a fresh checkout needs first.
+func (plan *Plan) checkFresh(ctx context.Context, tagWasAskedFor bool) (err error) {
+	p := plan.Project
+	if plan.Version.Commit == "" {
+		return fmt.Errorf("--fresh builds a commit, and %s has none; commit the project to a git repository first", p.Config.Dir)
+	}
+	if plan.changes, err = tagging.Changes(ctx, p.Config.Dir); err != nil {
+		return err
+	}
+	if tagWasAskedFor && len(plan.changes) > 0 {
+		// They would be left out, and whoever made them may count on them.
+		return fmt.Errorf("%s must hold exactly its commit, but the working tree has uncommitted changes; "+
+			"commit, stash or ignore them first:%s", plan.Version.Tag, progress.List(plan.changes))
+	}
+	root := git.Root(p.Config.Dir)
+	for _, named := range p.Config.SourcePaths() {
+		if filepath.IsAbs(named.Path) || !files.Within(root, p.Config.Path(named.Path)) {
+			return setting.Errorf(named.Key, "%s is not a relative path within the repository, so no commit can hold it; "+
+				"move it there, or have app.build fetch it", named.Path)
+		}
+	}
+	return nil
+}
+
+// checkOut turns the plan to a fresh checkout for its sources. The outputs stay where they were.
+func (b *build) checkOut(ctx context.Context) error {
+	if !b.Fresh {
+		return nil
+	}
+	defer progress.Start(ctx, fmt.Sprintf("check out commit %.8s", b.Version.Commit), 0).End()
+	working := *b.Plan
+	b.checkout.root = git.Root(working.Project.Config.Dir)
+	if err := b.makeRoomForCheckout(ctx); err != nil {
+		return err
+	}
+	if err := tagging.Export(ctx, b.checkout.root, b.Version.Commit, b.checkout.dir); err != nil {
+		return err
+	}
+	if len(b.changes) > 0 {
+		b.warn("--fresh built the last commit, without these changes:" + progress.List(b.changes))
+	}
+	sources := b.checkout.twin(working.Project.Config.Dir)
+	if !files.Exists(sources) {
+		return fmt.Errorf("commit %.8s does not hold %s; commit the project first", b.Version.Commit, working.Project.Config.Dir)
+	}
+	if err := b.copyRegistrySettings(working.Project.appDir()); err != nil {
+		return err
+	}
+	ignored, err := working.ignoredSources(ctx)
+	if err != nil {
+		return err
+	}
+	// With no build to make them, the ignored files come now: the plan and the install may need them.
+	if b.trustsIgnored() {
+		if err := b.takeIgnored(ignored); err != nil {
+			return err
+		}
+	}
+	if b.Project, err = load(sources, working.Project.Home, working.Project.Name); err != nil {
+		return err
+	}
+	if err := b.Project.checkSettings(b.Request); err != nil {
+		return err
+	}
+	b.inCheckout = true
+	if err := b.addArtifacts(ctx); err != nil || !b.Executables {
+		return err
+	}
+	b.Exe.App.AfterBuild = func() (taken []string, err error) {
+		if !b.trustsIgnored() {
+			err = b.settleIgnored(ignored)
+		}
+		return b.taken, err
+	}
+	return nil
+}
+
+// makeRoomForCheckout picks a folder that depends on the commit alone, since compilers record their paths.
+func (b *build) makeRoomForCheckout(ctx context.Context) (err error) {
+	dir := b.cache.ScratchPath(fmt.Sprintf("checkout-%.12s", b.Version.Commit))
+	if files.Within(b.checkout.root, dir) {
+		// The cache is in the project, as on GitLab. From there, Node would find the user's node_modules.
+		if dir, err = os.MkdirTemp("", "nodewheel-checkout-"); err != nil {
+			return err
+		}
+	}
+	unlock, err := files.Lock(ctx, dir+".lock", "another build of this commit")
+	if err != nil {
+		return err
+	}
+	b.cleanUps = append(b.cleanUps, unlock, func() { os.RemoveAll(dir) })
+	if err := os.RemoveAll(dir); err != nil { // A build that was killed leaves it.
+		return err
+	}
+	parent, err := filepath.EvalSymlinks(filepath.Dir(dir))
+	b.checkout.dir = filepath.Join(parent, filepath.Base(dir))
+	return err
+}
+
+// copyRegistrySettings brings the files that say where packages come from. They never ship.
+func (b *build) copyRegistrySettings(appDir string) error {
+	for dir := appDir; files.Within(b.checkout.root, dir); dir = filepath.Dir(dir) {
+		for _, name := range tagging.RegistrySettings {
+			if own := filepath.Join(dir, name); files.Exists(own) {
+				if err := files.Copy(own, b.checkout.twin(own), 0o600); err != nil {
+					return err
+				}
+			}
+		}
+		if dir == b.checkout.root {
+			break
+		}
+	}
+	return nil
+}

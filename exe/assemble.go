@@ -32,7 +32,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	if err != nil {
 		return Executable{}, err
 	}
-	launch, err := b.launch(ctx, parts.app, p)
+	launch, err := b.launch(ctx, parts, p)
 	if err != nil {
 		return Executable{}, err
 	}
@@ -45,7 +45,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 			return Executable{}, err
 		}
 	}
-	inputs, err := b.inputs(parts, p)
+	inputs, err := b.inputs(parts, launch, p)
 	if err != nil {
 		return Executable{}, err
 	}
@@ -92,10 +92,10 @@ func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, e
 	return parts, err
 }
 
-func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error) {
-	inputs := slices.Clone(parts.launcher.Licenses)
+func (b *builder) inputs(parts parts, launch payload.Launch, p target.Platform) ([]payload.Input, error) {
+	inputs := slices.Concat(parts.launcher.Licenses, launchInputs(launch, parts.app, p))
 	for _, in := range []payload.Input{
-		{Path: payload.NodePath, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime, Code: codeOf[p.Arch]},
+		{Path: launch.Node.Path, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime, Code: codeOf[p.Arch]},
 		{Path: contents.NodeLicense, Source: parts.node.License, Lane: payload.Record},
 	} {
 		info, err := os.Stat(in.Source)
@@ -108,6 +108,11 @@ func (b *builder) inputs(parts parts, p target.Platform) ([]payload.Input, error
 	inputs = slices.Grow(inputs, len(parts.app.Files)+1)
 	for _, f := range parts.app.Files {
 		inputs = append(inputs, appInput(f, p))
+	}
+	if p.OS != target.Windows {
+		if err := markScripts(inputs); err != nil {
+			return nil, err
+		}
 	}
 
 	account := contents.Contents{

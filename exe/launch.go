@@ -14,41 +14,61 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
+	"nodewheel/internal/setting"
 )
 
-// launch works out what each command runs.
-func (b *builder) launch(ctx context.Context, app *closure.Closure, p target.Platform) (payload.Launch, error) {
-	flags, err := anchorFlags(b.App.NodeFlags, app)
-	if err != nil {
+// launch works out what each command runs, and with which flags and variables.
+func (b *builder) launch(ctx context.Context, parts parts, p target.Platform) (launch payload.Launch, err error) {
+	launch.Name = b.App.Name
+	if launch.NodeFlags, err = anchorFlags(b.App.NodeFlags, parts.app); err != nil {
 		return payload.Launch{}, err
 	}
-	launch := payload.Launch{Name: b.App.Name, NodeFlags: flags}
+	if launch.Node, err = describeNode(parts.node, p); err != nil {
+		return payload.Launch{}, err
+	}
+	appFolder := payload.RootMark + "/" + inPayload(parts.app.AppDir)
+	for name, value := range b.App.Defaults() {
+		launch.Env = append(launch.Env, name+"="+strings.ReplaceAll(value, appMark, appFolder))
+	}
+	slices.Sort(launch.Env)
 	for _, c := range b.App.Commands {
-		file := findFile(app, path.Join(app.AppDir, c.Entry))
-		if file == nil {
-			return payload.Launch{}, fmt.Errorf("%s, the entry of the command %s, is not among the app's files for %s; check the path, `exclude` and app.build", c.Entry, c.Name, p)
-		}
-		head, err := readHead(file.Source)
+		command, err := b.command(ctx, c, parts.app, p)
 		if err != nil {
 			return payload.Launch{}, err
-		}
-		command := payload.Command{Name: c.Name, Path: inPayload(file.Path)}
-		if command.Direct, command.NodeFlags = howToRun(file.Path, head); command.Direct {
-			file.Executable = true
-		}
-		// `node entry.js` ignores the #! line, so flags that this Node has dropped must not stop the app.
-		if err := b.tryFlags(ctx, command.NodeFlags); errors.Is(err, errBadFlags) {
-			command.NodeFlags = nil
-		} else if err != nil {
-			return payload.Launch{}, err
-		}
-		// npm starts a command through a link, whose name some tools go by.
-		if link := path.Join(app.AppDir, "node_modules/.bin", c.Name); findFile(app, link) == file {
-			command.Path = inPayload(link)
 		}
 		launch.Commands = append(launch.Commands, command)
 	}
 	return launch, nil
+}
+
+// appMark stands, in a variable's default, for the app's unpacked folder.
+const appMark = "{app}"
+
+func (b *builder) command(ctx context.Context, c Command, app *closure.Closure, p target.Platform) (payload.Command, error) {
+	file := findFile(app, path.Join(app.AppDir, c.Entry))
+	if file == nil {
+		return payload.Command{}, fmt.Errorf("%s, the entry of the command %s, is not among the app's files for %s; "+
+			"check the path, `exclude` and app.build", c.Entry, c.Name, p)
+	}
+	head, err := readHead(file.Source)
+	if err != nil {
+		return payload.Command{}, err
+	}
+	command := payload.Command{Name: c.Name, Path: inPayload(file.Path)}
+	if command.Direct, command.NodeFlags = howToRun(file.Path, head); command.Direct {
+		file.Executable = true
+	}
+	// `node entry.js` ignores the #! line, so flags that this Node has dropped must not stop the app.
+	if err := b.tryFlags(ctx, command.NodeFlags); errors.Is(err, errBadFlags) {
+		command.NodeFlags = nil
+	} else if err != nil {
+		return payload.Command{}, err
+	}
+	// Windows has no links, and npm's shims there give the entry's own path too.
+	if p.OS != target.Windows {
+		command.Alias, err = alias(app, command, file, b.App.NodeFlags)
+	}
+	return command, err
 }
 
 func readHead(name string) ([]byte, error) {
@@ -63,18 +83,17 @@ func readHead(name string) ([]byte, error) {
 // howToRun says, from a file's first bytes, whether it runs without Node, or which flags it asks Node for.
 func howToRun(name string, head []byte) (direct bool, nodeFlags []string) {
 	line, _, _ := strings.Cut(string(head), "\n")
-	line, isScript := strings.CutPrefix(line, "#!")
-	words := strings.Fields(line)
-	node := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "node" || path.Base(word) == "nodejs" })
-	if !isScript || node < 0 {
-		return (isScript || native.Sniff(head)) && !closure.HasScriptName(name), nil
+	_, flags, isNode := payload.SplitShebang(line)
+	if !isNode {
+		return (strings.HasPrefix(line, "#!") || native.Sniff(head)) && !closure.HasScriptName(name), nil
 	}
-	for _, word := range words[node+1:] {
-		if flag, _, _ := strings.Cut(word, "="); !strings.HasPrefix(word, "--") || word == "--" || slices.Contains(fileFlags, flag) {
+	for _, word := range flags {
+		flag, _, _ := strings.Cut(word, "=")
+		if !strings.HasPrefix(word, "--") || word == "--" || slices.Contains(fileFlags, flag) {
 			return false, nil
 		}
 	}
-	return false, words[node+1:]
+	return false, flags
 }
 
 // fileFlags take a file, which Node would look for in the user's working folder.
@@ -101,7 +120,8 @@ func anchorFlags(flags []string, app *closure.Closure) ([]string, error) {
 		}
 		file := findFile(app, path.Join(app.AppDir, value))
 		if file == nil {
-			return nil, fmt.Errorf("app.node-flags: %s names %q, which is not among the app's files; give the path of a shipped file, relative to app.dir", flag, value)
+			return nil, setting.Errorf("app.node-flags", "%s names %q, which is not among the app's files; "+
+				"give the path of a shipped file, relative to app.dir", flag, value)
 		}
 		flags[i] = prefix + payload.RootMark + "/" + inPayload(file.Path)
 	}

@@ -3,6 +3,8 @@ package launcher
 import (
 	"bytes"
 	"errors"
+	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,40 +14,42 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"nodewheel/exe/payload"
 )
 
-// changedDirs returns the folders that something may have been deleted from since checked.
-func (t *tree) changedDirs(dirs []string, checked time.Time, writable bool) map[string]bool {
-	since := checked.UnixNano()
+// changedSince returns those of a stamp's watched paths that have changed since its last check.
+func (t *tree) changedSince(s stamp, writable bool) map[string]bool {
 	changed := map[string]bool{}
-	for _, dir := range filter(dirs, func(dir string) bool {
-		var info unix.Stat_t
-		if unix.Fstatat(t.fd, dir, &info, unix.AT_SYMLINK_NOFOLLOW) != nil {
-			return true
-		}
+	for _, name := range filter(s.watched, func(name string) bool {
+		state, err := t.lock.Lstat(name)
 		// systemd-tmpfiles puts a folder's mtime back after cleaning it, so ctime is the witness.
 		// But copying an image moves every ctime, and a read-only copy could never record a new check.
 		if writable {
-			return info.Ctim.Nano() >= since
+			return err != nil || !state.Changed.Before(s.checked)
 		}
-		return info.Mtim.Nano() > since
+		return err != nil || state.Modified.After(s.checked)
 	}) {
-		changed[dir] = true
+		changed[name] = true
 	}
 	return changed
 }
 
 // An inspection says how closely to look at a tree.
 type inspection struct {
-	only     map[string]bool // the folders to look in; nil for all
-	contents bool            // compare even the files whose size is right
+	only        map[string]bool // the changed folders and files; nil for all
+	unsureUntil time.Time       // files last written by then may not have reached the disk
+	pinnedTo    string          // as in the stamp
+	repin       bool            // the #! lines hold a path that the tree has left
 }
 
-// findLost lists, sorted, the entries that are missing or cut short. What the app has added or
-// rewritten is its own business.
+func (look inspection) covers(e payload.Entry) bool {
+	// Folders and programs are few, and losing an execute bit changes no folder.
+	always := e.Kind == payload.Dir || e.Kind == payload.Executable
+	return look.only == nil || always || look.only[e.Path] || look.only[path.Dir(e.Path)]
+}
+
+// findLost lists, sorted, the entries that are missing or cut short, and mends execute bits. What
+// the app has added, rewritten or emptied is its own business.
 func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 	entries, err := t.payload.Entries()
 	if err != nil {
@@ -58,29 +62,39 @@ func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 		defer mutex.Unlock()
 		lost[e.Path] = e
 	}
+	vital := t.vitalFiles()
+	// An archive that drops execute bits, as a CI cache's zip does, also turns links into copies.
+	node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
+	wasZipped := err == nil && node.Mode&0o100 == 0
+
 	suspects := filter(entries, func(e payload.Entry) bool {
-		if look.only != nil && e.Kind != payload.Dir && !look.only[path.Dir(e.Path)] {
+		if !look.covers(e) {
 			return false
 		}
-		var info unix.Stat_t
-		err := unix.Fstatat(t.fd, e.Path, &info, unix.AT_SYMLINK_NOFOLLOW)
-		if errors.Is(err, unix.ENOENT) {
-			lose(e)
+		state, err := t.lock.Lstat(e.Path)
+		if err != nil || !e.IsFile() || !state.Mode.IsRegular() {
+			becameCopy := wasZipped && e.Kind == payload.Link && state.Mode&fs.ModeSymlink == 0
+			if errors.Is(err, fs.ErrNotExist) || becameCopy {
+				lose(e)
+			}
+			return false
 		}
-		return err == nil && e.IsFile() && info.Mode&unix.S_IFMT == unix.S_IFREG && (look.contents || info.Size < e.Size)
+		lacksBit := e.Kind == payload.Executable && state.Mode&0o100 == 0
+		if lacksBit && os.Chmod(filepath.Join(t.dir, e.Path), 0o755) != nil || look.repin && e.Shebang != "" {
+			lose(e)
+			return false
+		}
+		isShort := slices.Contains(vital, e.Path) && state.Size < t.pin(payload.Part{Entry: e}, look.pinnedTo).Size
+		return isShort || !state.Modified.After(look.unsureUntil)
 	})
 	err = t.payload.Extract(suspects, func(part payload.Part) error {
-		if cutShort(filepath.Join(t.dir, part.Path), part) {
+		if cutShort(filepath.Join(t.dir, part.Path), t.pin(part, look.pinnedTo)) {
 			lose(part.Entry)
 		}
 		return nil
 	})
-	sorted := make([]payload.Entry, 0, len(lost))
-	for _, e := range lost {
-		sorted = append(sorted, e)
-	}
-	slices.SortFunc(sorted, func(a, b payload.Entry) int { return strings.Compare(a.Path, b.Path) })
-	return sorted, err
+	byPath := func(a, b payload.Entry) int { return strings.Compare(a.Path, b.Path) }
+	return slices.SortedFunc(maps.Values(lost), byPath), err
 }
 
 // cutShort reports whether a file shows what a power loss leaves: its right bytes, but ending

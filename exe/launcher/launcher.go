@@ -1,6 +1,20 @@
 // Package launcher is the program inside every executable. It unpacks the payload once, checks
 // on each run that the files are still there, and replaces itself with Node. It imports little,
 // since every import costs each start some time.
+//
+// Its words:
+//
+//   - A place is a folder that may take an app's files (places.go). Once it is known to be safe
+//     (trust.go), it is a store.
+//   - A tree is one version of one app, unpacked in a store and named by its content (tree.go,
+//     extract.go). Trees with the same Node share it through a hard link.
+//   - A stamp is a file in a tree that lets a later run check it cheaply (stamp.go, heal.go, inspect.go).
+//   - An installation is an executable at one path. Its record tells an upgrade from a second
+//     environment (upgrade.go).
+//   - A store's ledger is a hidden folder of one user's records, locks and unfinished work (store.go).
+//
+// Every change becomes visible by one rename, so a kill at any moment does no harm. A tree is removed
+// only if its lock is free and no process runs from it (sweep.go).
 package launcher
 
 import (
@@ -11,9 +25,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"nodewheel/exe/payload"
+	"nodewheel/internal/sys"
 )
 
 // The settings of a built executable.
@@ -25,106 +39,85 @@ const (
 // cannotStart is the status that shells give a command that cannot be run.
 const cannotStart = 126
 
-// Main runs the app in an embedded payload. It returns only after unpacking alone was asked for.
+// Main runs the app in a payload. It returns only after unpacking alone was asked for.
 func Main(source io.ReaderAt, size int64) {
-	err := run(source, size)
+	err := launch(source, size)
 	if errors.Is(err, payload.ErrDamaged) {
 		err = fmt.Errorf("%w; install or download it again", err)
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
+		say("%v", err)
 		os.Exit(cannotStart)
 	}
 }
 
-func run(source io.ReaderAt, size int64) error {
-	r, err := payload.NewReader(source, size)
+func say(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", filepath.Base(os.Args[0]), fmt.Sprintf(format, args...))
+}
+
+// A run is one start of an executable.
+type run struct {
+	payload    *payload.Reader
+	self       installation
+	unpackOnly bool
+	userMask   int
+}
+
+// A refusal says why a place will not do. Any other error ends the search.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func launch(source io.ReaderAt, size int64) error {
+	reader, err := payload.NewReader(source, size)
 	if err != nil {
 		return err
 	}
-	unpackOnly := os.Getenv(UnpackOnlyEnv) == "1"
+	r := run{payload: reader, self: thisInstallation(), unpackOnly: os.Getenv(UnpackOnlyEnv) == "1"}
 	// Files get the same modes whoever unpacks them, so that root can do it for other users.
-	userMask := syscall.Umask(0o022)
-	var refusals []string
-	// A copy in a later place is used before a new one is made: an earlier place may be full.
-	for _, create := range []bool{false, true} {
-		for _, p := range places(treeName(r)) {
-			t, err := prepare(r, p, create, unpackOnly)
-			if err == nil && unpackOnly {
-				_, err := fmt.Println(t.dir)
-				return err
-			}
-			if err == nil {
-				syscall.Umask(userMask)
-				err = start(t, r.Launch)
-				syscall.Umask(0o022)
-				t.close()
-				if !errors.Is(err, syscall.EACCES) && !errors.Is(err, syscall.EPERM) {
+	r.userMask = sys.Umask(0o022)
+	if os.Geteuid() != 0 && sys.HasCapabilities(r.self.path) {
+		say("the capabilities that setcap gave this file do not reach the app; " +
+			"grant them to the process instead, as systemd's AmbientCapabilities does")
+	}
+
+	var reasons []string
+	for candidates := places(); len(candidates) > 0; {
+		var volumes []place
+		// A copy in a later place is used before a new one is made: an earlier place may be full.
+		for _, create := range []bool{false, true} {
+			for _, p := range candidates {
+				err := r.startFrom(p, create)
+				if _, refused := err.(refusal); !refused { //nolint:errorlint // startFrom does not wrap it.
 					return err
 				}
-			}
-			if errors.Is(err, payload.ErrDamaged) {
-				return err
-			}
-			if refusal := fmt.Sprintf("\n  %s: %v", p.base, err); create && !slices.Contains(refusals, refusal) {
-				refusals = append(refusals, refusal)
+				if create && errors.Is(err, errNotPrivate) {
+					volumes = append(volumes, p.asVolume())
+				} else if reason := fmt.Sprintf("\n  %s: %v", p.dir(), err); create && !slices.Contains(reasons, reason) {
+					reasons = append(reasons, reason)
+				}
 			}
 		}
+		candidates = volumes
 	}
-	return fmt.Errorf("no folder can take its files:%s\nSet %s to a folder of your own that has room and may hold programs", strings.Join(refusals, ""), UnpackDirEnv)
+	return fmt.Errorf("cannot unpack the app into any of these folders:%s\n"+
+		"Set %s to a folder of your own that has room and may hold programs", strings.Join(reasons, ""), UnpackDirEnv)
 }
 
-// start replaces this process with the app. It returns only on failure.
-func start(t *tree, launch payload.Launch) error {
-	command, argv0 := choose(launch.Commands)
-	node, entry := filepath.Join(t.dir, payload.NodePath), filepath.Join(t.dir, command.Path)
-	program, args := node, slices.Concat([]string{argv0}, launch.NodeFlags, command.NodeFlags, []string{entry})
-	for i, arg := range args {
-		args[i] = strings.Replace(arg, payload.RootMark, t.dir, 1)
+// startFrom runs the app from its tree in a place. With create set, it unpacks a tree that is not there.
+func (r run) startFrom(p place, create bool) error {
+	t, err := r.prepare(p, create)
+	if errors.Is(err, payload.ErrDamaged) {
+		return err
+	} else if err != nil {
+		return refusal{err}
 	}
-	if command.Direct {
-		program, args = entry, []string{entry}
-	}
-	if err := t.keepLockAcrossExec(); err != nil {
+	defer t.lock.Release()
+	if r.unpackOnly {
+		_, err := fmt.Println(t.dir)
 		return err
 	}
-	err := syscall.Exec(program, append(args, os.Args[1:]...), endPathWith(os.Environ(), filepath.Dir(node)))
-	if errors.Is(err, syscall.ENOENT) {
-		// The file was just seen, so it is its interpreter that is absent.
-		return fmt.Errorf("cannot start %s: this system lacks its loader or interpreter (on Linux it needs glibc; musl, as on Alpine, will not do)", program)
-	}
-	return fmt.Errorf("cannot start %s: %w", program, err)
-}
-
-// choose picks the command that argv[0] names, or else the first. It also returns a path that
-// starts that command again.
-func choose(commands []payload.Command) (payload.Command, string) {
-	called := os.Args[0]
-	for _, c := range commands[1:] {
-		if c.Name == filepath.Base(called) {
-			if absolute, err := filepath.Abs(called); err == nil && called != c.Name {
-				return c, absolute
-			}
-			return c, called
-		}
-	}
-	if executable, err := os.Executable(); err == nil {
-		return commands[0], executable
-	}
-	return commands[0], called
-}
-
-// endPathWith lets `#!/usr/bin/env node` helpers work, without hiding a Node that the user has.
-func endPathWith(env []string, dir string) []string {
-	i := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
-	switch {
-	case strings.Contains(dir, ":"): // PATH has no way to spell it.
-	case i < 0:
-		env = append(env, "PATH=/usr/bin:/bin:"+dir) // What Node searches when PATH is unset.
-	case env[i] == "PATH=":
-		env[i] += dir
-	case !strings.HasSuffix(env[i], ":"+dir):
-		env[i] += ":" + dir
-	}
-	return env
+	sys.Umask(r.userMask)
+	defer sys.Umask(0o022)
+	return t.start(r.self.path)
 }

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"hash/crc32"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,26 +11,33 @@ import (
 	"time"
 
 	"nodewheel/exe/payload"
+	"nodewheel/internal/sys"
 )
 
 const stampName = ".nodewheel-stamp"
 
-// A stamp is what a later run needs to know of a tree without decoding the payload's index.
-// Its file's modification time is when the tree was last known to be whole.
+// A stamp is what a later run needs to know of a tree without decoding the payload's index. It also
+// shows that nodewheel made the folder.
+//
+// Its file holds a checksum and then the fields, with NULs between. Format 1's stamps have their
+// checksum and "kept" in the same places, which is all that removing a tree needs.
 type stamp struct {
-	// boot is the boot in which files were last written, or onDisk. Waiting for the disk would
-	// double the first run's time. Instead, the first run in a later boot compares the files.
-	boot string
-	kept bool     // never removed for its age
-	dirs []string // the folders whose times show a deletion
+	// unflushed is when unpacking ended, or zero once the files are known to be on the disk. Waiting for the
+	// disk would double the first run's time. Instead, the first run after a restart compares the files.
+	unflushed time.Time
+	kept      bool     // removed only by an upgrade
+	tree      string   // its name
+	node      string   // the SHA-256 of its Node
+	pinnedTo  string   // the tree's path, as its #! lines have it; "" if they hold none
+	watched   []string // the folders and files whose times show damage
+
+	checked time.Time // when the tree was last known to be whole; the file's modification time
 }
 
-const (
-	onDisk = "on-disk"
-	kept   = "kept"
-)
+const keptMark = "kept"
 
-func newStamp(index payload.Index) stamp {
+// newStamp watches the files that a start runs, and the folders from which a file could be deleted.
+func (t *tree) newStamp(index payload.Index) stamp {
 	// A folder that holds only folders needs no look: theirs fail when it is gone.
 	holdsDirs, holdsFiles := map[string]bool{}, map[string]bool{}
 	for _, e := range index.Entries {
@@ -39,45 +47,69 @@ func newStamp(index payload.Index) stamp {
 			holdsFiles[path.Dir(e.Path)] = true
 		}
 	}
-	s := stamp{boot: bootID(), dirs: []string{"."}}
+	watched := append(t.vitalFiles(), ".")
 	for _, e := range index.Entries {
 		if e.Kind == payload.Dir && (holdsFiles[e.Path] || !holdsDirs[e.Path]) {
-			s.dirs = append(s.dirs, e.Path)
+			watched = append(watched, e.Path)
 		}
 	}
-	return s
+	return stamp{tree: t.name, node: t.payload.Launch.Node.SHA256, pinnedTo: t.dir, watched: watched, checked: time.Now()}
+}
+
+// vitalFiles are Node and each command's entry.
+func (t *tree) vitalFiles() []string {
+	files := []string{t.payload.Launch.Node.Path}
+	for _, c := range t.payload.Launch.Commands {
+		files = append(files, c.Path)
+	}
+	return files
 }
 
 // readStamp reports false for a stamp that is missing or cut short.
-func readStamp(tree string) (s stamp, checked time.Time, ok bool) {
-	file := filepath.Join(tree, stampName)
-	info, err := os.Stat(file)
+func readStamp(tree string) (stamp, bool) {
+	file, err := os.Open(filepath.Join(tree, stampName))
 	if err != nil {
-		return stamp{}, time.Time{}, false
+		return stamp{}, false
 	}
-	data, err := os.ReadFile(file)
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return stamp{}, false
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
 	fields := strings.Split(string(data), "\x00")
-	if err != nil || len(fields) < 4 || fields[0] != checksum(data[len(fields[0])+1:]) {
-		return stamp{}, time.Time{}, false
+	if err != nil || len(fields) < 6 || fields[0] != checksum(data[len(fields[0])+1:]) {
+		return stamp{}, false
 	}
-	return stamp{fields[1], fields[2] == kept, fields[3:]}, info.ModTime(), true
+	s := stamp{
+		kept: fields[2] == keptMark, tree: fields[3], node: fields[4], pinnedTo: fields[5], watched: fields[6:],
+		checked: info.ModTime(),
+	}
+	if nanoseconds, err := strconv.ParseInt(fields[1], 10, 64); err == nil {
+		s.unflushed = time.Unix(0, nanoseconds)
+	}
+	return s, true
 }
 
-// writeStamp replaces a tree's stamp by way of scratch.
-func writeStamp(tree, scratch string, s stamp, checked time.Time) error {
-	fields := []string{s.boot, ""}
-	if s.kept {
-		fields[1] = kept
+// write replaces a tree's stamp, by way of scratch.
+func (s stamp) write(tree, scratch string) error {
+	var unflushed, kept string
+	if !s.unflushed.IsZero() {
+		unflushed = strconv.FormatInt(s.unflushed.UnixNano(), 10)
 	}
-	body := strings.Join(append(fields, s.dirs...), "\x00")
+	if s.kept {
+		kept = keptMark
+	}
+	body := strings.Join(append([]string{unflushed, kept, s.tree, s.node, s.pinnedTo}, s.watched...), "\x00")
 	draft := filepath.Join(scratch, stampName)
 	if err := os.WriteFile(draft, []byte(checksum([]byte(body))+"\x00"+body), 0o644); err != nil {
 		return err
 	}
-	if err := markChecked(scratch, checked); err != nil {
+	if err := markChecked(scratch, s.checked); err != nil || tree == scratch {
 		return err
 	}
-	return os.Rename(draft, filepath.Join(tree, stampName))
+	return sys.MoveNew(draft, filepath.Join(tree, stampName))
 }
 
 // clockTick is more than the kernel's file times can lag behind the clock.

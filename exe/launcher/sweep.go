@@ -1,72 +1,160 @@
 package launcher
 
 import (
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"nodewheel/exe/payload"
+	"nodewheel/internal/sys"
 )
 
 const (
-	unusedAge    = 30 * 24 * time.Hour // a tree unused for this long is removed
+	unusedAge    = 30 * 24 * time.Hour // a tree whose executable is gone is removed after this long
 	sweepEvery   = 24 * time.Hour      // also how often a run records that its tree is in use
 	abandonedAge = time.Hour           // no run is still unpacking after this long
 )
 
-// Trees lists the unpacked apps in base. Other things may share that folder.
-func Trees(base string) []string {
-	var trees []string
-	items, _ := os.ReadDir(base)
-	for _, item := range items {
-		dir := filepath.Join(base, item.Name())
-		id, _, _ := strings.Cut(item.Name()[strings.LastIndex(item.Name(), "-")+1:], ".u")
-		if len(id) == idDigits && strings.Trim(id, "0123456789abcdef") == "" && !strings.Contains(item.Name(), scratchMark) &&
-			unix.Access(filepath.Join(dir, filepath.Dir(payload.NodePath)), unix.F_OK) == nil {
-			trees = append(trees, dir)
+// Unpacked lists the folders of this user's unpacked apps, from every version of nodewheel.
+func Unpacked() (dirs []string) {
+	for _, s := range stores() {
+		for name := range s.trees() {
+			dirs = append(dirs, s.path(name))
 		}
 	}
-	return trees
+	return dirs
 }
 
-// RemoveIdle removes this user's trees in base, but for those that are running or were unpacked to keep.
-func RemoveIdle(base string) { sweep(base, time.Now().Add(time.Hour)) }
+// RemoveIdle removes this user's unpacked apps, but for those that are running or were unpacked to keep.
+func RemoveIdle() {
+	for _, s := range stores() {
+		s.sweep(func(string, stamp) bool { return true })
+		// Taking a turn clears what killed runs left.
+		_ = s.tryWithScratch(func(string) error { return nil })
+		_ = os.Remove(s.ledger(turnFile))
+		_ = os.Remove(s.ledger("")) // if it is empty
+	}
+}
 
-// sweep removes the trees last used before the given time, and what killed runs left.
-// It is housekeeping: whatever fails is left for the next time.
-func sweep(base string, before time.Time) {
-	for _, dir := range Trees(base) {
-		whileIdle(dir, func(d *lockedDir) {
-			s, used, stamped := readStamp(dir)
-			if !stamped {
-				used = time.Unix(d.info.Mtim.Unix())
+// stores lists the places that exist and are safe to change.
+func stores() (list []store) {
+	for _, p := range places() {
+		candidates := []place{p}
+		if p.trust == private {
+			candidates = append(candidates, p.asVolume())
+		}
+		for _, p := range candidates {
+			// Only running code from a place needs the name node_modules above it.
+			if checkOwner(p.dir()) != nil && p.trust != named {
+				continue
 			}
-			// Move it aside first, so that no run finds half a tree under its name.
-			if old := dir + scratchMark + "old"; !s.kept && used.Before(before) && os.Rename(dir, old) == nil {
-				os.RemoveAll(old)
+			if dir, err := filepath.EvalSymlinks(p.dir()); err == nil && !slices.Contains(list, store(dir)) {
+				list = append(list, store(dir))
 			}
+		}
+	}
+	return list
+}
+
+// trees yields the name and stamp of each of this user's trees. Only a folder with a stamp is nodewheel's.
+func (s store) trees() iter.Seq2[string, stamp] {
+	return func(yield func(string, stamp) bool) {
+		items, _ := os.ReadDir(string(s))
+		for _, item := range items {
+			if !item.IsDir() || !isTreeName(item.Name()) {
+				continue
+			}
+			if state, err := sys.Lstat(s.path(item.Name())); err != nil || !isOurs(state) {
+				continue
+			}
+			if found, stamped := readStamp(s.path(item.Name())); stamped && !yield(item.Name(), found) {
+				return
+			}
+		}
+	}
+}
+
+// sweepAll removes the trees that have long been unused. The tree of an installed executable stays,
+// since a hook may run it by a saved path, which leaves no sign of use.
+func sweepAll() {
+	for _, s := range stores() {
+		installed := s.installedTrees()
+		s.sweep(func(name string, found stamp) bool { return !installed[name] && time.Since(found.checked) > unusedAge })
+	}
+}
+
+// makeRoom removes idle trees from the disk that holds s, and reports whether there were any.
+func (s store) makeRoom(evenInstalled bool) (removed bool) {
+	full, _ := sys.Lstat(string(s))
+	for _, other := range stores() {
+		if state, err := sys.Lstat(string(other)); err == nil && state.Device == full.Device {
+			installed := other.installedTrees()
+			removed = other.sweep(func(name string, _ stamp) bool { return evenInstalled || !installed[name] }) || removed
+		}
+	}
+	return removed
+}
+
+// sweep removes the idle trees that pick selects, and what killed runs left. It reports whether it
+// freed anything. It is housekeeping: whatever fails is left for the next time.
+func (s store) sweep(pick func(name string, found stamp) bool) (removed bool) {
+	for name, found := range s.trees() {
+		if !found.kept && pick(name, found) && s.removeIfIdle(name) {
+			removed = true
+		}
+	}
+	if ledger, err := sys.Lstat(s.ledger("")); err != nil || !isOurs(ledger) || !ledger.Mode.IsDir() {
+		return removed
+	}
+	for _, name := range s.ledgerNames() {
+		state, _ := sys.Lstat(s.ledger(name))
+		abandoned := strings.HasPrefix(name, scratchPrefix) && time.Since(state.Modified) > abandonedAge
+		if abandoned || strings.HasPrefix(name, trashPrefix) {
+			s.discard(s.ledger(name))
+			removed = true
+		}
+	}
+	s.forgetUninstalled()
+	return removed
+}
+
+// removeIfIdle removes one of this user's trees, unless something runs from it or that cannot be told.
+func (s store) removeIfIdle(name string) bool {
+	if state, err := sys.Lstat(s.path(name)); err != nil || !isOurs(state) || s.openLedger() != nil {
+		return false
+	}
+	lock, err := s.lockTree(name, true)
+	if err != nil {
+		return false
+	}
+	trash := s.newName(trashPrefix)
+	moved := lock.Held && !s.mayBeRunning(name) && os.Rename(s.path(name), trash) == nil
+	lock.Release()
+	if moved {
+		_ = os.Remove(s.ledger(name + lockSuffix))
+		_ = os.RemoveAll(trash)
+	}
+	return moved
+}
+
+// mayBeRunning looks for the processes that hold no lock: daemons that the app detached, and
+// programs that were started by a saved path, which may lead through an upgrade's link.
+func (s store) mayBeRunning(name string) bool {
+	words, err := sys.RunningCommands()
+	if err != nil {
+		return true
+	}
+	names := []string{name}
+	for link, target := range s.links() {
+		if target == name {
+			names = append(names, link)
+		}
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return strings.Contains(word, s.path(name)+string(filepath.Separator))
 		})
-	}
-	items, _ := os.ReadDir(base)
-	for _, item := range items {
-		if strings.Contains(item.Name(), scratchMark) {
-			whileIdle(filepath.Join(base, item.Name()), func(d *lockedDir) {
-				if time.Since(time.Unix(d.info.Mtim.Unix())) > abandonedAge {
-					os.RemoveAll(d.dir)
-				}
-			})
-		}
-	}
-}
-
-func whileIdle(dir string, work func(*lockedDir)) {
-	if d, err := lockDir(dir, unix.LOCK_EX|unix.LOCK_NB); err == nil {
-		defer d.close()
-		if d.locked && isOurs(&d.info) {
-			work(d)
-		}
-	}
+	})
 }

@@ -3,107 +3,157 @@ package launcher
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
+	"strings"
+	"time"
 
 	"nodewheel/exe/payload"
+	"nodewheel/internal/sys"
 )
 
-// A tree is an app's unpacked files. Its folder's shared lock says that the app is running.
+// A tree is an app's unpacked files. Its shared lock says that the app is running.
 type tree struct {
-	*lockedDir
+	store   store
+	name    string
+	dir     string
 	payload *payload.Reader
+	lock    *sys.Lock
 }
 
-// prepare returns the whole tree at p, unpacking it first if create is set. A tree to keep is
-// flushed to disk, and never removed for its age: it may be part of a read-only image.
-func prepare(r *payload.Reader, p place, create, keep bool) (*tree, error) {
-	base, err := p.resolve(create)
-	if err != nil {
-		return nil, err
+// A tree's name ends in this many digits of its payload's ID. Format 1 used 16, and its launchers
+// remove what they take for their own.
+const idDigits = 20
+
+func isTreeName(name string) bool {
+	id, _, _ := strings.Cut(name[strings.LastIndex(name, "-")+1:], ".u")
+	isID := (len(id) == idDigits || len(id) == 16) && strings.Trim(id, "0123456789abcdef") == ""
+	return isID && filepath.Base(name) == name
+}
+
+// prepare returns the app's whole tree in a place, locked. With create set, it unpacks one that is not there.
+func (r run) prepare(p place, create bool) (t *tree, err error) {
+	names := []string{r.payload.Launch.Name + "-" + r.payload.ID[:idDigits]}
+	if p.trust == named {
+		// Users may share this folder. Where the plain name is another's, each has one of their own.
+		names = append(names, names[0]+".u"+userID())
 	}
-	if mountedNoExec(base) {
-		return nil, errors.New("it is mounted noexec")
-	}
-	dir := filepath.Join(base, p.name)
-	fresh := false
-	locked, err := lockDir(dir, unix.LOCK_SH)
-	if errors.Is(err, fs.ErrNotExist) && create {
-		if fresh, err = unpack(r, dir); err == nil {
-			locked, err = lockDir(dir, unix.LOCK_SH)
+	for _, name := range names {
+		if !create && !isFolder(filepath.Join(p.dir(), name)) {
+			err = fs.ErrNotExist
+			continue
+		}
+		// A cleaner or another run may take a folder away at any step.
+		for range 3 {
+			if t, err = r.prepareTree(p, name, create); !errors.Is(err, fs.ErrNotExist) {
+				break
+			}
+		}
+		if !errors.Is(err, errNotOurs) {
+			break
 		}
 	}
+	return t, err
+}
+
+var errNotOurs = errors.New("only its owner can mend it")
+
+func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
+	s, err := p.open(create)
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{locked, r}
-	if !fresh || keep {
-		err = t.heal(keep)
+	t := &tree{store: s, name: name, dir: s.path(name), payload: r.payload}
+	// Root's store is open to all, so its trees start closed.
+	closed := os.Geteuid() == 0 && p.trust != named
+	fresh := create && !isFolder(t.dir)
+	if fresh {
+		if err := t.unpack(closed, r.unpackOnly); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		t.close()
+	if err := checkOwner(t.dir); err != nil {
+		return nil, errors.Join(err, errNotOurs)
+	}
+	if err := t.hold(); err != nil {
 		return nil, err
+	}
+	state, err := t.lock.Lstat(".")
+	writable := err == nil && isOurs(state) && sys.CanWrite(t.dir)
+	if closed && state.Mode&0o001 == 0 && readableByAll(r.self.path) {
+		_ = os.Chmod(t.dir, 0o755) // A server may give up root, and go on to read its files.
+	}
+	sweepDue := fresh
+	if !fresh || r.unpackOnly {
+		if sweepDue, err = t.heal(writable, r.unpackOnly); err != nil {
+			t.lock.Release()
+			return nil, err
+		}
+	}
+	if writable {
+		s.recordRun(r.self, r.payload.Launch.Name, name)
+	}
+	if writable && (fresh || sweepDue) {
+		sweepAll()
 	}
 	return t, nil
 }
 
-// A lockedDir is an open folder that only this user or root can change.
-type lockedDir struct {
-	dir    string
-	fd     int
-	info   unix.Stat_t
-	locked bool // false on a file system without locks
+func isFolder(path string) bool {
+	state, err := sys.Lstat(path)
+	return err == nil && state.Mode.IsDir()
 }
 
-// lockDir opens and locks dir. how is a flock operation.
-func lockDir(dir string, how int) (*lockedDir, error) {
-	for {
-		fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
-		}
-		d := &lockedDir{dir: dir, fd: fd}
-		if err = unix.Fstat(fd, &d.info); err == nil {
-			err = checkPrivate(dir, &d.info)
-		}
-		if err != nil {
-			d.close()
-			return nil, err
-		}
-		err = retry(func() error { return unix.Flock(fd, how) })
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			d.close()
-			return nil, err
-		}
-		d.locked = err == nil
-		// Whoever held the lock before may have removed the folder.
-		var now unix.Stat_t
-		if unix.Lstat(dir, &now) == nil && now.Ino == d.info.Ino {
-			return d, nil
-		}
-		d.close()
-	}
-}
-
-func (d *lockedDir) close() { _ = unix.Close(d.fd) }
-
-// keepLockAcrossExec hands the lock to Node. Node hides the descriptors up to 15 from its own
-// children, and those below 10 are the ones that shells and IPC channels use.
-func (d *lockedDir) keepLockAcrossExec() error {
-	fd, err := unix.FcntlInt(uintptr(d.fd), unix.F_DUPFD, 10)
-	if err == nil {
-		d.close()
-		d.fd = fd
-	}
-	return err
-}
-
-// retry repeats a system call that a signal interrupted, as happens on network file systems.
-func retry(call func() error) error {
-	for {
-		if err := call(); !errors.Is(err, unix.EINTR) {
+// hold takes the tree's shared lock. Only a run that is about to remove the tree stands in the way, and briefly.
+func (t *tree) hold() (err error) {
+	for polls := 0; ; polls++ {
+		if t.lock, err = t.store.lockTree(t.name, false); !errors.Is(err, sys.ErrLocked) {
 			return err
 		}
+		if polls == stallPolls {
+			say("waiting for another process, which may be suspended, to unlock %s", t.dir)
+		}
+		time.Sleep(pollEvery)
 	}
+}
+
+func (s store) lockTree(name string, exclusive bool) (*sys.Lock, error) {
+	return sys.LockFolder(s.path(name), s.ledger(name+lockSuffix), exclusive)
+}
+
+// unpack makes the tree, whole or not at all. A tree to keep may be moved, as into an image.
+func (t *tree) unpack(closed, keep bool) error {
+	index, err := t.payload.Index()
+	if err != nil {
+		return err
+	}
+	return t.store.withScratch(func(scratch string) error {
+		if isFolder(t.dir) {
+			return nil // Another run did it while this one waited.
+		}
+		s := t.newStamp(index)
+		if keep {
+			s.pinnedTo = ""
+		}
+		if err := t.extract(index.Entries, scratch, s.pinnedTo); err != nil {
+			return err
+		}
+		s.unflushed = time.Now()
+		if err := s.write(scratch, scratch); err != nil {
+			return err
+		}
+		if closed {
+			if err := os.Chmod(scratch, 0o700); err != nil {
+				return err
+			}
+		}
+		// An upgrade leaves a link here, and this is the older version again.
+		if _, err := os.Readlink(t.dir); err == nil {
+			_ = os.Remove(t.dir)
+		}
+		if err := sys.MoveNew(scratch, t.dir); err != nil && !isFolder(t.dir) {
+			return err
+		}
+		return nil
+	})
 }

@@ -12,6 +12,7 @@ package payload
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -124,6 +125,28 @@ type Node struct {
 	Path   string // in the payload
 	SHA256 string // in hex; "" in format 1
 	CRC    uint32 // lets the launcher check quickly a copy that is already unpacked
+}
+
+// OwnName is a second name for Node in its folder, which no other Node on PATH has.
+func (n Node) OwnName() string { return "node-" + n.SHA256[:min(len(n.SHA256), 12)] }
+
+// SplitShebang reports whether a #! line starts Node, itself or through env. It returns the words
+// that env gets before Node's name, such as NAME=value, and the words after it.
+func SplitShebang(line string) (before, after []string, isNode bool) {
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	node := slices.IndexFunc(words, func(word string) bool {
+		return path.Base(word) == "node" || path.Base(word) == "nodejs"
+	})
+	if !isScript || node < 0 {
+		return nil, nil, false
+	}
+	for _, word := range words[min(1, node):node] {
+		if word != "-S" {
+			before = append(before, word)
+		}
+	}
+	return before, words[node+1:], node == 0 || path.Base(words[0]) == "env"
 }
 
 // A Command is one of the programs that an executable can be.

@@ -31,8 +31,8 @@ type Reader struct {
 	recent recentFrames
 }
 
-// searchedBytes bounds where a payload may start: only the launcher's code comes before it.
-const searchedBytes = 8 << 20
+// searchedBytes bounds where a payload may start: only a launcher's code, or nodewheel's, comes before it.
+const searchedBytes = 64 << 20
 
 // Find opens the payload of an executable. It returns ErrNotFound for any other file.
 func Find(file io.ReaderAt, size int64) (*Reader, error) {

@@ -44,9 +44,7 @@ func (s *session) cache(clean bool) error {
 		if err := cache.Clean(dir); err != nil {
 			return err
 		}
-		for _, base := range launcher.Bases() {
-			launcher.RemoveIdle(base)
-		}
+		launcher.RemoveIdle()
 	}
 	report := struct {
 		Dir      string        `json:"dir"`
@@ -57,12 +55,10 @@ func (s *session) cache(clean bool) error {
 	for _, shelf := range report.Shelves {
 		rows = append(rows, []string{"  " + string(shelf.Kind), strconv.Itoa(shelf.Entries), progress.Size(shelf.Bytes), ""})
 	}
-	for _, base := range launcher.Bases() {
-		for _, tree := range launcher.Trees(base) {
-			app := unpackedApp{tree, cache.DiskUse(tree)}
-			report.Unpacked = append(report.Unpacked, app)
-			rows = append(rows, []string{"unpacked app", "", progress.Size(app.Bytes), tree})
-		}
+	for _, tree := range launcher.Unpacked() {
+		app := unpackedApp{Path: tree, Bytes: cache.DiskUse(tree)}
+		report.Unpacked = append(report.Unpacked, app)
+		rows = append(rows, []string{"unpacked app", "", progress.Size(app.Bytes), tree})
 	}
 	return s.result(report, table(rows...)...)
 }

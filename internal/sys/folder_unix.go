@@ -1,0 +1,127 @@
+//go:build unix
+
+package sys
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Lstat describes a file, or a link itself.
+func Lstat(path string) (FileState, error) { return lstatAt(unix.AT_FDCWD, path) }
+
+func lstatAt(dir int, path string) (FileState, error) {
+	var info unix.Stat_t
+	if err := retry(func() error { return unix.Fstatat(dir, path, &info, unix.AT_SYMLINK_NOFOLLOW) }); err != nil {
+		return FileState{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	mode := fs.FileMode(info.Mode).Perm()
+	switch info.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+	case unix.S_IFDIR:
+		mode |= fs.ModeDir
+	case unix.S_IFLNK:
+		mode |= fs.ModeSymlink
+	default:
+		mode |= fs.ModeIrregular
+	}
+	if info.Mode&unix.S_ISVTX != 0 {
+		mode |= fs.ModeSticky
+	}
+	return FileState{
+		Mode: mode, Size: info.Size, Modified: time.Unix(info.Mtim.Unix()), Changed: time.Unix(info.Ctim.Unix()),
+		Owner: int(info.Uid), Group: int(info.Gid), Device: uint64(info.Dev), //nolint:unconvert // Dev is narrower on macOS.
+	}, nil
+}
+
+// A Lock is an open file or folder. The system releases it when the process ends.
+type Lock struct {
+	Held bool // false on a file system without locks
+	fd   int
+}
+
+// LockFile makes the file at path if need be, and locks it for this process alone. It does not wait.
+func LockFile(path string) (*Lock, error) { return lock(path, unix.O_RDWR|unix.O_CREAT, unix.LOCK_EX) }
+
+// LockFolder locks dir, and does not wait. Here the lock is on the folder itself, which also keeps
+// systemd-tmpfiles out of it. Windows locks the file standIn instead.
+func LockFolder(dir, _ string, exclusive bool) (*Lock, error) {
+	if exclusive {
+		return lock(dir, unix.O_RDONLY|unix.O_DIRECTORY, unix.LOCK_EX)
+	}
+	return lock(dir, unix.O_RDONLY|unix.O_DIRECTORY, unix.LOCK_SH)
+}
+
+func lock(path string, flags, how int) (*Lock, error) {
+	l := &Lock{}
+	if err := retry(func() (err error) {
+		l.fd, err = unix.Open(path, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+		return err
+	}); err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	err := retry(func() error { return unix.Flock(l.fd, how|unix.LOCK_NB) })
+	// The last holder may have moved the file away between the two calls.
+	var opened, named unix.Stat_t
+	moved := unix.Fstat(l.fd, &opened) != nil || unix.Lstat(path, &named) != nil || opened.Ino != named.Ino
+	if moved || errors.Is(err, unix.EWOULDBLOCK) {
+		l.Release()
+		return nil, ErrLocked
+	}
+	l.Held = err == nil
+	return l, nil
+}
+
+// Lstat describes a file below a locked folder. Its name has slashes.
+func (l *Lock) Lstat(name string) (FileState, error) { return lstatAt(l.fd, name) }
+
+// Release ends the lock.
+func (l *Lock) Release() { _ = unix.Close(l.fd) }
+
+// KeepAcrossExec hands the lock to the program that Exec starts. Node hides the descriptors up to
+// 15 from its own children, and those below 10 are the ones that shells and IPC channels use.
+func (l *Lock) KeepAcrossExec() error {
+	fd, err := unix.FcntlInt(uintptr(l.fd), unix.F_DUPFD, 10)
+	if err != nil {
+		return err
+	}
+	l.Release()
+	l.fd = fd
+	return nil
+}
+
+// LinkFolder makes path a link to the folder of the given name beside it. It replaces a link, but never a folder.
+func LinkFolder(path, name string) error {
+	draft := path + "." + strconv.Itoa(os.Getpid())
+	if err := os.Symlink(name, draft); err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	return os.Rename(draft, path)
+}
+
+// MoveNew renames files that were just written. Only Windows needs more than os.Rename for that.
+func MoveNew(from, to string) error { return os.Rename(from, to) }
+
+// CanWrite reports whether this process may add files to dir.
+func CanWrite(dir string) bool { return unix.Access(dir, unix.W_OK) == nil }
+
+// IsDiskFull reports whether err says that a disk, or the user's share of it, has no room.
+func IsDiskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
+
+// Umask sets the process's umask, and returns the one before.
+func Umask(mask int) int { return unix.Umask(mask) }
+
+// retry repeats a system call that a signal interrupted, as happens on network file systems.
+func retry(call func() error) error {
+	for {
+		if err := call(); err != unix.EINTR { //nolint:errorlint // System calls return bare numbers.
+			return err
+		}
+	}
+}

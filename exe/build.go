@@ -29,6 +29,9 @@ type Plan struct {
 
 // NewPlan checks that the tools are there and the app can be installed. It writes nothing.
 func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
+	if err := checkHost(platforms); err != nil {
+		return nil, err
+	}
 	if err := stub.Require(); err != nil {
 		return nil, err
 	}

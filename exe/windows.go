@@ -12,6 +12,19 @@ import (
 	"nodewheel/exe/target"
 )
 
+// checkHost refuses what a Windows host would build wrongly: it sees no execute bits, and git there
+// checks links out as text files.
+func checkHost(platforms []target.Platform) error {
+	host, err := target.Host()
+	for _, p := range platforms {
+		if host.OS == target.Windows && p.OS != target.Windows {
+			return fmt.Errorf("%s cannot be built on Windows, which does not record which files are executable; "+
+				"build it on Linux or macOS, and here pass --targets=%s", p, host)
+		}
+	}
+	return err
+}
+
 // fitForWindows lays the app out without links, and points launch at the files' new places.
 func fitForWindows(app *closure.Closure, launch *payload.Launch) (*closure.Closure, error) {
 	layout, err := linkfree.Of(app, path.Join("..", payload.NodePath+target.WindowsX64.ExeSuffix))

@@ -86,7 +86,7 @@ func Bench(ctx context.Context, caxa *bool, runs *int) error {
 	return bench.Run(ctx, options, os.Stdout, os.Stderr)
 }
 
-// Dist makes wheels of nodewheel itself, for the four platforms, in dist. Their version is that of a vX.Y.Z tag.
+// Dist makes wheels of nodewheel itself, for every platform, in dist. Their version is that of a vX.Y.Z tag.
 func Dist(ctx context.Context, tag *string) error {
 	if tag == nil {
 		tag = new("")

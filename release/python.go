@@ -20,7 +20,8 @@ func (p *Project) resolveWheels(commands []exe.Command) (*wheel.Set, error) {
 		ExeName: cmp.Or(p.Name, c.Runtime.Name), Name: c.Runtime.Name, Module: c.Runtime.Module,
 		ModeEnv: c.Runtime.ModeEnv, DefaultConfig: c.Path(c.Runtime.DefaultConfig),
 		Sidecars: sidecarSuffixes(p.programs(target.Supported())), LicenseFiles: c.Paths(c.Runtime.LicenseFiles...),
-		Project: c.Path(c.Runtime.Project), SkipHooks: c.Runtime.SkipHooks,
+		Project: c.Path(c.Runtime.Project), SkipHooks: c.Runtime.SkipHooks, NoCommands: c.Runtime.CommandKey == false,
+		Tree: wheel.Tree{Root: c.Dir, Outputs: c.Paths(ExeDir, WheelDir)},
 	}
 	if runtime.ExeName == "" {
 		return nil, p.noName()

@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,63 +37,71 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		return Built{}, err
 	}
 	defer executable.Close()
-	if err := executable.checkCommands(r.Settings.Commands); err != nil {
+	if err := cmp.Or(executable.checkCommands(r.Settings.Commands), executable.checkVersion(release.Version)); err != nil {
 		return Built{}, err
 	}
-	c, err := r.contents(ctx, e, executable.payload != nil)
+	if err := s.complete(ctx, release); err != nil {
+		return Built{}, err
+	}
+	name := metadata.NewFilename(r.core.Name, version, "")
+	c, member, err := s.runtimeContents(ctx, name, e, executable.payload != nil)
 	if err != nil {
 		return Built{}, err
 	}
 	c.Core, _ = s.released(c.Core, version)
 	c.Core.Classifiers = s.withPrivate(c.Core.Classifiers)
 
-	var (
-		name     = metadata.NewFilename(c.Core.Name, version, "")
-		choice   platform.Choice
-		licenses []archive.File
-	)
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		binaries, err := scan(groupCtx, c, name)
-		if err == nil {
-			choice, err = binaries.Choose(e.Platform, e.Tag)
-		}
-		return err
-	})
-	if executable.payload != nil {
-		group.Go(func() (err error) {
-			licenses, err = sbom.Licenses(groupCtx, executable.payload, executable.account)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	choice, licenses, err := examine(ctx, c, name, e, executable)
+	if err != nil {
 		return Built{}, fmt.Errorf("the %s wheel of %s: %w", e.Platform, e.Path, err)
 	}
 	addLicenses(&c, r.licenses, licenses...)
-
-	record := metadata.Provenance{Commit: release.Commit, Clean: release.Clean, Runtime: &metadata.RuntimeRecord{
-		Platform:   e.Platform.String(),
-		Executable: r.inWheel(r.Settings.Executable(e.Platform)),
-		Sidecars:   slices.Sorted(slices.Values(r.Settings.Sidecars[e.Platform])),
-	}}
 	subject := sbom.Subject{Name: c.Core.Name, Version: c.Core.Version, Generator: release.Generator, Time: release.Time}
-	var bill []byte
-	if account := executable.account; account != nil {
-		// An executable left from other sources must not pass for this commit's.
-		record.Clean = record.Clean && account.Clean && account.Commit == release.Commit
-		bill, err = sbom.CycloneDX(subject, account)
-	} else {
-		bill, err = sbom.Opaque(subject, r.Settings.Executable(e.Platform), executable)
-	}
+	bill, err := executable.bill(subject, r.Settings.Executable(e.Platform))
 	if err != nil {
 		return Built{}, err
 	}
 	c.Info = append(c.Info, archive.File{Name: "sboms/nodewheel.cdx.json", Data: bill})
 
+	record := release.runtimeProvenance(executable.account)
+	record.Runtime = &metadata.RuntimeRecord{
+		Platform: e.Platform.String(), Name: r.Settings.Executable(e.Platform), Executable: member,
+		Sidecars: slices.Sorted(slices.Values(r.Settings.Sidecars[e.Platform])),
+		Module:   r.Settings.Module, Commands: r.Settings.Commands, Foreign: executable.account == nil,
+	}
 	name.Platform = choice.Tag
-	built, err := write(ctx, dir, release, name, c, record)
+	built, err := r.write(ctx, dir, release, name, c, record)
 	built.Choice = choice
 	return built, err
+}
+
+// examine chooses the tag, and gathers the licences in the executable. Each decodes parts of the payload.
+func examine(
+	ctx context.Context, c archive.Contents, name metadata.Filename, e Executable, opened *openExecutable,
+) (choice platform.Choice, licenses []archive.File, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		binaries, err := scan(ctx, c, name)
+		if err == nil {
+			choice, err = binaries.Choose(e.Platform, e.Tag)
+		}
+		return err
+	})
+	if opened.payload != nil {
+		group.Go(func() (err error) {
+			licenses, err = sbom.Licenses(ctx, opened.payload, opened.account)
+			return err
+		})
+	}
+	err = group.Wait()
+	return choice, licenses, err
+}
+
+func (e *openExecutable) bill(subject sbom.Subject, name string) ([]byte, error) {
+	if e.account == nil {
+		return sbom.Opaque(subject, name, e)
+	}
+	return sbom.CycloneDX(subject, e.account)
 }
 
 // withPrivate adds the SDKs' classifiers that PyPI refuses. The runtime goes up first, so it must be refused too.
@@ -107,28 +116,37 @@ func (s *Set) withPrivate(classifiers []string) []string {
 	return classifiers
 }
 
-// contents lists a runtime wheel's files. packed says that the executable is compressed already.
-func (r *RuntimePackage) contents(ctx context.Context, e Executable, packed bool) (c archive.Contents, err error) {
-	programs, err := r.Programs(e)
+// runtimeContents lists a runtime wheel's files, and names the executable among them.
+// packed says that it is compressed already.
+func (s *Set) runtimeContents(
+	ctx context.Context, name metadata.Filename, e Executable, packed bool,
+) (c archive.Contents, executable string, err error) {
+	r := s.runtime
+	sidecars, err := r.Sidecars(e)
 	if err != nil {
-		return c, err
+		return c, "", err
 	}
+	layout := s.layout(e.Platform, sidecars)
+	programs, err := Programs(ctx, e, sidecars, layout)
+	if err != nil {
+		return c, "", err
+	}
+	for i, program := range programs {
+		programs[i].Name = r.Settings.Member(name, layout, program.Name)
+	}
+	programs[0].Stored = packed
+
 	if r.Own == nil {
 		c.Core, c.Files = r.core, r.Settings.ModuleFiles()
 	} else if c, err = r.ownContents(ctx); err != nil {
-		return c, err
+		return c, "", err
 	}
-	c.EntryPoints = r.entryPoints
-	if r.needsConsole {
-		c.Files = append(c.Files, r.Settings.Console(e.Platform))
-	}
-	for name, source := range programs {
-		c.Files = append(c.Files, archive.File{Name: r.inWheel(name), Source: source, Stored: packed && source == e.Path})
-	}
+	s.addPython(&c, layout)
+	c.Files = append(c.Files, programs...)
 	if r.ConfigFile != "" {
 		c.Files = append(c.Files, archive.File{Name: r.inWheel(r.Settings.DefaultConfig), Source: r.ConfigFile})
 	}
-	return c, nil
+	return c, programs[0].Name, nil
 }
 
 // inWheel is the path of a file in runtime/.

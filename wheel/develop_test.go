@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
+	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
@@ -60,8 +61,8 @@ func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
 	}
 
 	files := unzip(t, must(set.BuildRuntime(t.Context(), release, executables[0], t.TempDir())))
-	wantInstalled(t, files, "own/__init__.py", "own/runtime/acme-linux-x64", "own/runtime/cordis.yml", "own/runtime/data.json")
-	if got := files["own/__init__.py"] + files["INFO/entry_points.txt"]; got != "# the team's[console_scripts]\nacme = own:main\n" {
+	wantInstalled(t, files, append(supportFiles("own"), "own/__init__.py", "own/runtime/acme-linux-x64", "own/runtime/cordis.yml", "own/runtime/data.json")...)
+	if got := files["own/__init__.py"] + files["INFO/entry_points.txt"] + files["own/__main__.py"]; !strings.HasPrefix(got, "# the team's[console_scripts]\nacme = own:main\n\n") || !strings.Contains(got, "from own import main") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -122,7 +123,8 @@ func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
 	want := map[string]string{
 		"a": "two", "kind/c": "", "link": "#!", "large": "2", "tool": "#!", "main.js": "main",
 		"node_modules/@s/dep/LICENSE.md": "Dep's terms", "node_modules/@s/dep/license.js": "code",
-		locator.CarrierRecord: `{"entry":"main.js","direct":false,"node_flags":["--require=\u0000/main.js"]}`,
+		locator.CarrierRecord: `{"entry":"main.js","direct":false,"node_flags":["--require=\u0000/main.js"],` +
+			`"commands":{"second":{"entry":"main.js","direct":false,"node_flags":["--require=\u0000/main.js"]}}}`,
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
@@ -154,4 +156,19 @@ func TestOnlyAnIgnoredFileIsTakenForAnOldSidecar(t *testing.T) {
 	put(t, project+"/src/own/runtime/acme-linux-x64-fd", nil)
 	_, err := set.BuildRuntime(t.Context(), release, e, t.TempDir())
 	wantError(t, err, "named like a sidecar")
+}
+
+func TestCarrierSetsTheAppsDefaults(t *testing.T) {
+	e := pack(t, fakeexe.Exe{
+		Platform: host, Env: []string{"DATA=" + payload.RootMark + "/app/data", "ODD=a=\"$&'\n", "SET=default"},
+		Files: map[string][]byte{"app/main.js": []byte("console.log([process.env.DATA, process.env.ODD, process.env.SET].join())")},
+	})
+	set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdkProject(t, "sdk", "", nil)}}))
+	src := must(filepath.EvalSymlinks(must(sync(t, set, []wheel.Executable{e}, t.TempDir())) + "/src"))
+	// This machine's Node may be older than the locator takes.
+	got := toolbox.Run(t, src, "env", "SET=user", toolbox.Python(t, "python"), "-c", "import subprocess, acme_runtime as r\n"+
+		"r._OLDEST_NODE = (0, 0); subprocess.run(r.resolve_bundled_launch_args('node'), check=True)")
+	if want := src + "/acme_runtime/runtime/node/data,a=\"$&'\n,user\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -1,17 +1,23 @@
 package wheel
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
+	"nodewheel/wheel/archive"
+	"nodewheel/wheel/locator"
 )
 
 // An Executable is one platform's program: one of ours, or any native executable.
@@ -51,7 +57,7 @@ func (e *openExecutable) identify(p target.Platform, size int64) error {
 	case err != nil:
 		return err
 	case binary == nil:
-		return errors.New("it is not a native executable (ELF or Mach-O)")
+		return errors.New("it is not a native executable (ELF, Mach-O or PE)")
 	case binary.Kind != native.Program || !binary.RunsOn(p):
 		return fmt.Errorf("it is a %s, and this wheel needs a %s program", binary.Describe(), p)
 	}
@@ -82,19 +88,27 @@ func (e *openExecutable) checkCommands(commands []string) error {
 	return nil
 }
 
-// Programs gives the paths of an executable and of exactly its configured sidecars, by their names in runtime/.
-func (r *RuntimePackage) Programs(e Executable) (map[string]string, error) {
-	name, wanted, given := r.Settings.Executable(e.Platform), r.Settings.Sidecars[e.Platform], e.Sidecars
-	if given == nil {
-		given = r.sidecarsBeside(e.Path)
+// checkVersion refuses an executable that would tell its app another version than the wheel's.
+func (e *openExecutable) checkVersion(version string) error {
+	if e.account == nil || e.account.Version == "" || e.account.Version == version {
+		return nil
 	}
-	programs := map[string]string{name: e.Path}
+	return fmt.Errorf("%s has the version %s in its [app.env], so it cannot go into a wheel of %s; "+
+		"make both with `nodewheel build`", e.Name(), e.account.Version, version)
+}
+
+// Sidecars gives the paths of exactly an executable's configured sidecars, in the order of their suffixes.
+func (r *RuntimePackage) Sidecars(e Executable) (paths []string, err error) {
+	wanted, given := r.Settings.Sidecars[e.Platform], e.Sidecars
+	if given == nil {
+		given = r.sidecarsBeside(e)
+	}
 	for _, suffix := range wanted {
 		if !files.Exists(given[suffix]) {
 			return nil, fmt.Errorf("the sidecar %s is missing; keep it beside the executable, "+
-				"or build both with `nodewheel exe`", e.Path+suffix)
+				"or build both with `nodewheel exe`", e.Platform.SidecarName(e.Path, suffix))
 		}
-		programs[name+suffix] = given[suffix]
+		paths = append(paths, given[suffix])
 	}
 	for _, suffix := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(wanted, suffix) {
@@ -102,18 +116,45 @@ func (r *RuntimePackage) Programs(e Executable) (map[string]string, error) {
 				"remove the file, or add the sidecar", given[suffix], suffix, e.Platform)
 		}
 	}
-	return programs, nil
+	return paths, nil
 }
 
 // sidecarsBeside looks only for suffixes that some platform has. Any other file there is the user's.
-func (r *RuntimePackage) sidecarsBeside(executable string) map[string]string {
+func (r *RuntimePackage) sidecarsBeside(e Executable) map[string]string {
 	found := map[string]string{}
 	for _, suffixes := range r.Settings.Sidecars {
 		for _, suffix := range suffixes {
-			if files.Exists(executable + suffix) {
-				found[suffix] = executable + suffix
+			if path := e.Platform.SidecarName(e.Path, suffix); files.Exists(path) {
+				found[suffix] = path
 			}
 		}
 	}
 	return found
+}
+
+// Programs lists the files of a layout, by their paths in it. The executable comes first.
+func Programs(ctx context.Context, e Executable, sidecars []string, l locator.Layout) ([]archive.File, error) {
+	programs := []archive.File{{Name: l.Executable, Source: e.Path}}
+	for i, sidecar := range sidecars {
+		before := len(programs)
+		// The walk follows no link, and this one may be the user's.
+		resolved, err := filepath.EvalSymlinks(sidecar)
+		if err != nil {
+			return nil, err
+		}
+		err = filepath.WalkDir(resolved, func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				name := l.Sidecars[i] + filepath.ToSlash(strings.TrimPrefix(file, resolved))
+				programs = append(programs, archive.File{Name: name, Source: file})
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		} else if len(programs) == before {
+			return nil, fmt.Errorf("the sidecar %s holds no file, and installers make no empty folder", sidecar)
+		}
+	}
+	aliases, err := aliases(ctx, e.Platform, l)
+	return append(programs, aliases...), err
 }

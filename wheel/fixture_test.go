@@ -57,7 +57,7 @@ func pack(t *testing.T, e fakeexe.Exe) wheel.Executable {
 		{Name: "acme", License: "UNLICENSED", Path: "app", Own: true, Dependencies: []string{dep}},
 		{Name: "@s/dep", Version: "1.0.0+b", License: "(mit OR ISC)", Path: dep, Integrity: "sha1-" + strings.Repeat("A", 27) + "="},
 	}
-	return wheel.Executable{Platform: e.Platform, Path: put(t, filepath.Join(t.TempDir(), "acme-"+e.Platform.String()), e.Bytes(t))}
+	return wheel.Executable{Platform: e.Platform, Path: put(t, filepath.Join(t.TempDir(), e.Platform.FileName("acme")), e.Bytes(t))}
 }
 
 func fake(t *testing.T, p target.Platform) wheel.Executable { return pack(t, fakeexe.Exe{Platform: p}) }
@@ -94,4 +94,10 @@ func wantInstalled(t *testing.T, files map[string]string, want ...string) {
 
 func coreOf(files map[string]string) metadata.Core {
 	return must(metadata.Parse([]byte(files["INFO/METADATA"])))
+}
+
+// supportFiles are the Python that every runtime's module gets.
+func supportFiles(module string) []string {
+	return strings.Fields(strings.ReplaceAll(
+		"M/__main__.py M/_nodewheel_console.py M/_nodewheel_files.py M/_pyinstaller/hook-M.py", "M", module))
 }

@@ -1,9 +1,11 @@
 package wheel_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"nodewheel/exe/target"
@@ -13,58 +15,180 @@ import (
 	"nodewheel/wheel"
 )
 
-// probe builds a program that prints the last part of argv[0], and its arguments.
-func probe(t *testing.T) []byte {
+// probe is an executable whose launcher prints the command that it was called as, its arguments,
+// and the text of the sidecars that it finds beside its own file.
+func probe(t *testing.T, p target.Platform) wheel.Executable {
 	dir := toolbox.Tree(t, map[string]string{"go.mod": "module probe\n", "main.go": `package main
-import ("os"; "path"; "strings")
-func main() { os.Stdout.WriteString(path.Base(os.Args[0]) + ":" + strings.Join(os.Args[1:], "|")) }`})
-	must(proc.Command{Args: []string{"go", "build", "-ldflags=-s -w"}, Dir: dir, Env: []string{"CGO_ENABLED=0"}}.Output(t.Context()))
-	return must(os.ReadFile(dir + "/probe"))
+import ("os"; "path/filepath"; "strconv"; "strings"; "time")
+func main() {
+	if len(os.Args) == 3 && os.Args[1] == "exit" { status, _ := strconv.Atoi(os.Args[2]); os.Exit(status) }
+	if len(os.Args) == 3 && os.Args[1] == "hold" { f, _ := os.Create(os.Args[2]); time.Sleep(time.Minute); f.Close() }
+	self, _ := os.Executable()
+	self, _ = filepath.EvalSymlinks(self)
+	helper, _ := os.ReadFile(strings.TrimSuffix(self, ".exe") + "-helper")
+	data, _ := os.ReadFile(strings.TrimSuffix(self, ".exe") + "-data/deep/a.txt")
+	command := "first"
+	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "second" { command = "second" }
+	os.Stdout.WriteString(command + ":" + strings.Join(os.Args[1:], "|") + ":" + strings.TrimPrefix(string(helper), "#!/bin/echo ") + string(data) + "\n")
+}`})
+	env := []string{"CGO_ENABLED=0", "GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH}
+	must(proc.Command{Args: []string{"go", "build", "-ldflags=-s -w", "-o", "probe"}, Dir: dir, Env: env}.Output(t.Context()))
+	e := pack(t, fakeexe.Exe{Platform: p, Program: must(os.ReadFile(dir + "/probe"))})
+	put(t, p.SidecarName(e.Path, "-data/deep/a.txt"), []byte("data"))
+	helper := put(t, p.SidecarName(e.Path, "-helper"), []byte("#!/bin/echo helper"))
+	if err := os.Chmod(helper, 0o644); err != nil { // as after a trip through CI's artifacts
+		t.Fatal(err)
+	}
+	return e
+}
+
+// A shape is a kind of project, each of which has its own layout. Users install the package "acme".
+type shape struct {
+	name, sidecar string
+	hasSDK        bool
+}
+
+var shapes = []shape{{"file sidecar", "helper", false}, {"folder sidecar", "data", false}, {"SDK", "helper", true}}
+
+// load returns a project with the commands "renamed" and "second".
+func (s shape) load(t *testing.T, p target.Platform) *wheel.Set {
+	var sdks []wheel.SDK
+	if s.hasSDK {
+		sdks = append(sdks, wheel.SDK{Project: sdkProject(t, "acme", "dependencies = ['acme-runtime-bin==0.0.0.dev0']", nil)})
+	}
+	return must(wheel.Load(wheel.Runtime{
+		ExeName: "acme", Commands: []string{"renamed", "second"}, License: "MIT",
+		DefaultConfig: put(t, t.TempDir()+"/config.yml", []byte("default")),
+		Sidecars:      map[target.Platform][]string{p: {"-" + s.sidecar}},
+	}, sdks))
+}
+
+func (s shape) build(t *testing.T, e wheel.Executable) (dir string) {
+	set, dir := s.load(t, e.Platform), filepath.Join(t.TempDir(), "dist é")
+	must(set.BuildRuntime(t.Context(), release, e, dir))
+	must(set.BuildSDKs(t.Context(), release, dir))
+	return dir
+}
+
+const useLocator = `import os, subprocess, acme_runtime as r
+subprocess.run([*r.resolve_bundled_launch_args(), r.bundled_default_config_path().read_text()], check=True)
+subprocess.run(r.resolve_bundled_launch_args(command="second"), check=True)
+assert r.resolve_bundled_launch_args(command="renamed") == (str(r.bundled_runtime_path()),)`
+
+func (s shape) want(t *testing.T, what, got string, lines ...string) {
+	t.Helper()
+	if want := strings.Join(lines, ":"+s.sidecar+"\n") + ":" + s.sidecar + "\n"; got != want {
+		t.Errorf("%s: got %q, want %q", what, got, want)
+	}
+}
+
+func (s shape) tryCommands(t *testing.T, bin string) {
+	t.Helper()
+	s.want(t, "commands", toolbox.Run(t, "/", bin+"/renamed", "a b", "")+toolbox.Run(t, "/", bin+"/second", "--help"), "first:a b|", "second:--help")
+	for _, command := range []string{"/renamed", "/second"} {
+		if isScript := bytes.HasPrefix(must(os.ReadFile(bin+command)), []byte("#!")); isScript != s.hasSDK {
+			t.Errorf("%s is a script: %v", command, isScript)
+		}
+	}
+}
+
+func (s shape) tryModule(t *testing.T, python ...string) {
+	t.Helper()
+	run := func(args ...string) string { return toolbox.Run(t, "/", slices.Concat(python, args)...) }
+	s.want(t, "module", run("-c", useLocator)+run("-m", "acme_runtime", "-c"), "first:default", "second:", "first:-c")
+}
+
+func newVenv(t *testing.T) (bin string) {
+	dir := t.TempDir()
+	toolbox.Run(t, dir, toolbox.Python(t, "python"), "-m", "venv", "--without-pip", ".")
+	return dir + "/bin"
 }
 
 func TestInstallers(t *testing.T) {
-	e := pack(t, fakeexe.Exe{Platform: host, Program: probe(t)})
-	sidecar := put(t, e.Path+"-helper", []byte("#!/bin/sh\necho helped"))
-	if err := os.Chmod(sidecar, 0o644); err != nil { // as after a trip through CI's artifacts
-		t.Fatal(err)
-	}
-	sdk := sdkProject(t, "sdk", "readme = 'README.md'\ndependencies = ['acme-runtime-bin==0.0.0.dev0']", map[string]string{
-		"README.md": "# SDK", "config.yml": "default",
-		"src/sdk/__init__.py": `import subprocess, acme_runtime as r
-for args in [*r.resolve_bundled_launch_args(), r.bundled_default_config_path().read_text()], f"{r.bundled_runtime_path()}-helper":
-    subprocess.run(args, check=True)`,
-	})
-	set := must(wheel.Load(wheel.Runtime{
-		ExeName: "acme", Commands: []string{"renamed", "second"}, DefaultConfig: sdk + "/config.yml", License: "MIT",
-		Sidecars: map[target.Platform][]string{host: {"-helper"}},
-	}, []wheel.SDK{{Project: sdk}}))
-	wheels := filepath.Join(t.TempDir(), "dist é")
-	runtime, built := must(set.BuildRuntime(t.Context(), release, e, wheels)), must(set.BuildSDKs(t.Context(), release, wheels))
-	editable := must(sync(t, set, []wheel.Executable{e}, filepath.Join(t.TempDir(), "dist exe é")))
-	// It requires the runtime as the SDK's sources do.
-	unreleased := must(set.BuildSDKs(t.Context(), wheel.Release{Version: "0.0.0.dev0"}, t.TempDir()))[0].Path
-
-	t.Run("twine", func(t *testing.T) {
-		t.Parallel()
-		toolbox.Run(t, wheels, toolbox.Python(t, "twine"), "check", "--strict", runtime.Path, built[0].Path)
-	})
-	installers := map[string][]string{
-		"pip": {toolbox.Python(t, "pip"), "--python=venv/bin/python", "install", "--no-index"},
-		"uv":  {toolbox.Python(t, "uv"), "pip", "install", "--python=venv/bin/python", "--no-index", "--no-cache", "--offline"},
-	}
-	for name, installer := range installers {
-		for kind, args := range map[string][]string{"wheels": {"--find-links", wheels, "sdk"}, "editable": {"-e", editable, unreleased}} {
-			t.Run(name+" "+kind, func(t *testing.T) {
+	t.Parallel()
+	e, pip, uv := probe(t, host), toolbox.Python(t, "pip"), toolbox.Python(t, "uv")
+	for _, s := range shapes {
+		wheels := s.build(t, e)
+		acme := []string{"--no-index", "--find-links", wheels, "acme"}
+		install := func(t *testing.T, args ...string) { toolbox.Run(t, wheels, slices.Concat(args, acme)...) }
+		for name, try := range map[string]func(t *testing.T, dir, bin string){
+			"pip": func(t *testing.T, _, bin string) {
+				install(t, pip, "--python", bin+"/python", "install")
+				s.tryCommands(t, bin)
+				s.tryModule(t, bin+"/python")
+			},
+			"pip --user": func(t *testing.T, dir, bin string) {
+				// A venv has no user site, so its base Python borrows this pip.
+				python, pipSite := must(filepath.EvalSymlinks(bin+"/python")), must(filepath.Glob(filepath.Dir(pip) + "/../lib/*/site-packages"))[0]
+				install(t, "env", "PYTHONUSERBASE="+dir, "PYTHONPATH="+pipSite, python, "-m", "pip", "install", "--user", "--break-system-packages")
+				s.tryModule(t, "env", "PYTHONUSERBASE="+dir, python)
+			},
+			"pip --target, with modes lost": func(t *testing.T, dir, bin string) {
+				install(t, pip, "install", "--target", dir)
+				toolbox.Run(t, dir, "find", ".", "-type", "f", "-exec", "chmod", "644", "{}", "+")
+				s.tryModule(t, "env", "PYTHONPATH="+dir, bin+"/python")
+			},
+			"uv": func(t *testing.T, _, bin string) {
+				install(t, uv, "pip", "install", "--no-cache", "--python", bin+"/python")
+				s.tryCommands(t, bin)
+				s.tryModule(t, bin+"/python")
+			},
+			"uv tool": func(t *testing.T, dir, bin string) {
+				install(t, "env", "UV_TOOL_DIR="+dir+"/tools", "UV_TOOL_BIN_DIR="+dir, uv, "tool", "install", "--no-cache", "--python", bin+"/python")
+				s.tryCommands(t, dir)
+			},
+			"pipx": func(t *testing.T, dir, _ string) {
+				pipx := toolbox.PythonTool(t, "pipx", "pipx==1.21.8")
+				// With pip as its backend, it would first download a pip of its own.
+				toolbox.Run(t, wheels, "env", "PIPX_HOME="+dir+"/home", "PIPX_BIN_DIR="+dir, "PIPX_MAN_DIR="+dir, "UV_NO_CACHE=1",
+					proc.PathWith(filepath.Dir(uv)), pipx+"/pipx", "install", "--backend=uv", "--pip-args=--no-index --find-links=.", "acme")
+				s.tryCommands(t, dir)
+			},
+		} {
+			t.Run(s.name+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				dir := t.TempDir()
-				toolbox.Run(t, dir, toolbox.Python(t, "python"), "-m", "venv", "--without-pip", "venv")
-				toolbox.Run(t, dir, slices.Concat(installer, args)...)
-				got := toolbox.Run(t, dir, dir+"/venv/bin/python", "-c", "import sdk") +
-					toolbox.Run(t, dir, dir+"/venv/bin/renamed", "a b", "") + toolbox.Run(t, dir, dir+"/venv/bin/second", "--help")
-				if exe := filepath.Base(e.Path); got != exe+":defaulthelped\n"+exe+":a b|second:--help" {
-					t.Errorf("got %q", got)
-				}
+				try(t, t.TempDir(), newVenv(t))
 			})
 		}
+	}
+}
+
+func TestEditableRuntime(t *testing.T) {
+	t.Parallel()
+	s := shape{sidecar: "data", hasSDK: true}
+	set := s.load(t, host)
+	editable := must(sync(t, set, []wheel.Executable{probe(t, host)}, filepath.Join(t.TempDir(), "dist exe é")))
+	// It requires the runtime as the SDK's sources do.
+	unreleased := must(set.BuildSDKs(t.Context(), wheel.Release{Version: "0.0.0.dev0"}, t.TempDir()))[0].Path
+	for _, installer := range [][]string{
+		{toolbox.Python(t, "pip"), "--python=./python", "install"},
+		{toolbox.Python(t, "uv"), "pip", "install", "--python=./python", "--no-cache"},
+	} {
+		bin := newVenv(t)
+		toolbox.Run(t, bin, slices.Concat(installer, []string{"--no-index", "-e", editable, unreleased})...)
+		s.tryCommands(t, bin)
+		s.tryModule(t, bin+"/python")
+	}
+}
+
+func TestTwineAcceptsTheWheels(t *testing.T) {
+	t.Parallel()
+	sdk := sdkProject(t, "sdk", "readme = 'README.md'", map[string]string{"README.md": "# SDK"})
+	set, dir := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdk}})), t.TempDir()
+	toolbox.Run(t, dir, toolbox.Python(t, "twine"), "check", "--strict",
+		must(set.BuildRuntime(t.Context(), release, fake(t, linux), dir)).Path, must(set.BuildSDKs(t.Context(), release, dir))[0].Path)
+}
+
+func TestPyInstallerNeedsNoFlags(t *testing.T) {
+	t.Parallel()
+	e, tools := probe(t, host), toolbox.PythonTool(t, "pyinstaller", "pyinstaller==6.22.3")
+	for mode, s := range map[string]shape{"--onefile": shapes[1], "--onedir": shapes[2]} {
+		dir := toolbox.Tree(t, map[string]string{"program.py": useLocator})
+		toolbox.Run(t, dir, toolbox.Python(t, "uv"), "pip", "install", "--no-cache", "--no-index", "--python", tools+"/python",
+			"--target=site", "--find-links", s.build(t, e), "acme")
+		toolbox.Run(t, dir, "env", "PYTHONPATH=site", "PYINSTALLER_CONFIG_DIR=config", tools+"/pyinstaller", mode, "program.py")
+		toolbox.Run(t, dir, "rm", "-r", "site", "build")
+		program := map[string]string{"--onefile": "/dist/program", "--onedir": "/dist/program/program"}[mode]
+		s.want(t, mode, toolbox.Run(t, "/", dir+program), "first:default", "second:")
 	}
 }

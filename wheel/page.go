@@ -43,8 +43,8 @@ func (s *Set) WithPage(page Page) *Set {
 // Cores lists each package's metadata, the runtime's first. Of an SDK that its own backend builds, only the name is
 // known before a build.
 func (s *Set) Cores() (cores []metadata.Core) {
-	for _, d := range s.descriptions() {
-		cores = append(cores, d.core)
+	for _, p := range s.packages() {
+		cores = append(cores, p.core)
 	}
 	return cores
 }

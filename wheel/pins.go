@@ -1,7 +1,7 @@
 package wheel
 
 import (
-	"maps"
+	"context"
 	"slices"
 
 	"nodewheel/wheel/metadata"
@@ -9,9 +9,9 @@ import (
 
 // member returns the name of the release's package that is called name in any spelling, or "".
 func (s *Set) member(name string) string {
-	for _, d := range s.descriptions() {
-		if metadata.NormalizeName(d.core.Name) == metadata.NormalizeName(name) {
-			return d.core.Name
+	for _, p := range s.packages() {
+		if sameName(p.core.Name, name) {
+			return p.core.Name
 		}
 	}
 	return ""
@@ -51,8 +51,15 @@ func (s *Set) released(core metadata.Core, version metadata.Version) (metadata.C
 }
 
 // RuntimeSpecifiers lists what the SDKs' sources ask of the runtime's version.
-func (s *Set) RuntimeSpecifiers() (clauses []metadata.Specifier) {
-	_ = s.readWheels() // local development needs no SDK's wheel, but follows the pin of one that is there
+func (s *Set) RuntimeSpecifiers(ctx context.Context) (clauses []metadata.Specifier) {
+	// Local development needs no SDK's wheel, so it goes on without one that cannot be had.
+	_ = s.readWheels()
+	isUnknown := func(sdk *pythonPackage) bool {
+		return sdk.needsBackend() && sdk.project.HidesRequirements && sdk.backend == nil
+	}
+	if slices.ContainsFunc(s.sdks, isUnknown) {
+		_ = s.complete(ctx, Release{Version: anyVersion})
+	}
 	for _, sdk := range s.sdks {
 		for _, text := range sdk.core.RequiresDist {
 			if r, err := metadata.ParseRequirement(text); err == nil && s.member(r.Name) == s.RuntimeName() {
@@ -61,8 +68,4 @@ func (s *Set) RuntimeSpecifiers() (clauses []metadata.Specifier) {
 		}
 	}
 	return clauses
-}
-
-func commandsOf(points metadata.EntryPoints) []string {
-	return slices.Concat(slices.Sorted(maps.Keys(points[metadata.ConsoleScripts])), slices.Sorted(maps.Keys(points[metadata.GUIScripts])))
 }

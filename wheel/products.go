@@ -60,6 +60,18 @@ func (r *RuntimePackage) Products(ctx context.Context, dir string) (Products, er
 	return p, nil
 }
 
+// ProductPaths lists the products in the team's own runtime package. They are no part of any sources.
+func (r *RuntimePackage) ProductPaths(ctx context.Context) (paths []string, err error) {
+	if r.Own == nil {
+		return nil, nil
+	}
+	products, err := r.Products(ctx, r.Own.RuntimeDir)
+	for _, name := range slices.Concat(products.Names, products.Stale) {
+		paths = append(paths, filepath.Join(r.Own.RuntimeDir, name))
+	}
+	return paths, err
+}
+
 // IgnoreText is the .gitignore that records the products.
 func (p Products) IgnoreText() []byte {
 	text := ignoreHeader + files.PartialPrefix + "*\n"

@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -14,30 +15,26 @@ import (
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
-	"nodewheel/wheel/pyproject"
 )
 
 // An OwnProject is a team's own runtime package.
 type OwnProject struct {
 	Dir        string // holds its pyproject.toml
 	RuntimeDir string // the runtime/ folder of its module
-
-	project *pyproject.Project
-	module  string
 }
 
-func loadOwnProject(r Runtime) (*OwnProject, error) {
-	project, err := loadProject(r.Project, r.SkipHooks, "[runtime]",
-		"state it in [project] and hatchling's settings, or remove runtime.project to get a generated package")
-	if err != nil {
-		return nil, setting.Errorf("runtime.project", "%w", err)
+// loadOwnProject returns the module that gets the executable.
+func (r *RuntimePackage) loadOwnProject(config Runtime) (module string, err error) {
+	if err := r.loadProject(config.Project, config.SkipHooks, config.Tree); err != nil {
+		return "", err
 	}
-	if r.Name != "" && metadata.NormalizeName(r.Name) != metadata.NormalizeName(project.Core.Name) {
-		return nil, setting.Errorf("runtime.name", "it is %s, but %s names the project %s; remove runtime.name", r.Name, project.File, project.Core.Name)
+	if config.Name != "" && !sameName(config.Name, r.core.Name) {
+		return "", setting.Errorf("runtime.name", "it is %s, but %s names the project %s; remove runtime.name",
+			config.Name, r.origin, r.core.Name)
 	}
-	folders, err := project.Packages(func(name string) bool { return strings.Contains(name, "/"+locator.RuntimeFolder+"/") })
+	folders, err := r.project.Packages(func(name string) bool { return strings.Contains(name, "/"+locator.RuntimeFolder+"/") })
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	var outermost []string
 	for module := range folders {
@@ -46,15 +43,16 @@ func loadOwnProject(r Runtime) (*OwnProject, error) {
 		}
 	}
 	slices.Sort(outermost)
-	if r.Module == "" && len(outermost) == 1 {
-		r.Module = outermost[0]
+	module = cmp.Or(config.Module, metadata.EscapeName(r.core.Name))
+	if config.Module == "" && len(outermost) == 1 {
+		module = outermost[0]
 	}
-	if folders[r.Module] == "" {
-		return nil, setting.Errorf("runtime.module", "it must name the package, with an __init__.py, that gets the executable; "+
-			"%s ships %q", project.File, outermost)
+	if folders[module] == "" {
+		return "", setting.Errorf("runtime.module", "it must name the package, with an __init__.py, that gets the "+
+			"executable; %s ships %q", r.origin, outermost)
 	}
-	runtimeDir := filepath.Join(folders[r.Module], locator.RuntimeFolder)
-	return &OwnProject{Dir: filepath.Dir(project.File), RuntimeDir: runtimeDir, project: project, module: r.Module}, nil
+	r.Own = &OwnProject{Dir: r.project.Dir, RuntimeDir: filepath.Join(folders[module], locator.RuntimeFolder)}
+	return module, nil
 }
 
 // ownContents lists the team's files, less what any build has put among them.
@@ -64,20 +62,26 @@ func (r *RuntimePackage) ownContents(ctx context.Context) (archive.Contents, err
 		return archive.Contents{}, err
 	}
 	omitted := slices.Concat(products.Names, products.Stale, []string{r.Settings.DefaultConfig})
-	c, err := r.Own.project.Contents(ctx, func(name string) bool {
+	c, err := r.listFiles(ctx, func(name string) bool {
 		name, inside := strings.CutPrefix(name, r.inWheel(""))
 		top, _, _ := strings.Cut(name, "/")
 		return inside && (slices.Contains(omitted, top) || strings.HasPrefix(top, files.PartialPrefix))
 	})
+	if err != nil {
+		return c, err
+	}
+	if init := r.Settings.Folder() + "/__init__.py"; !slices.ContainsFunc(c.Files, func(f archive.File) bool { return f.Name == init }) {
+		return c, setting.Errorf("runtime.module", "the project's wheel has no %s; name a package that it ships", init)
+	}
 	// Where the .gitignore is the team's, nothing records a sidecar that the config no longer has.
 	for _, f := range c.Files {
 		for _, p := range target.Supported() {
 			name := strings.TrimPrefix(f.Name, r.inWheel(""))
-			if strings.HasPrefix(name, r.Settings.Executable(p)) && IsIgnored(ctx, r.Own.RuntimeDir, name) {
+			if strings.HasPrefix(name, p.SidecarName(r.Settings.Executable(p), "")) && IsIgnored(ctx, r.Own.RuntimeDir, name) {
 				return c, fmt.Errorf("%s is ignored by git and named like a sidecar, but no [[exe.sidecar]] has its "+
-					"suffix on %s; remove the file, or add the sidecar", f.Source, p)
+					"suffix on %s; remove the file, or add the sidecar", filepath.Join(r.Own.RuntimeDir, name), p)
 			}
 		}
 	}
-	return c, err
+	return c, nil
 }

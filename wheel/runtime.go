@@ -3,7 +3,6 @@ package wheel
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,8 +21,10 @@ type Runtime struct {
 	ExeName  string
 	Name     string   // default: Project's name, or else ExeName, plus -runtime-bin when there is an SDK
 	Module   string   // default: Project's package, or else Name as acme_runtime
-	Commands []string // console commands; the first runs the executable's default. Default: ExeName
+	Commands []string // the first is the executable's default. Default: ExeName
 	ModeEnv  string   // default: Module as ACME_RUNTIME_MODE
+
+	NoCommands bool // installers put none of Commands on PATH
 
 	// These describe a generated package. A value that PyPI would refuse is mended or left out.
 	Summary, License, Homepage string
@@ -34,6 +35,7 @@ type Runtime struct {
 	LicenseFiles  []string
 	Project       string // a folder whose pyproject.toml and module replace the generated ones
 	SkipHooks     bool
+	Tree          Tree // of the SDKs too
 }
 
 // A RuntimePackage is a Runtime with its defaults filled in.
@@ -42,8 +44,8 @@ type RuntimePackage struct {
 	ConfigFile string      // the default config on disk, or ""
 	Own        *OwnProject // nil for a generated package
 
-	description
-	needsConsole bool // some command is ours
+	pythonPackage
+	noCommands bool
 }
 
 var (
@@ -52,14 +54,12 @@ var (
 )
 
 func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
-	loaded = &RuntimePackage{ConfigFile: r.DefaultConfig}
+	loaded = &RuntimePackage{ConfigFile: r.DefaultConfig, noCommands: r.NoCommands}
+	loaded.key = "runtime"
 	if r.Project != "" {
-		if loaded.Own, err = loadOwnProject(r); err != nil {
+		if r.Module, err = loaded.loadOwnProject(r); err != nil {
 			return nil, err
 		}
-		project := loaded.Own.project
-		loaded.description = description{origin: project.File, core: project.Core, entryPoints: project.EntryPoints}
-		r.Module = loaded.Own.module
 	} else {
 		if r.Name == "" {
 			if r.Name = r.ExeName; hasSDK {
@@ -86,7 +86,6 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
 	if r.DefaultConfig != "" {
 		loaded.Settings.DefaultConfig = filepath.Base(r.DefaultConfig)
 	}
-	loaded.addCommands()
 	return loaded, loaded.check()
 }
 
@@ -129,20 +128,6 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
-// addCommands declares each console command that the team's own project does not.
-func (r *RuntimePackage) addCommands() {
-	commands := r.Settings.EntryPoints()
-	for _, own := range commandsOf(r.entryPoints) {
-		delete(commands, own)
-	}
-	r.needsConsole = len(commands) > 0
-	maps.Copy(commands, r.entryPoints[metadata.ConsoleScripts])
-	points := metadata.EntryPoints{}
-	maps.Copy(points, r.entryPoints)
-	points[metadata.ConsoleScripts] = commands
-	r.entryPoints = points
-}
-
 func (r *RuntimePackage) check() error {
 	s := r.Settings
 	if err := metadata.CheckModule(s.Module); err != nil {
@@ -152,7 +137,7 @@ func (r *RuntimePackage) check() error {
 		return setting.Errorf("runtime.mode-env", "%q is not a variable's name: use letters, digits and '_'", s.ModeEnv)
 	}
 	for _, command := range s.Commands {
-		if err := metadata.CheckCommand(command); err != nil {
+		if err := metadata.CheckCommand(command); err != nil && !r.noCommands {
 			return setting.Errorf("runtime.command", "%w; choose another", err)
 		}
 	}
@@ -170,12 +155,16 @@ func (r *RuntimePackage) CheckConfigFile() error {
 	return checkFiles("runtime.default-config", r.ConfigFile)
 }
 
-// programNames are the names in runtime/ of every platform's executable and sidecars.
+// programNames are the names in runtime/ of every platform's executable, sidecars and aliases.
 func (r *RuntimePackage) programNames() map[string]bool {
 	names := map[string]bool{}
 	for _, p := range target.Supported() {
-		for _, suffix := range append([]string{""}, r.Settings.Sidecars[p]...) {
-			names[r.Settings.Executable(p)+suffix] = true
+		l := r.InPackage(p)
+		for _, name := range append(l.Sidecars, l.Executable) {
+			names[name] = true
+		}
+		if len(l.Aliases) > 0 {
+			names[locator.AliasFolder(p)] = true
 		}
 	}
 	return names

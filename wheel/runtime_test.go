@@ -50,8 +50,8 @@ func TestRuntimeWheel(t *testing.T) {
 		t.Errorf("got %+v", built)
 	}
 	files := unzip(t, built)
-	wantInstalled(t, files, "acme_runtime/__init__.py", "acme_runtime/_nodewheel_console.py", "acme_runtime/py.typed",
-		"acme_runtime/runtime/acme-macos-arm64", "acme_runtime/runtime/acme-macos-arm64-rg", "acme_runtime/runtime/cordis.yml")
+	wantInstalled(t, files, append(supportFiles("acme_runtime"), "acme_runtime/__init__.py", "acme_runtime/py.typed",
+		"acme-1.2.3.data/scripts/acme", "acme-1.2.3.data/scripts/acme-rg", "acme_runtime/runtime/cordis.yml")...)
 
 	core := coreOf(files)
 	if core.License != "UNLICENSED" || !strings.HasPrefix(core.Summary, "Two lines: é") || core.ProjectURLs != nil {
@@ -66,8 +66,9 @@ func TestRuntimeWheel(t *testing.T) {
 			t.Errorf("want %q and no code in:\n%s", want, licenses)
 		}
 	}
-	want := metadata.Provenance{Commit: "c0ffee", Clean: true, Runtime: &metadata.RuntimeRecord{
-		Platform: "macos-arm64", Executable: "acme_runtime/runtime/acme-macos-arm64", Sidecars: []string{"-rg"},
+	want := metadata.Provenance{Commit: "c0ffee", Clean: true, Untraced: "it was built from a working tree", Runtime: &metadata.RuntimeRecord{
+		Platform: "macos-arm64", Executable: "acme-1.2.3.data/scripts/acme", Sidecars: []string{"-rg"},
+		Name: "acme-macos-arm64", Module: "acme_runtime", Commands: []string{"acme"},
 	}}
 	if diff := cmp.Diff(want, must(metadata.ParseProvenance([]byte(files["INFO/nodewheel.json"])))); diff != "" {
 		t.Error(diff)
@@ -75,7 +76,7 @@ func TestRuntimeWheel(t *testing.T) {
 	z := must(zip.OpenReader(built.Path))
 	defer z.Close()
 	for _, f := range z.File {
-		if isProgram := strings.Contains(f.Name, "acme-macos"); (f.Mode() == 0o755) != isProgram || (f.Method == zip.Store) != (f.Name == want.Runtime.Executable) {
+		if isProgram := strings.Contains(f.Name, "/scripts/"); (f.Mode() == 0o755) != isProgram || (f.Method == zip.Store) != (f.Name == want.Runtime.Executable) {
 			t.Errorf("%s has mode %v and method %d", f.Name, f.Mode(), f.Method)
 		}
 	}
@@ -115,7 +116,7 @@ func TestAnyNativeExecutable(t *testing.T) {
 	}
 	e.Tag = "manylinux_2_28_x86_64"
 	_, err := buildRuntime(t, wheel.Runtime{}, e)
-	wantError(t, err, "acme-linux-x64", "GLIBC_2.34")
+	wantError(t, err, "scripts/acme", "GLIBC_2.34")
 }
 
 func TestRuntimeRefusals(t *testing.T) {
@@ -156,7 +157,7 @@ func TestRuntimeRefusals(t *testing.T) {
 		{"runtime.module", wheel.Runtime{Module: "a-b"}, wheel.Executable{}},
 		{"runtime.mode-env", wheel.Runtime{ModeEnv: "A=B"}, wheel.Executable{}},
 		{"runtime.default-config: absent is not a file", wheel.Runtime{DefaultConfig: "absent"}, wheel.Executable{}},
-		{"skip-hooks = true under [runtime]", wheel.Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, wheel.Executable{}},
+		{"set skip-hooks = true", wheel.Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, fake(t, linux)},
 	} {
 		_, err := buildRuntime(t, c.r, c.e)
 		wantError(t, err, c.want)
@@ -203,6 +204,37 @@ func TestDefaultNames(t *testing.T) {
 	} {
 		if got := set.RuntimeName() + " " + set.Runtime().Settings.Module; got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestProvenanceClaimsOnlyWhatIsKnown(t *testing.T) {
+	fresh, vouched, outside := release, release, release
+	fresh.Fresh, vouched.Fresh, vouched.Ignored, outside.Commit = true, true, []string{"dist"}, ""
+	ours, own := wheel.SDK{Project: sdkProject(t, "sdk", "", nil)}, wheel.SDK{Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", "")}
+	fromTree, fromCheckout := fake(t, linux), pack(t, fakeexe.Exe{Platform: linux, Fresh: true})
+	foreign := wheel.Executable{Platform: linux, Path: put(t, t.TempDir()+"/acme", fakebin.Program(linux))}
+	for _, c := range []struct {
+		release          wheel.Release
+		e                wheel.Executable
+		sdk              wheel.SDK
+		ofRuntime, ofSDK string
+	}{
+		{fresh, fromCheckout, ours, "", ""},
+		{fresh, fromTree, own, "working tree", "handed in"},
+		{fresh, foreign, ours, "another tool", ""},
+		{release, fromCheckout, ours, "working tree", "working tree"},
+		{vouched, fromCheckout, ours, "git ignores", "git ignores"},
+		{outside, fromCheckout, ours, "other sources", "outside git"},
+	} {
+		set, dir := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{c.sdk})), t.TempDir()
+		built := []wheel.Built{must(set.BuildRuntime(t.Context(), c.release, c.e, dir)), must(set.BuildSDKs(t.Context(), c.release, dir))[0]}
+		for i, want := range []string{c.ofRuntime, c.ofSDK} {
+			got := must(metadata.ParseProvenance([]byte(unzip(t, built[i])["INFO/nodewheel.json"])))
+			// `publish` goes by Clean, so a wheel that is not traced can still go up.
+			if got.Traced != (want == "") || !strings.Contains(got.Untraced, want) || got.Clean == (want == "other sources") {
+				t.Errorf("want %q, got %+v", want, got)
+			}
 		}
 	}
 }

@@ -13,71 +13,53 @@ import (
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
-	"nodewheel/wheel/pyproject"
 )
 
 // An SDK is a pure Python package that pins the runtime. It has either Project or Wheel.
 type SDK struct {
-	Project      string // a folder with a pyproject.toml
-	Wheel        string // a wheel that its own backend built; after the project's name, the file's name may be a pattern
+	Project      string // a folder with a pyproject.toml or a setup.py
+	Wheel        string // a wheel that the user built; after the project's name, it may be a pattern
 	LicenseFiles []string
 	SkipHooks    bool
-}
-
-type sdkPackage struct {
-	description
-	key     string             // in the config, as sdk[1]
-	project *pyproject.Project // nil when its own backend builds it
-	pattern string             // then, the wheel to read
-	built   archive.Contents
 }
 
 // wheelPattern takes the project's name from the start of a wheel's file name.
 var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 
-func loadSDK(sdk SDK, key string) (*sdkPackage, error) {
+func loadSDK(sdk SDK, key string, tree Tree) (*pythonPackage, error) {
+	p := &pythonPackage{key: key, licenses: sdk.LicenseFiles, pattern: sdk.Wheel}
 	if (sdk.Project == "") == (sdk.Wheel == "") {
 		return nil, setting.Errorf(key, "each [[sdk]] needs either project or wheel, and not both")
 	}
-	if sdk.Wheel != "" {
-		m := wheelPattern.FindStringSubmatch(filepath.Base(sdk.Wheel))
-		if m == nil {
-			return nil, setting.Errorf(key+".wheel", "%s must start with the project's name, as acme_sdk-*.whl does, "+
-				"so that a release can be checked where that wheel is not built", filepath.Base(sdk.Wheel))
-		}
-		return &sdkPackage{key: key, description: description{origin: sdk.Wheel, core: metadata.Core{Name: m[1]}, licenses: sdk.LicenseFiles}, pattern: sdk.Wheel}, nil
+	if sdk.Project != "" {
+		return p, p.loadProject(sdk.Project, sdk.SkipHooks, tree)
 	}
-	project, err := loadProject(sdk.Project, sdk.SkipHooks, "[[sdk]]",
-		"build its wheel with its own backend (python -m build --wheel, in app.build), and replace project under [[sdk]] with "+
-			`wheel = "PATH/dist/NAME-*.whl": nodewheel then versions and pins that wheel`)
-	if err != nil {
-		return nil, setting.Errorf(key+".project", "%w", err)
+	m := wheelPattern.FindStringSubmatch(filepath.Base(sdk.Wheel))
+	if m == nil {
+		return nil, setting.Errorf(key+".wheel", "%s must start with the project's name, as acme_sdk-*.whl does, "+
+			"so that a release can be checked where that wheel is not built", filepath.Base(sdk.Wheel))
 	}
-	return &sdkPackage{key: key, description: description{project.File, project.Core, project.EntryPoints, sdk.LicenseFiles}, project: project}, nil
+	p.origin, p.core.Name = sdk.Wheel, m[1]
+	return p, nil
 }
 
-func (s *Set) readBackendWheels() error {
+func (s *Set) readHandedInWheels() error {
 	for _, sdk := range s.sdks {
-		if sdk.project != nil {
+		if sdk.pattern == "" {
 			continue
 		}
 		file, err := findWheel(sdk.pattern)
 		if err != nil {
 			return setting.Errorf(sdk.key+".wheel", "%w", err)
 		}
-		if sdk.built, err = archive.ReadPure(file); err != nil {
-			return err
+		built, err := archive.ReadPure(file)
+		if err != nil {
+			return setting.Errorf(sdk.key+".wheel", "%w", err)
 		}
-		sdk.origin, sdk.core, sdk.entryPoints = file, sdk.built.Core, sdk.built.EntryPoints
+		sdk.origin = file
+		sdk.setBuilt(built)
 	}
 	return s.validate()
-}
-
-func (sdk *sdkPackage) contents(ctx context.Context) (archive.Contents, error) {
-	if err := checkFiles(sdk.key+".license-files", sdk.licenses...); err != nil || sdk.project == nil {
-		return sdk.built, err
-	}
-	return sdk.project.Contents(ctx, func(string) bool { return false })
 }
 
 func findWheel(pattern string) (string, error) {
@@ -100,12 +82,15 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 	if err != nil {
 		return nil, err
 	}
-	if err := s.readWheels(); err != nil {
+	if err := s.complete(ctx, release); err != nil {
 		return nil, err
 	}
 	all := make([]archive.Contents, len(s.sdks))
 	for i, sdk := range s.sdks {
-		if all[i], err = sdk.contents(ctx); err != nil {
+		if err := checkFiles(sdk.key+".license-files", sdk.licenses...); err != nil {
+			return nil, err
+		}
+		if all[i], err = sdk.listFiles(ctx, func(string) bool { return false }); err != nil {
 			return nil, err
 		}
 		binaries, err := scan(ctx, all[i], metadata.NewFilename(sdk.core.Name, version, metadata.AnyPlatform))
@@ -121,10 +106,16 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 	}
 	var wheels []Built
 	for i, c := range all {
-		record := metadata.Provenance{Commit: release.Commit, Clean: release.Clean}
+		sdk, record := s.sdks[i], release.provenance("")
+		if sdk.pattern != "" {
+			record = release.provenance("it was handed in as a finished wheel")
+		}
+		if sdk == s.mainSDK() {
+			c.EntryPoints = c.EntryPoints.With(metadata.ConsoleScripts, s.ConsoleScripts())
+		}
 		c.Core, record.Pins = s.released(c.Core, version)
-		addLicenses(&c, s.sdks[i].licenses)
-		built, err := write(ctx, dir, release, metadata.NewFilename(c.Core.Name, version, metadata.AnyPlatform), c, record)
+		addLicenses(&c, sdk.licenses)
+		built, err := sdk.write(ctx, dir, release, metadata.NewFilename(c.Core.Name, version, metadata.AnyPlatform), c, record)
 		if err != nil {
 			return nil, err
 		}

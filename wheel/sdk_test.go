@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -91,7 +92,7 @@ func TestBackendsOwnWheel(t *testing.T) {
 	files := unzip(t, must(buildSDKs(t, wheel.SDK{Wheel: dir + "/Old-*.whl"}))[0])
 	wantInstalled(t, files, "old/__init__.py", "old-1.2.3.data/scripts/tool")
 	want := "Metadata-Version: 2.4\nName: Old\nVersion: 1.2.3\nLicense-File: LICENSE\nRequires-Dist: acme-runtime-bin==1.2.3\n\nText\n" +
-		"Terms[console_scripts]\nold = old:main\n"
+		"Terms[console_scripts]\nacme = acme_runtime._nodewheel_console:main\nold = old:main\n"
 	if diff := cmp.Diff(want, files["INFO/METADATA"]+files["INFO/licenses/LICENSE"]+files["INFO/entry_points.txt"]); diff != "" {
 		t.Error(diff)
 	}
@@ -150,15 +151,13 @@ func TestSDKRefusals(t *testing.T) {
 		"must start with the project's name":  {Wheel: "dist/*.whl"},
 		"different files as good/__init__.py": {Project: sdkProject(t, "plugin", "[tool.hatch.build]\npackages = ['src/good']", map[string]string{"src/good/__init__.py": "other"})},
 		"either project or wheel":             {},
-		"skip-hooks = true under [[sdk]]":     project("sdk", "[tool.hatch.build.hooks.custom]"),
-		`wheel = "PATH/dist/NAME-*.whl"`:      project("sdk", "dynamic = ['readme']"),
 		"both named Acme_Runtime_Bin":         project("Acme_Runtime_Bin", ""),
-		`both install the command "acme"`:     project("sdk", "scripts = { acme = 'sdk:main' }"),
+		`both install the command "good"`:     project("sdk", "scripts = { good = 'sdk:main' }"),
 		"both install the module":             project("acme-runtime", ""),
 		"pyproject.toml: Keywords":            project("sdk", `keywords = ["a\nRequires-Dist: b"]`),
 		"pyproject.toml: Requires-Dist: b ":   project("sdk", "dependencies = ['b @ https://example.invalid/b.whl']"),
 	} {
-		_, err := buildSDKs(t, project("good", ""), sdk)
+		_, err := buildSDKs(t, project("good", "scripts = { good = 'good:main' }"), sdk)
 		wantError(t, err, want)
 	}
 }
@@ -170,5 +169,30 @@ func TestAPrivateSDKMakesTheRuntimePrivate(t *testing.T) {
 	built := must(set.BuildRuntime(t.Context(), release, e, t.TempDir()))
 	if got := coreOf(unzip(t, built)).Classifiers; got[len(got)-1] != private {
 		t.Error(got)
+	}
+}
+
+func TestWhoInstallsTheCommands(t *testing.T) {
+	sdk := func(name, more string) wheel.SDK { return wheel.SDK{Project: sdkProject(t, name, more, nil)} }
+	for want, c := range map[string]struct {
+		sdks []wheel.SDK
+		none bool
+	}{
+		"runtime:ours sdk:ours plugin:":  {sdks: []wheel.SDK{sdk("sdk", ""), sdk("plugin", "")}},
+		"runtime:ours plugin: Acme:ours": {sdks: []wheel.SDK{sdk("plugin", ""), sdk("Acme", "")}},
+		"runtime: sdk: cli:cli:main":     {sdks: []wheel.SDK{sdk("sdk", ""), sdk("cli", "scripts = { acme = 'cli:main' }")}},
+		"runtime: sdk:":                  {sdks: []wheel.SDK{sdk("sdk", "")}, none: true},
+		"runtime:":                       {none: true},
+	} {
+		set, dir := must(wheel.Load(wheel.Runtime{ExeName: "acme", Name: "runtime", NoCommands: c.none}, c.sdks)), t.TempDir()
+		var got []string
+		runtime := must(set.BuildRuntime(t.Context(), release, fake(t, linux), dir))
+		for _, built := range append([]wheel.Built{runtime}, must(set.BuildSDKs(t.Context(), release, dir))...) {
+			points := must(metadata.ParseEntryPoints([]byte(unzip(t, built)["INFO/entry_points.txt"])))
+			got = append(got, built.Project+":"+strings.Replace(points[metadata.ConsoleScripts]["acme"], "runtime_runtime._nodewheel_console:main", "ours", 1))
+		}
+		if strings.Join(got, " ") != want || unzip(t, runtime)["runtime_runtime/runtime/acme-linux-x64"] == "" {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -14,18 +14,21 @@ import (
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
+	"nodewheel/wheel/backend"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
-	"nodewheel/wheel/pyproject"
 )
 
 // A Release is what all the wheels of one build share.
 type Release struct {
 	Version   string
 	Time      time.Time // SOURCE_DATE_EPOCH; zero gives a fixed date
-	Commit    string
-	Clean     bool
-	Generator string // "nodewheel VERSION"
+	Generator string    // "nodewheel VERSION"
+
+	Commit  string
+	Clean   bool
+	Fresh   bool     // the sources are a fresh checkout of Commit
+	Ignored []string // git-ignored paths that were added to that checkout, on the user's word
 }
 
 // A Built is a finished wheel.
@@ -34,15 +37,18 @@ type Built struct {
 	Path    string
 	Size    int64
 	SHA256  string
+	Backend *backend.Used // nil if none ran
 	platform.Choice
 }
 
-// A Set is a project's runtime and SDKs, checked and ready to build. Its methods may be called concurrently.
+// A Set is a project's runtime and SDKs, checked and ready to build. For one release, its methods
+// may be called concurrently.
 type Set struct {
 	runtime *RuntimePackage
-	sdks    []*sdkPackage
+	sdks    []*pythonPackage
 
-	readWheels func() error // completes, once, the SDKs that their own backends build
+	readWheels func() error // reads, once, the wheels that are handed in
+	backends   *backendRun
 }
 
 // Load reads and validates the packages' metadata. It writes nothing, and needs none of their files:
@@ -52,15 +58,16 @@ func Load(runtime Runtime, sdks []SDK) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{runtime: r}
-	s.readWheels = sync.OnceValue(s.readBackendWheels)
+	s := &Set{runtime: r, backends: &backendRun{}}
+	s.readWheels = sync.OnceValue(s.readHandedInWheels)
 	for i, sdk := range sdks {
-		loaded, err := loadSDK(sdk, fmt.Sprintf("sdk[%d]", i+1))
+		loaded, err := loadSDK(sdk, fmt.Sprintf("sdk[%d]", i+1), runtime.Tree)
 		if err != nil {
 			return nil, err
 		}
 		if s.member(loaded.core.Name) != "" {
-			return nil, setting.Errorf(loaded.key, "%s: two packages of the release are both named %s; rename one (the runtime's is runtime.name)", loaded.origin, loaded.core.Name)
+			return nil, setting.Errorf(loaded.key, "two packages of the release are both named %s; "+
+				"rename one (the runtime's is runtime.name)", loaded.core.Name)
 		}
 		s.sdks = append(s.sdks, loaded)
 	}
@@ -82,45 +89,6 @@ func (s *Set) SDKNames() []string {
 	return names
 }
 
-// A description is what is known of a package before its files are listed.
-type description struct {
-	origin      string // where to correct it
-	core        metadata.Core
-	entryPoints metadata.EntryPoints
-	licenses    []string // the config's licence files
-}
-
-func (s *Set) descriptions() []description {
-	all := []description{s.runtime.description}
-	for _, sdk := range s.sdks {
-		all = append(all, sdk.description)
-	}
-	return all
-}
-
-func (s *Set) validate() error {
-	anyVersion, err := metadata.ParseVersion("1")
-	if err != nil {
-		return err
-	}
-	var problems []error
-	commands := map[string]string{}
-	for _, d := range s.descriptions() {
-		core, _ := s.released(d.core, anyVersion)
-		for _, problem := range append(core.Validate(), d.entryPoints.Validate()...) {
-			problems = append(problems, fmt.Errorf("%s: %w", d.origin, problem))
-		}
-		for _, command := range commandsOf(d.entryPoints) {
-			if other, taken := commands[command]; taken {
-				problems = append(problems, fmt.Errorf("%s and %s both install the command %q, and one would overwrite the other; "+
-					"rename one (the runtime's is runtime.command)", other, core.Name, command))
-			}
-			commands[command] = core.Name
-		}
-	}
-	return errors.Join(problems...)
-}
-
 // scan finds the native binaries among a wheel's files.
 func scan(ctx context.Context, c archive.Contents, name metadata.Filename) (*platform.Scan, error) {
 	found := new(platform.Scan)
@@ -136,25 +104,18 @@ func scan(ctx context.Context, c archive.Contents, name metadata.Filename) (*pla
 	return found, nil
 }
 
-func write(ctx context.Context, dir string, release Release, name metadata.Filename, c archive.Contents, record metadata.Provenance) (Built, error) {
+// write adds the record to a package's contents, and writes its wheel into dir.
+func (p *pythonPackage) write(
+	ctx context.Context, dir string, release Release, name metadata.Filename, c archive.Contents, record metadata.Provenance,
+) (Built, error) {
 	if problems := c.Core.Validate(); len(problems) > 0 {
 		return Built{}, fmt.Errorf("%s: %w", c.Core.Name, errors.Join(problems...))
 	}
 	defer progress.Start(ctx, "write "+name.String(), 0).End()
 	c.Info = append(slices.Clone(c.Info), archive.File{Name: metadata.ProvenanceFile, Data: record.Bytes()})
 	written, err := archive.Write(ctx, dir, name, c, archive.Stamp{Generator: release.Generator, Time: release.Time})
-	return Built{c.Core.Name, written.Path, written.Size, written.SHA256, platform.Choice{Tag: name.Platform}}, err
-}
-
-// loadProject adds the ways out to a refusal. otherwise is the one that always works.
-func loadProject(dir string, skipHooks bool, table, otherwise string) (*pyproject.Project, error) {
-	project, err := pyproject.Load(dir, skipHooks)
-	refusal, refused := errors.AsType[*pyproject.BackendError](err)
-	switch {
-	case !refused:
-		return project, err
-	case refusal.Hook:
-		return nil, fmt.Errorf("%w\nIf the wheel is right without it, set skip-hooks = true under %s in nodewheel.toml. Otherwise %s", err, table, otherwise)
-	}
-	return nil, fmt.Errorf("%w\nThis is no hook, so skip-hooks does not cover it. Instead %s", err, otherwise)
+	return Built{
+		Project: c.Core.Name, Path: written.Path, Size: written.Size, SHA256: written.SHA256,
+		Backend: p.backend, Choice: platform.Choice{Tag: name.Platform},
+	}, err
 }

@@ -119,30 +119,33 @@ func (f *elfFile) readSegments(offset uint64, counts []byte) {
 		case elf.PT_INTERP:
 			f.image.Loader = cString(string(f.table(seg.offset, min(seg.size, maxName))), 0, maxName)
 		case elf.PT_NOTE:
-			f.readNotes(f.table(seg.offset, seg.size), align)
+			f.readNotes(seg, align)
 		}
 	}
 }
 
 func roundUp(n, unit uint64) uint64 { return (n + unit - 1) / unit * unit }
 
-func (f *elfFile) readNotes(notes []byte, align uint64) {
-	const propertyNote = 5
+// readNotes skips the data of the notes that it does not know: Node's single executables keep all their files in one.
+func (f *elfFile) readNotes(notes segment, align uint64) {
+	const headerSize, propertyNote = 12, 5
 	if align != 8 {
 		align = 4
 	}
-	for len(notes) >= 12 {
-		nameSize, size := f.field32(notes), f.field32(notes[4:])
-		start := roundUp(12+nameSize, align)
-		if start+size > uint64(len(notes)) {
+	f.require(notes.offset, notes.size)
+	for at := uint64(0); at+headerSize <= notes.size && f.err == nil; {
+		header := f.read(notes.offset+at, headerSize)
+		nameSize, size := f.field32(header), f.field32(header[4:])
+		start := at + roundUp(headerSize+nameSize, align)
+		if start+size > notes.size {
 			return
 		}
-		owner := strings.TrimRight(string(notes[12:12+nameSize]), "\x00")
+		owner := strings.TrimRight(string(f.table(notes.offset+at+headerSize, min(nameSize, maxName))), "\x00")
 		f.image.OS = cmp.Or(f.image.OS, elfNoteOwners[owner])
-		if owner == "GNU" && f.order.Uint32(notes[8:]) == propertyNote && f.image.Arch == target.X64 {
-			f.readProperties(notes[start : start+size])
+		if owner == "GNU" && f.order.Uint32(header[8:]) == propertyNote && f.image.Arch == target.X64 {
+			f.readProperties(f.table(notes.offset+start, size))
 		}
-		notes = notes[min(roundUp(start+size, align), uint64(len(notes))):]
+		at = roundUp(start+size, align)
 	}
 }
 

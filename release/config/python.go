@@ -13,29 +13,36 @@ import (
 type Runtime struct {
 	Name          string            `toml:"name" doc:"The project's name on the index."`
 	Module        string            `toml:"module" doc:"The Python module that finds the executable."`
-	Command       string            `toml:"command" doc:"The command that pip installs. Default: exe.name."`
+	CommandKey    any               `toml:"command" jsonschema:"oneof_type=string;boolean" doc:"The command that pip installs, or false for none. Default: exe.name."`
 	DefaultConfig string            `toml:"default-config" doc:"A file to ship in the module's runtime folder."`
 	ModeEnv       string            `toml:"mode-env" doc:"The variable that chooses between exe and node."`
 	Project       string            `toml:"project" doc:"Your own package's folder, in place of a generated one."`
 	LicenseFiles  []string          `toml:"license-files" doc:"More licence files."`
-	SkipHooks     bool              `toml:"skip-hooks" doc:"Build the project without its build hooks."`
+	SkipHooks     bool              `toml:"skip-hooks" doc:"Build the project without hatchling's build hooks."`
 	PlatformTags  map[string]string `toml:"platform-tags" doc:"A tag for each platform, in place of the derived one."`
+
+	Command string `toml:"-"` // the name in CommandKey, if it has one
 }
 
 // An SDK is a pure Python package that pins the runtime.
 type SDK struct {
-	Project      string   `toml:"project" doc:"The folder of its pyproject.toml."`
+	Project      string   `toml:"project" doc:"The folder of its pyproject.toml or setup.py."`
 	Wheel        string   `toml:"wheel" doc:"A wheel that you built, as dist/acme_sdk-*.whl, in place of project."`
 	LicenseFiles []string `toml:"license-files" doc:"More licence files."`
-	SkipHooks    bool     `toml:"skip-hooks" doc:"Build it without its build hooks."`
+	SkipHooks    bool     `toml:"skip-hooks" doc:"Build it without hatchling's build hooks."`
 }
 
 // Smoke is the test of installed wheels.
 type Smoke struct {
-	Run string `toml:"run" doc:"A shell command that tries the installed wheels."`
+	Run string   `toml:"run" doc:"A shell command that tries the installed wheels."`
+	Env []string `toml:"env" doc:"The names of variables that it gets from your environment, such as API_KEY."`
 }
 
 func (c *Config) checkPython(m *mistakes) {
+	name, isName := c.Runtime.CommandKey.(string)
+	c.Runtime.Command = name
+	m.require(isName || c.Runtime.CommandKey == nil || c.Runtime.CommandKey == false, "runtime.command",
+		"must be a command's name, or false to install none")
 	m.requireCommandName("runtime.command", c.Runtime.Command)
 	for _, name := range slices.Sorted(maps.Keys(c.Runtime.PlatformTags)) {
 		p, err := target.ParsePlatform(name)

@@ -19,6 +19,7 @@ func checkShape(key string, value any, want reflect.Type) (problems error) {
 	table, isTable := value.(map[string]any)
 	list, isList := value.([]any)
 	switch kind := want.Kind(); {
+	case kind == reflect.Interface: // It has several shapes, which the check of its value tells apart.
 	case kind == reflect.Struct && isTable:
 		known, seen := keysOf(want), map[string]bool{}
 		for _, name := range slices.Sorted(maps.Keys(table)) {

@@ -1,7 +1,7 @@
 package scaffold
 
 import (
-	"errors"
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,20 +22,20 @@ func (s *settings) addPython(dir string, folders []string, result *Result) error
 				Name         string
 				Dependencies []string
 			}
+			Tool struct{ Poetry struct{ Name string } }
 		}
 		if err := textfile.TOML(filepath.Join(dir, folder, "pyproject.toml"), &file); err != nil {
 			return err
 		}
-		if file.Project.Name == "" {
+		if file.Project.Name = cmp.Or(file.Project.Name, file.Tool.Poetry.Name); file.Project.Name == "" {
 			continue // It holds only tools' settings.
 		}
-		// Only the user knows whether the wheel is right without a hook, so the build will ask.
-		_, err := pyproject.Load(filepath.Join(dir, folder), false)
-		if refusal, refused := errors.AsType[*pyproject.BackendError](err); refused && refusal.Hook {
+		// Only the user knows whether the wheel is right without a hook.
+		project, err := pyproject.Load(filepath.Join(dir, folder), false)
+		if err == nil && project.HasHooks {
 			s.Hooked = append(s.Hooked, folder)
-			result.notef("the Python project in %s has a build hook, which nodewheel does not run; "+
+			result.notef("the Python project in %s has a build hook, so hatchling will build it, which needs Python; "+
 				"see skip-hooks in the config", folder)
-			err = nil
 		}
 		if err != nil {
 			result.notef("left out the Python project in %s: %v", folder, err)

@@ -27,6 +27,8 @@ type Exe struct {
 	Files    map[string][]byte // by path in the payload; Node and the licences are added unless they are there
 	Links    map[string]string
 	Packages []contents.Package
+	Fresh    bool // built from a fresh checkout
+	Env      []string
 	Program  []byte // a real program to stand in for the launcher, where a test runs it
 }
 
@@ -51,7 +53,7 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	}
 	const goLicense = "licenses/go/LICENSE"
 	account, err := (&contents.Contents{
-		Platform: e.Platform, Node: "24.18.1", NodeSHA256: strings.Repeat("ab", 32), Commit: Commit, Clean: true, AppDir: payload.AppDir, Packages: e.Packages,
+		Platform: e.Platform, Node: "24.18.1", NodeSHA256: strings.Repeat("ab", 32), Commit: Commit, Clean: true, Fresh: e.Fresh, AppDir: payload.AppDir, Packages: e.Packages,
 		Launcher: []contents.Module{{Name: "std", Version: "go1.26.8", License: "BSD-3-Clause", LicenseFile: goLicense}},
 	}).Input()
 	must(err)
@@ -78,7 +80,7 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	must(err)
 	defer out.Close()
 	launch := payload.Launch{
-		Name: "acme", NodeFlags: []string{"--require=" + payload.RootMark + "/app/main.js"},
+		Name: "acme", Env: e.Env, NodeFlags: []string{"--require=" + payload.RootMark + "/app/main.js"},
 		Commands: []payload.Command{{Name: "acme", Path: "app/main.js"}, {Name: "second", Path: "app/main.js"}},
 	}
 	_, err = payload.NewPacker(frames).Write(t.Context(), out, launch, inputs, progress.Start(t.Context(), "", 0))

@@ -34,7 +34,7 @@ func readPure(file string) (c Contents, err error) {
 		return c, err
 	}
 	if !slices.Contains(name.Tags(), "py3-none-any") {
-		return c, errors.New("an SDK must be a pure wheel, tagged py3-none-any")
+		return c, errors.New("it must be a pure wheel, tagged py3-none-any, since one build serves every platform")
 	}
 	files, err := readFiles(file)
 	if err != nil {

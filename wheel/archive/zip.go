@@ -84,7 +84,7 @@ func (z *zipWriter) write(ctx context.Context, f File, content *io.SectionReader
 		CreatorVersion: zipVersion, ReaderVersion: zipVersion,
 	}
 	header.ModifiedDate, header.ModifiedTime = z.date, z.clock //nolint:staticcheck // CreateRaw ignores Modified
-	header.SetMode(modeOf(content))
+	header.SetMode(f.mode(content))
 	if strings.ContainsFunc(f.Name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		header.Flags = utf8Flag
 	}
@@ -119,8 +119,11 @@ func (z *zipWriter) deflate(ctx context.Context, content *io.SectionReader, crc 
 	return io.NewSectionReader(z.spool, 0, size), err
 }
 
-// modeOf makes scripts and native binaries executable.
-func modeOf(content *io.SectionReader) fs.FileMode {
+// mode makes scripts and native binaries executable, and all that is installed among the commands, as uv would.
+func (f File) mode(content *io.SectionReader) fs.FileMode {
+	if top, rest, _ := strings.Cut(f.Name, "/"); strings.HasSuffix(top, ".data") && strings.HasPrefix(rest, "scripts/") {
+		return 0o755
+	}
 	var head [2]byte
 	_, _ = content.ReadAt(head[:], 0) // a shorter file is no script
 	if binary, _ := native.Read(content, content.Size()); binary != nil || string(head[:]) == "#!" {

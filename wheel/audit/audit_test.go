@@ -159,7 +159,7 @@ func TestFaultsInOurRuntimeWheels(t *testing.T) {
 		{"no native binary | the executable " + exe + " is missing", func(d *draft) { delete(d.files, exe) }},
 		{"no native binary | is not a native program", add(exe, "#!/bin/sh\n")},
 		{"the sidecar " + exe + "-rg is missing", func(d *draft) { delete(d.files, exe+"-rg") }},
-		{"is an extra sidecar", add(exe+"-fd", "")},
+		{"is an extra sidecar", add(exe+"-fd", string(fakebin.Program(macARM)))},
 		{"is a linux-x64 program | another platform's executable", add(exePath(linux), string(fakebin.Program(linux)))},
 		{"node carrier", add("acme/runtime/node/main.js", "")},
 		{"WHEEL has the tags | is a macos-arm64 program | was built for macos-arm64", func(d *draft) { d.name = strings.Replace(d.name, "arm64", "x86_64", 1) }},

@@ -81,26 +81,60 @@ func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
 	} else if m.intact && !m.program && len(m.faults) == 0 {
 		a.errorf("the executable %s is not a native program", runtime.Executable)
 	}
-	sidecars := sortedSet(runtime.Sidecars)
-	for _, suffix := range sidecars {
-		if a.byName[runtime.Executable+suffix] == nil {
-			a.errorf("the sidecar %s is missing", runtime.Executable+suffix)
-		}
+	if runtime.Foreign {
+		a.warnf("check cannot see inside %s, which another tool built. If it packs programs or libraries that need "+
+			"a newer system than %s, state a higher tag", runtime.Name, a.Filename.Platform)
 	}
-	folder := path.Dir(runtime.Executable)
-	stem := strings.TrimSuffix(runtime.Executable, runtime.Platform)
+	a.checkPrograms(runtime)
+}
+
+// checkPrograms finds the sidecars, and nothing beside them that is for another wheel or none.
+func (a *auditor) checkPrograms(runtime *metadata.RuntimeRecord) {
+	p, _ := target.ParsePlatform(runtime.Platform) // checkRuntime has reported an unknown one
+	stem, folder := p.SidecarName(runtime.Executable, ""), path.Dir(runtime.Executable)
+	// A sidecar may be a folder, so a member belongs to the entry of the executable's folder that holds it.
+	entryOf := func(m *member) string {
+		inside, _, _ := strings.Cut(strings.TrimPrefix(m.name, folder+"/"), "/")
+		return path.Join(folder, inside)
+	}
+	expected, found := map[string]bool{runtime.Executable: true}, map[string]bool{}
+	for _, suffix := range runtime.Sidecars {
+		expected[stem+suffix] = true
+	}
+	for _, command := range runtime.Commands {
+		expected[path.Join(folder, command+p.ExeSuffix)] = true
+	}
+	isForOther := func(entry string) bool {
+		return slices.ContainsFunc(target.Supported(), func(other target.Platform) bool {
+			return other != p && strings.HasPrefix(entry, strings.TrimSuffix(stem, p.String())+other.String())
+		})
+	}
 	for _, m := range a.members {
-		suffix, beside := strings.CutPrefix(m.name, runtime.Executable)
-		_, recorded := slices.BinarySearch(sidecars, suffix)
+		entry, runs := entryOf(m), m.program || m.mode&0o111 != 0
 		switch {
-		case beside && suffix != "" && !recorded:
+		case !strings.HasPrefix(m.name, folder+"/"):
+		case expected[entry]:
+			found[entry] = true
+		// A team's notes or data may be named like the executable.
+		case strings.HasPrefix(entry, stem) && runs:
 			a.errorf("%s is an extra sidecar, which the wheel was not built with", m.name)
-		case !beside && slices.ContainsFunc(target.Supported(), func(p target.Platform) bool { return strings.HasPrefix(m.name, stem+p.String()) }):
+		case isForOther(entry) && runs:
 			a.errorf("%s is another platform's executable or sidecar", m.name)
-		case strings.HasPrefix(m.name, folder+"/node/"):
+		case entry == folder+"/node":
 			a.errorf("%s is part of the node carrier, which is for local development only", m.name)
 		}
 	}
+	for _, suffix := range sortedSet(runtime.Sidecars) {
+		if !found[stem+suffix] {
+			a.errorf("the sidecar %s is missing", stem+suffix)
+		}
+	}
+}
+
+// isReleased tells a version that an index takes from a development build's.
+func (a *auditor) isReleased() bool {
+	version, err := metadata.ParseVersion(a.Filename.Version)
+	return err == nil && !version.IsLocal()
 }
 
 // checkPins requires each project in required, and an exact pin on every requirement that names one in pinned.

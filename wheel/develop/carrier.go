@@ -3,14 +3,12 @@ package develop
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -72,32 +70,21 @@ func copyApp(ctx context.Context, r *payload.Reader, dir string) error {
 	if err := fillCarrier(ctx, r, app, kept); err != nil {
 		return err
 	}
-	launch, err := json.Marshal(carrierLaunch(r.Launch))
-	if err != nil {
-		return err
-	}
-	return writeIfChanged(record, launch)
-}
-
-func carrierLaunch(launch payload.Launch) locator.CarrierLaunch {
-	command := launch.Commands[0]
-	flags := slices.Concat(launch.NodeFlags, command.NodeFlags)
-	for i, flag := range flags {
-		flags[i] = strings.Replace(flag, payload.RootMark+"/"+payload.AppDir, payload.RootMark, 1)
-	}
-	return locator.CarrierLaunch{Entry: strings.TrimPrefix(command.Path, payload.AppDir+"/"), Direct: command.Direct, NodeFlags: flags}
+	return writeLaunch(r.Launch, dir)
 }
 
 // pruneCarrier removes what is not wanted, or has the wrong kind, size or link. It returns the paths that remain.
 func pruneCarrier(ctx context.Context, dir string, app []payload.Entry) (kept map[string]bool, err error) {
-	wanted := payload.Index{Entries: app}
-	kept = map[string]bool{}
-	// The final slash follows a carrier that is itself a link.
-	return kept, filepath.WalkDir(dir+"/", func(path string, held fs.DirEntry, err error) error {
-		if err != nil || path == dir+"/" || path == filepath.Join(dir, locator.CarrierRecord) {
+	wanted, kept := map[string]payload.Entry{}, map[string]bool{}
+	for _, entry := range app {
+		wanted[entry.Path] = entry
+	}
+	top := dir + string(filepath.Separator) // This follows a carrier that is itself a link.
+	return kept, filepath.WalkDir(top, func(path string, held fs.DirEntry, err error) error {
+		if err != nil || path == top || path == filepath.Join(dir, locator.CarrierRecord) {
 			return err
 		}
-		if entry, found := wanted.Lookup(path); found && looksLike(entry, held) {
+		if entry, found := wanted[path]; found && looksLike(entry, held) {
 			kept[path] = true
 			return context.Cause(ctx)
 		}

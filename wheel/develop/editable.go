@@ -1,9 +1,11 @@
 package develop
 
 import (
+	"context"
 	_ "embed"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -22,14 +24,21 @@ const editableSources = "src"
 var backendSource []byte
 
 // editableProject lists the files of a project in dir that `pip install -e` installs offline, as the runtime package.
-func editableProject(set *wheel.Set, host target.Platform, dir string) ([]archive.File, error) {
+func editableProject(ctx context.Context, set *wheel.Set, dir string) ([]archive.File, error) {
 	const backend = "editable_backend"
-	version, err := editableVersion(set.RuntimeSpecifiers())
+	version, err := editableVersion(set.RuntimeSpecifiers(ctx))
 	if err != nil {
 		return nil, err
 	}
 	s := set.Runtime().Settings
-	texts, commands := append(s.ModuleFiles(), s.Console(host)), s.EntryPoints()
+	// The checkout may be shared with another machine, such as a container, whose executable is built here too.
+	var layouts []locator.Layout
+	for _, p := range target.Supported() {
+		layouts = append(layouts, s.InPackage(p))
+	}
+	texts := append(slices.Concat(s.ModuleFiles(), s.SupportFiles(layouts...)), s.Main(s.ConsoleScripts()[s.Commands[0]]))
+	commands := set.ConsoleScripts()
+	points := metadata.EntryPoints{metadata.ConsoleScripts: commands, locator.PyInstallerGroup: s.PyInstallerHook()}
 	for i, text := range texts {
 		texts[i].Name = filepath.Join(dir, editableSources, text.Name)
 	}
@@ -47,7 +56,7 @@ func editableProject(set *wheel.Set, host target.Platform, dir string) ([]archiv
 		"_DIST_INFO": map[string]string{
 			"METADATA":         string(core.Bytes()),
 			"WHEEL":            string(tags.Bytes()),
-			"entry_points.txt": string(metadata.EntryPoints{metadata.ConsoleScripts: commands}.Bytes()),
+			"entry_points.txt": string(points.Bytes()),
 		},
 	})
 	return append(texts,

@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,28 +26,20 @@ type Sync struct {
 	project  string // the folder to `pip install -e`; "" when there is nothing to do
 	dir      string // its runtime/ folder
 	products wheel.Products
-	programs map[string]string // paths, by their names in runtime/
-	texts    []archive.File    // each named by its path on disk
-	carrier  string            // the host's executable, or ""
+	programs []archive.File // each named by its path in runtime/
+	texts    []archive.File // each named by its path on disk
+	carrier  string         // the host's executable, or ""
 }
 
 // Products lists the paths that builds write in the team's own runtime package. They are no part of the app.
-func Products(ctx context.Context, set *wheel.Set) (paths []string, err error) {
-	r := set.Runtime()
-	if r.Own == nil {
-		return nil, nil
-	}
-	products, err := r.Products(ctx, r.Own.RuntimeDir)
-	for _, name := range slices.Concat(products.Names, products.Stale) {
-		paths = append(paths, filepath.Join(r.Own.RuntimeDir, name))
-	}
-	return paths, err
+func Products(ctx context.Context, set *wheel.Set) ([]string, error) {
+	return set.Runtime().ProductPaths(ctx)
 }
 
 // Prepare makes every check that can refuse an update, and writes nothing. The package is the
 // team's own, or else one to generate in generatedDir. Without that or an SDK, there is nothing to do.
 func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable, generatedDir string) (*Sync, error) {
-	r, s := set.Runtime(), &Sync{programs: map[string]string{}}
+	r, s := set.Runtime(), &Sync{}
 	host, err := target.Host()
 	switch {
 	case err != nil:
@@ -59,16 +51,20 @@ func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable
 	default:
 		s.project = generatedDir
 		s.dir = filepath.Join(generatedDir, editableSources, r.Settings.Folder(), locator.RuntimeFolder)
-		if s.texts, err = editableProject(set, host, generatedDir); err != nil {
+		if s.texts, err = editableProject(ctx, set, generatedDir); err != nil {
 			return nil, err
 		}
 	}
 	for _, e := range executables {
-		programs, err := r.Programs(e)
+		sidecars, err := r.Sidecars(e)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(s.programs, programs)
+		programs, err := wheel.Programs(ctx, e, sidecars, r.InPackage(e.Platform))
+		if err != nil {
+			return nil, err
+		}
+		s.programs = append(s.programs, programs...)
 		if e.Platform == host {
 			s.carrier = e.Path
 		}
@@ -79,7 +75,7 @@ func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable
 	if s.products, err = r.Products(ctx, s.dir); err != nil {
 		return nil, err
 	}
-	written := append(slices.Sorted(maps.Keys(s.programs)), locator.CarrierFolder+"/")
+	written := append(s.topNames(), locator.CarrierFolder+"/")
 	if config := r.Settings.DefaultConfig; slices.Contains(s.products.Names, config) {
 		text, err := os.ReadFile(r.ConfigFile)
 		if err != nil {
@@ -91,6 +87,14 @@ func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable
 		return nil, err
 	}
 	return s, s.checkCarrier()
+}
+
+// topNames lists the entries of runtime/ that the programs make up. A folder's ends in a slash.
+func (s *Sync) topNames() (names []string) {
+	for _, program := range s.programs {
+		names = append(names, strings.SplitAfter(program.Name, "/")[0])
+	}
+	return slices.Compact(names)
 }
 
 // checkIgnored refuses to leave products where git would list them. The team's .gitignore is not ours to edit.
@@ -141,10 +145,8 @@ func (s *Sync) Apply(ctx context.Context) (editableDir string, err error) {
 			return "", err
 		}
 	}
-	for name, source := range s.programs {
-		if err := place(source, filepath.Join(s.dir, name)); err != nil {
-			return "", err
-		}
+	if err := s.placePrograms(); err != nil {
+		return "", err
 	}
 	if s.carrier == "" {
 		return s.project, nil
@@ -152,17 +154,36 @@ func (s *Sync) Apply(ctx context.Context) (editableDir string, err error) {
 	return s.project, refreshCarrier(ctx, s.carrier, filepath.Join(s.dir, locator.CarrierFolder))
 }
 
+func (s *Sync) placePrograms() error {
+	// A folder starts empty, so that it keeps no file of an earlier build. Its name may also have been a file's.
+	for _, name := range s.topNames() {
+		path := filepath.Join(s.dir, name)
+		if info, err := os.Lstat(path); err == nil && (info.IsDir() || strings.HasSuffix(name, "/")) {
+			if err := os.RemoveAll(path); err != nil {
+				return err
+			}
+		}
+	}
+	for _, program := range s.programs {
+		if err := place(program, filepath.Join(s.dir, program.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // place links or copies a program, then renames it: macOS kills a signed binary that is rewritten in place.
-func place(source, destination string) error {
-	if files.Same(source, destination) {
+func place(program archive.File, destination string) error {
+	if files.Same(program.Source, destination) {
 		return nil
 	}
 	return files.ReplaceWith(destination, func(partial string) error {
 		// A link shares its mode, which a CI artifact may have lost.
-		if info, err := os.Stat(source); err == nil && info.Mode()&0o100 != 0 && os.Link(source, partial) == nil {
+		info, err := os.Stat(program.Source)
+		if err == nil && info.Mode()&0o100 != 0 && os.Link(program.Source, partial) == nil {
 			return nil
 		}
-		return files.Copy(source, partial, 0o755)
+		return program.Read(func(content *io.SectionReader) error { return files.Write(partial, content, 0o755) })
 	})
 }
 

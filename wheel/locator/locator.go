@@ -1,5 +1,6 @@
 // Package locator generates the Python in a runtime package: the module that finds the executable,
-// and the console commands.
+// the commands that start as Python, and a hook for PyInstaller. It also decides where programs
+// are installed, since that is where the module must look.
 package locator
 
 import (
@@ -34,6 +35,8 @@ type CarrierLaunch struct {
 	Entry     string   `json:"entry"` // relative to the carrier
 	Direct    bool     `json:"direct"`
 	NodeFlags []string `json:"node_flags,omitempty"` // payload.RootMark, a NUL, stands for the carrier
+
+	Commands map[string]CarrierLaunch `json:"commands,omitempty"` // the app's other commands
 }
 
 // Settings describe a runtime package.
@@ -49,34 +52,48 @@ type Settings struct {
 // Executable is the name of a platform's executable in runtime/.
 func (s Settings) Executable(p target.Platform) string { return p.FileName(s.ExeName) }
 
-// ModuleFiles are the locator module.
+// ModuleFiles are the public part of a generated module. A team's own module takes their place.
 func (s Settings) ModuleFiles() []archive.File {
-	module := render("locator/__init__.py", map[string]any{
-		"RUNTIME_MODE_ENV_VAR": s.ModeEnv,
-		"_PROJECT":             s.Project,
-		"_EXE_NAME":            s.ExeName,
-		"_DEFAULT_CONFIG":      s.DefaultConfig,
-		"_SIDECARS":            sidecars(s.Sidecars),
-		"_CARRIER_RECORD":      CarrierRecord,
-		"_HOSTS":               hosts(),
+	module := render("__init__.py", map[string]any{
+		"RUNTIME_MODE_ENV_VAR": s.ModeEnv, "_COMMANDS": s.Commands, "_CARRIER_RECORD": CarrierRecord,
 	})
-	return []archive.File{{Name: s.Folder() + "/__init__.py", Data: module}, {Name: s.Folder() + "/py.typed"}}
+	return []archive.File{s.file("__init__.py", module), s.file("py.typed", nil)}
 }
 
-const consoleModule = "_nodewheel_console"
+const (
+	filesModule   = "_nodewheel_files"
+	consoleModule = "_nodewheel_console"
+)
 
-// Console is the file behind a platform's console commands. It needs nothing else from its
-// package, so it can join a team's own module.
-func (s Settings) Console(p target.Platform) archive.File {
-	source := render("locator/"+consoleModule+".py", map[string]any{"_PROJECT": s.Project, "_EXECUTABLE": s.Executable(p)})
+// SupportFiles find and start the programs in these layouts. They need nothing else from their
+// package, so they can join a team's own module.
+func (s Settings) SupportFiles(layouts ...Layout) []archive.File {
+	finder := render(filesModule+".py", map[string]any{
+		"PROJECT": s.Project, "DEFAULT_CONFIG": s.DefaultConfig, "_LAYOUTS": layouts,
+	})
+	console := render(consoleModule+".py", nil)
 	for i := 1; i < len(s.Commands); i++ {
-		source = fmt.Appendf(source, "\n\ndef %s() -> int:\n    return _become(%+q)\n", function(i), s.Commands[i])
+		console = fmt.Appendf(console, "\n\ndef %s() -> int:\n    return become(%+q)\n", function(i), s.Commands[i])
 	}
-	return archive.File{Name: s.Folder() + "/" + consoleModule + ".py", Data: source}
+	hook := fmt.Appendf(nil, "from %s.%s import pyinstaller_datas\n\ndatas = pyinstaller_datas()\n", s.Module, filesModule)
+	return []archive.File{
+		s.file(filesModule+".py", finder),
+		s.file(consoleModule+".py", console),
+		s.file("_pyinstaller/hook-"+s.Module+".py", hook),
+	}
 }
 
-// EntryPoints gives each command's function in the Console file.
-func (s Settings) EntryPoints() map[string]string {
+// Main is the __main__.py behind `python -m`. Like an installed command, it calls an entry point's object.
+func (s Settings) Main(object string) archive.File {
+	object, _, _ = strings.Cut(strings.ReplaceAll(object, " ", ""), "[")
+	module, call, _ := strings.Cut(object, ":")
+	name, _, _ := strings.Cut(call, ".")
+	const source = "from %s import %s\n\nif __name__ == \"__main__\":\n    raise SystemExit(%s())\n"
+	return s.file("__main__.py", fmt.Appendf(nil, source, module, name, call))
+}
+
+// ConsoleScripts gives each command's function in the SupportFiles.
+func (s Settings) ConsoleScripts() map[string]string {
 	points := map[string]string{}
 	for i, command := range s.Commands {
 		points[command] = s.Module + "." + consoleModule + ":" + function(i)
@@ -91,13 +108,25 @@ func function(command int) string {
 	return fmt.Sprint("command_", command)
 }
 
+// PyInstallerGroup is the group of entry points in which PyInstaller looks for hooks.
+const PyInstallerGroup = "pyinstaller40"
+
+// PyInstallerHook is the entry in that group.
+func (s Settings) PyInstallerHook() map[string]string {
+	return map[string]string{"hook-dirs": s.Module + "." + filesModule + ":pyinstaller_hook_dirs"}
+}
+
+func (s Settings) file(name string, data []byte) archive.File {
+	return archive.File{Name: s.Folder() + "/" + name, Data: data}
+}
+
 // Folder is the module's path in a wheel.
 func (s Settings) Folder() string { return strings.ReplaceAll(s.Module, ".", "/") }
 
 var constant = regexp.MustCompile(`(?m)^([A-Z_]+)(: [^=\n]+ = ).*$`)
 
 func render(name string, values map[string]any) []byte {
-	source, err := sources.ReadFile("python/" + name)
+	source, err := sources.ReadFile("python/locator/" + name)
 	if err != nil {
 		panic(err) // the names are constants
 	}
@@ -115,21 +144,4 @@ func Render(source []byte, values map[string]any) []byte {
 		}
 		return slices.Concat(m[1], m[2], literal)
 	})
-}
-
-func sidecars(suffixes map[target.Platform][]string) map[string][]string {
-	named := map[string][]string{}
-	for p, list := range suffixes {
-		named[p.String()] = append([]string{}, list...)
-	}
-	return named
-}
-
-// hosts names the platforms by Python's words for their system and CPU.
-func hosts() map[string]string {
-	named := map[string]string{}
-	for _, p := range target.Supported() {
-		named[p.GOOS+" "+p.WheelArch] = p.String()
-	}
-	return named
 }

@@ -3,10 +3,12 @@ package locator
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"nodewheel/exe/target"
+	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/wheel/archive"
@@ -36,11 +38,13 @@ func newSite(t *testing.T) site {
 	}
 	s := site{T: t, dir: filepath.Join(project, "src"), runtime: filepath.Join(project, "src/acme/runtime")}
 	s.executable = filepath.Join(s.runtime, settings.Executable(host))
-	for _, f := range append(settings.ModuleFiles(), settings.Console(host), archive.File{Name: "acme/runtime/" + hostile}) {
+	for _, f := range slices.Concat(settings.ModuleFiles(), settings.SupportFiles(settings.InPackage(host)), []archive.File{
+		settings.Main(settings.ConsoleScripts()["acme"]), {Name: "acme/runtime/" + hostile},
+	}) {
 		s.write(filepath.Join(s.dir, f.Name), string(f.Data))
 	}
 	s.write(s.executable+"-rg", "")
-	if err := os.Symlink("/bin/sh", s.executable); err != nil {
+	if err := files.Copy("/bin/sh", s.executable, 0o755); err != nil {
 		t.Fatal(err)
 	}
 	return s
@@ -72,7 +76,11 @@ func TestExeMode(t *testing.T) {
 	s.expect(s.executable, "import acme; print(acme.resolve_bundled_launch_args('exe'))", "ACME_MODE=node")
 	s.expect(filepath.Join(s.runtime, hostile), "import acme; print(acme.bundled_default_config_path())", "PYTHONUTF8=1")
 	s.expect(`ValueError: ACME_MODE must be "exe" or "node", not 'nod'`, resolve, "ACME_MODE=nod")
-	s.expect("not on Windows", "import platform; platform.system = lambda: 'Windows'\n"+resolve)
+	s.expect(s.executable, "import platform; platform.machine = lambda: 'emulated'\n"+resolve)
+	s.expect("not for sunos5", "import acme, sys; sys.platform = 'sunos5'\n"+resolve)
+	s.expect("ValueError: command must be one of ['acme', 'second'], not 'x'", "import acme; acme.resolve_bundled_launch_args(command='x')")
+	s.expect("run `chmod +x` on it", "import os; os.access = lambda *_: False\n"+resolve)
+	s.expect("imported from the zip archive", "import shutil, sys; sys.path[0] = shutil.make_archive('../job', 'zip', '.')\n"+resolve)
 	os.Remove(s.executable + "-rg")
 	s.expect("FileNotFoundError: "+s.executable+"-rg is missing. Install this machine's wheel", resolve)
 }
@@ -85,7 +93,9 @@ func TestNodeMode(t *testing.T) {
 	s.write(carrier+"/lib/main.js", "")
 	s.write(carrier+"/"+CarrierRecord, "{}")
 	s.expect("missing or incomplete", resolve, env...)
-	s.write(carrier+"/"+CarrierRecord, `{"entry": "lib/main.js", "direct": false, "node_flags": ["--import=\u0000/a.js"]}`)
+	s.write(carrier+"/"+CarrierRecord, `{"entry": "lib/main.js", "direct": false, "node_flags": ["--import=\u0000/a.js"],
+		"commands": {"second": {"entry": "lib/main.js", "direct": true}}}`)
+	s.expect("('"+carrier+"/lib/main.js',)", "import acme; print(acme.resolve_bundled_launch_args(command='second'))", env...)
 	s.expect("there is no node on PATH", resolve, env...)
 	s.write(bin+"/node", "#!/bin/sh\necho v22.18.9")
 	s.expect("needs Node 22.19 or later, and "+bin+"/node reports 'v22.18.9'", resolve, env...)
@@ -110,14 +120,15 @@ func TestConsoleCommands(t *testing.T) {
 	locale := console("main", "echo [${LC_CTYPE-unset}]")
 	s.expect("[C.UTF-8]", locale, "LC_ALL=", "LANG=", "LC_CTYPE=C.UTF-8")
 	s.expect("[unset]", "import os, sys; os.execve(sys.executable, [sys.executable, '-c', \""+locale+"\"], {})")
-	s.expect("['__future__', 'acme', 'acme._nodewheel_console']",
+	s.expect("['__future__', 'acme', 'acme._nodewheel_console', 'acme._nodewheel_files']",
 		"import os, sys; had = {*sys.modules} - {'__future__'}; import acme._nodewheel_console; print(sorted({*sys.modules} - had))")
 	os.Remove(s.executable)
-	s.expect("exit status 127\n  cannot run "+s.executable, console("main", ""))
+	s.expect("exit status 127\n  cannot run the bundled executable: "+s.executable, console("main", ""))
 }
 
 func TestGeneratedCodeIsTyped(t *testing.T) {
 	s := newSite(t)
 	s.write(s.dir+"/user.py", "from pathlib import Path\nimport acme\npath: Path = acme.bundled_runtime_path()\n")
-	toolbox.Run(t, s.dir, toolbox.Python(t, "mypy"), "--strict", "--cache-dir=/dev/null", "acme", "user.py")
+	toolbox.Run(t, s.dir, toolbox.Python(t, "mypy"), "--strict", "--cache-dir=/dev/null", "acme/__main__.py", "user.py")
+	toolbox.Run(t, s.dir, toolbox.Python(t, "mypy"), "--strict", "--cache-dir=/dev/null", "--platform=win32", "acme/__main__.py")
 }

@@ -58,6 +58,16 @@ func ParseEntryPoints(data []byte) (EntryPoints, error) {
 	return points, nil
 }
 
+// With returns a copy that also has these entries in a group. An entry that is there already stays.
+func (e EntryPoints) With(group string, entries map[string]string) EntryPoints {
+	all, merged := EntryPoints{}, map[string]string{}
+	maps.Copy(all, e)
+	maps.Copy(merged, entries)
+	maps.Copy(merged, e[group])
+	all[group] = merged
+	return all
+}
+
 // Bytes is entry_points.txt, which is empty when there are no entries. Validate first: the format has no escaping.
 func (e EntryPoints) Bytes() []byte {
 	var groups []string

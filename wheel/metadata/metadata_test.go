@@ -126,7 +126,7 @@ func TestEntryPoints(t *testing.T) {
 }
 
 func TestProvenance(t *testing.T) {
-	want := Provenance{Commit: "abc", Clean: true, Runtime: &RuntimeRecord{"linux-x64", "a/runtime/a-linux-x64", []string{"-rg"}}}
+	want := Provenance{Commit: "abc", Clean: true, Runtime: &RuntimeRecord{Platform: "linux-x64", Executable: "a/runtime/a-linux-x64", Sidecars: []string{"-rg"}}}
 	got, err := ParseProvenance(want.Bytes())
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)

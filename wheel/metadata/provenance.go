@@ -13,7 +13,13 @@ const provenanceFormat = 1
 // Provenance records where a wheel came from, and its part in a release.
 type Provenance struct {
 	Commit string `json:"commit"` // empty outside a git repository
-	Clean  bool   `json:"clean"`  // whether the tree was exactly that commit
+	Clean  bool   `json:"clean"`  // whether git saw no uncommitted change
+
+	// Traced says that all the contents were made from a fresh checkout of Commit. If they were not,
+	// Untraced gives the reason. The wheels of nodewheel 0.1.0 have neither.
+	Traced   bool     `json:"traced,omitempty"`
+	Untraced string   `json:"untraced,omitempty"`
+	Ignored  []string `json:"ignored,omitempty"` // git-ignored paths that were taken on the user's word
 
 	// Runtime is set in a runtime wheel only.
 	Runtime *RuntimeRecord `json:"runtime,omitempty"`
@@ -25,7 +31,13 @@ type Provenance struct {
 type RuntimeRecord struct {
 	Platform   string   `json:"platform"`           // such as linux-x64
 	Executable string   `json:"executable"`         // its path in the wheel
-	Sidecars   []string `json:"sidecars,omitempty"` // sorted suffixes; each one's path is Executable + suffix
+	Sidecars   []string `json:"sidecars,omitempty"` // sorted suffixes; each names a file or folder beside Executable
+
+	// The wheels of nodewheel 0.1.0 lack these.
+	Name     string   `json:"name,omitempty"`     // the executable's, as it was built: acme-linux-x64
+	Module   string   `json:"module,omitempty"`   // the Python module that finds it
+	Commands []string `json:"commands,omitempty"` // the default first, whether or not they are installed
+	Foreign  bool     `json:"foreign,omitempty"`  // another tool built the executable
 }
 
 type storedProvenance struct {

@@ -35,7 +35,6 @@ type projectTable struct {
 	EntryPoints          metadata.EntryPoints `toml:"entry-points"`
 	ImportNames          *[]string            `toml:"import-names"`
 	ImportNamespaces     []string             `toml:"import-namespaces"`
-	Dynamic              []string             `toml:"dynamic"`
 }
 
 var projectKeys = strings.Fields(`name version description readme requires-python license license-files authors maintainers
@@ -152,7 +151,7 @@ func (p *Project) findLicenseFiles(c *metadata.Core, setting any) error {
 		if path.IsAbs(pattern) || strings.Contains(pattern, "..") {
 			return fmt.Errorf("project.license-files: %q is outside the project; name that file in license-files in nodewheel.toml", pattern)
 		}
-		matches, err := doublestar.Glob(os.DirFS(p.root), pattern, doublestar.WithFilesOnly(), doublestar.WithNoHidden())
+		matches, err := doublestar.Glob(os.DirFS(p.Dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoHidden())
 		if err != nil {
 			return fmt.Errorf("project.license-files: %q: %w", pattern, err)
 		}

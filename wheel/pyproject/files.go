@@ -41,7 +41,7 @@ func (p *Project) listFiles(ctx context.Context, c *archive.Contents, skip func(
 		return err
 	}
 	s := p.selection
-	if l.leftOut, err = s.leavesOut.list(ctx, p.root, s.packages); err != nil {
+	if l.leftOut, err = p.ignoredFiles(ctx); err != nil {
 		return err
 	}
 	sboms := map[string]string{}
@@ -79,7 +79,7 @@ func (l *lister) selected() ([]archive.File, error) {
 		roots = l.selection.packages
 	}
 	if len(roots) == 0 {
-		return l.walk(l.root, "", l.takesFound, true, map[string]bool{})
+		return l.walk(l.Dir, "", l.takesFound, true, map[string]bool{})
 	}
 	named := map[string]string{}
 	for _, root := range roots {
@@ -95,7 +95,7 @@ func (p *Project) newLister(skip func(string) bool) (*lister, error) {
 	s := p.selection
 	excluded := []string{"*.py[cdo]", "/dist"}
 	if !s.ignoreVCS {
-		ignored, err := vcsPatterns(p.root)
+		ignored, err := vcsPatterns(p.Dir)
 		if err != nil {
 			return nil, err
 		}
@@ -106,8 +106,8 @@ func (p *Project) newLister(skip func(string) bool) (*lister, error) {
 		prefixes: slices.Sorted(maps.Keys(s.sources)), reserved: map[string]bool{}, skip: skip,
 	}
 	for source, target := range s.forceInclude {
-		if inside, ok := strings.CutPrefix(p.path(source), p.root+"/"); ok {
-			l.reserved[l.name(inside)] = true
+		if inside, ok := strings.CutPrefix(p.path(source), p.Dir+string(filepath.Separator)); ok {
+			l.reserved[l.name(filepath.ToSlash(inside))] = true
 		} else if info, err := os.Stat(p.path(source)); err == nil && !info.IsDir() {
 			l.reserved[l.name(relative(target))] = true
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -62,8 +63,8 @@ type selection struct {
 	onlyPackages, skipExcludedDirs, ignoreVCS          bool
 	wheelSettings
 
-	nothing   bool // only artifacts and forced files
-	leavesOut gitFiles
+	nothing bool // only artifacts and forced files
+	asksGit bool // leave out the files that git ignores, unless they are artifacts
 }
 
 func first[T any](settings ...*T) (value T) {
@@ -73,13 +74,37 @@ func first[T any](settings ...*T) (value T) {
 	return value
 }
 
-// readHatch reads hatchling's settings, and returns the hooks that it would run.
-func (p *Project) readHatch(hatch hatchTable) (hooks []string, err error) {
+// readHatchProject reads a hatchling project with static metadata. That is exact unless it has hooks to run.
+func (p *Project) readHatchProject(raw table, skipHooks bool) (exact bool, err error) {
+	doc, err := p.readProject(raw)
+	if err != nil {
+		return false, err
+	}
 	var own hatchTable
 	if err := textfile.TOML(p.path("hatch.toml"), &own); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return false, err
 	}
-	build := first(own.Build, hatch.Build)
+	hatch := hatchTable{Build: cmp.Or(own.Build, doc.Tool.Hatch.Build), Metadata: cmp.Or(own.Metadata, doc.Tool.Hatch.Metadata)}
+	if p.HasHooks = hatch.hasHooks() && !skipHooks; p.HasHooks {
+		return false, nil
+	}
+	return true, p.selectByHatch(hatch)
+}
+
+func (h hatchTable) hasHooks() bool {
+	build, hooks := first(h.Build), table{}
+	maps.Copy(hooks, build.Hooks)
+	maps.Copy(hooks, build.Targets.Wheel.Hooks) // these replace their namesakes
+	for name := range hooks {
+		if hooks.at(name)["enable-by-default"] != false {
+			return true
+		}
+	}
+	return len(first(h.Metadata).Hooks) > 0
+}
+
+func (p *Project) selectByHatch(hatch hatchTable) error {
+	build := first(hatch.Build)
 	all, wheel := build.hatchSettings, build.Targets.Wheel
 	p.selection = selection{
 		include:          first(wheel.Include, all.Include),
@@ -96,7 +121,7 @@ func (p *Project) readHatch(hatch hatchTable) (hooks []string, err error) {
 	s := &p.selection
 	if len(s.include)+len(s.packages)+len(s.onlyInclude) == 0 && !p.guessPackage() {
 		if s.nothing = s.BypassSelection || len(s.forceInclude) > 0; !s.nothing {
-			return nil, fmt.Errorf("%s: no package is named like the project (%s/ or src/%[2]s/, with an __init__.py); "+
+			return fmt.Errorf("%s: no package is named like the project (%s/ or src/%[2]s/, with an __init__.py); "+
 				`name it under [tool.hatch.build.targets.wheel], as in packages = ["src/NAME"]`, p.File, metadata.EscapeName(p.Core.Name))
 		}
 	}
@@ -105,20 +130,9 @@ func (p *Project) readHatch(hatch hatchTable) (hooks []string, err error) {
 		sources = all.Sources
 	}
 	if err := s.setSources(sources); err != nil {
-		return nil, fmt.Errorf("%s: %w", p.File, err)
+		return fmt.Errorf("%s: %w", p.File, err)
 	}
-
-	enabled := func(prefix string, hooksByName, overrides table) {
-		for _, name := range hooksByName.keys() {
-			if overrides[name] == nil && hooksByName.at(name)["enable-by-default"] != false {
-				hooks = append(hooks, "["+prefix+".hooks."+name+"]")
-			}
-		}
-	}
-	enabled("tool.hatch.build.targets.wheel", wheel.Hooks, nil)
-	enabled("tool.hatch.build", all.Hooks, wheel.Hooks)
-	enabled("tool.hatch.metadata", first(own.Metadata, hatch.Metadata).Hooks, nil)
-	return hooks, nil
+	return nil
 }
 
 var notInModuleName = regexp.MustCompile(`[^\w.]+`)
@@ -126,7 +140,7 @@ var notInModuleName = regexp.MustCompile(`[^\w.]+`)
 // guessPackage selects the package or module that is named like the project, and reports whether there is one.
 func (p *Project) guessPackage() bool {
 	s := &p.selection
-	folders, _ := os.ReadDir(p.root) // an unreadable folder holds no package
+	folders, _ := os.ReadDir(p.Dir) // an unreadable folder holds no package
 	for _, name := range []string{notInModuleName.ReplaceAllString(p.Core.Name, "_"), metadata.EscapeName(p.Core.Name)} {
 		var namespaces []string
 		for _, folder := range folders {

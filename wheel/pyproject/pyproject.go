@@ -1,5 +1,6 @@
-// Package pyproject reads a Python project as its build backend would, without running Python.
-// A project whose wheel only its backend can know is refused.
+// Package pyproject reads a Python project without running Python, where it can do so exactly: a
+// hatchling project with static metadata and no hooks, or a plain one that names no backend. Of any
+// other project it reads little more than which backend must build it.
 package pyproject
 
 import (
@@ -18,33 +19,26 @@ import (
 	"nodewheel/internal/suggest"
 	"nodewheel/internal/textfile"
 	"nodewheel/wheel/archive"
+	"nodewheel/wheel/backend"
 	"nodewheel/wheel/metadata"
 )
 
-// A Project is a pyproject.toml that can be built without its backend.
+// A Project is a folder with a pyproject.toml or a setup.py.
 type Project struct {
-	File        string        // the pyproject.toml
+	Dir, File   string
 	Core        metadata.Core // without a version, which the release gives, or a readme or licence, which Contents adds
 	EntryPoints metadata.EntryPoints
 
-	root      string
+	// Backend is set if only it knows the wheel. Core then has at most a name and requirements.
+	Backend           *backend.System
+	HidesRequirements bool // only the backend knows them
+	HasHooks          bool // the backend will run build hooks that could be skipped
+
 	fields    projectTable
 	selection selection
 }
 
-// A BackendError says that a project's wheel depends on something that only its backend can do.
-type BackendError struct {
-	File, Reason string
-	Hook         bool // the wheel can be built without it, if the user says so
-}
-
-func (e *BackendError) Error() string { return e.File + ": " + e.Reason }
-
 type document struct {
-	BuildSystem struct {
-		Requires []string `toml:"requires"`
-		Backend  string   `toml:"build-backend"`
-	} `toml:"build-system"`
 	Project projectTable `toml:"project"`
 	Tool    struct {
 		Hatch hatchTable `toml:"hatch"`
@@ -54,66 +48,71 @@ type document struct {
 // Load reads the project in dir, which may also name the pyproject.toml itself. It opens none of the files
 // that the project names, which the app's build may still generate.
 func Load(dir string, skipHooks bool) (*Project, error) {
-	root, err := filepath.Abs(dir)
+	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Base(root) == "pyproject.toml" {
-		root = filepath.Dir(root)
+	if filepath.Base(dir) == "pyproject.toml" {
+		dir = filepath.Dir(dir)
 	}
-	p := &Project{File: filepath.Join(root, "pyproject.toml"), root: root}
-	var (
-		doc document
-		raw table
-	)
-	switch err := cmp.Or(textfile.TOML(p.File, &raw), textfile.TOML(p.File, &doc)); {
+	p := &Project{Dir: dir, File: filepath.Join(dir, "pyproject.toml")}
+	var raw table
+	var stated struct {
+		System backend.System `toml:"build-system"`
+	}
+	switch err := cmp.Or(textfile.TOML(p.File, &raw), textfile.TOML(p.File, &stated)); {
 	case errors.Is(err, fs.ErrNotExist) && p.has("setup.py"):
-		return nil, p.needsBackend("it is missing, and setup.py is a program that only setuptools can run")
+		p.File = p.path("setup.py")
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s does not exist; `project` must name a folder that holds a pyproject.toml", p.File)
+		return nil, fmt.Errorf("%s does not exist; name a folder that holds a pyproject.toml or a setup.py", p.File)
 	case err != nil:
 		return nil, err
 	}
-	if err := p.checkKeys(raw.at("project"), doc.Project.Dynamic); err != nil {
-		return nil, err
+	system := buildSystem(stated.System, raw.at("tool"))
+	byHatchling := system.Backend == hatchlingBackend && len(system.Path) == 0
+	isPlain := raw["build-system"] == nil && !p.hasSetuptoolsSettings(raw.at("tool"))
+
+	exact := false
+	switch {
+	case !isStatic(raw.at("project")):
+	case byHatchling:
+		exact, err = p.readHatchProject(raw, skipHooks)
+	case isPlain && p.selectByLayout():
+		_, err = p.readProject(raw)
+		exact = true
 	}
-	p.fields = doc.Project
-	if err := p.readMetadata(doc.Project); err != nil {
-		return nil, fmt.Errorf("%s: %w", p.File, err)
-	}
-	hooks, err := p.readBackend(doc, raw.at("tool"))
 	if err != nil {
 		return nil, err
 	}
-	if len(hooks) > 0 && !skipHooks {
-		return nil, &BackendError{p.File, "it has a build hook, which nodewheel cannot run: " + hooks[0], true}
+	if !exact {
+		p.leaveToBackend(system, raw)
 	}
 	return p, nil
 }
 
-func (p *Project) checkKeys(project table, dynamic []string) error {
-	if project == nil {
-		return p.needsBackend("it has no [project] table, so only its backend knows its metadata")
-	}
-	for _, key := range project.keys() {
+// readProject reads [project]. Unlike most backends it refuses an unknown key, which is a typo.
+func (p *Project) readProject(raw table) (doc document, err error) {
+	for _, key := range slices.Sorted(maps.Keys(raw.at("project"))) {
 		if !slices.Contains(projectKeys, key) {
-			return fmt.Errorf("%s: [project] has no key %q%s", p.File, key, suggest.Hint(key, projectKeys))
+			return doc, fmt.Errorf("%s: [project] has no key %q%s", p.File, key, suggest.Hint(key, projectKeys))
 		}
 	}
-	for _, key := range dynamic {
-		if key != "version" {
-			return p.needsBackend(fmt.Sprintf("project.dynamic lists %q, which only its backend can fill in", key))
-		}
+	if err := textfile.TOML(p.File, &doc); err != nil {
+		return doc, err
 	}
-	return nil
+	p.fields = doc.Project
+	if err := p.readMetadata(doc.Project); err != nil {
+		return doc, fmt.Errorf("%s: %w", p.File, err)
+	}
+	return doc, nil
 }
 
-// Contents lists what the project's wheel holds. It neither enters nor lists a path for which skip,
-// given its name in the wheel, is true.
+// Contents lists what the wheel of a project with no Backend holds.
+// It neither enters nor lists a path for which skip, given its name in the wheel, is true.
 func (p *Project) Contents(ctx context.Context, skip func(name string) bool) (archive.Contents, error) {
 	c, t := archive.Contents{Core: p.Core, EntryPoints: p.EntryPoints}, p.fields
-	err := errors.Join(p.readReadme(&c.Core, t.Readme), p.readLicense(&c.Core, t.License), p.findLicenseFiles(&c.Core, t.LicenseFiles),
-		p.listFiles(ctx, &c, skip))
+	err := errors.Join(p.readReadme(&c.Core, t.Readme), p.readLicense(&c.Core, t.License),
+		p.findLicenseFiles(&c.Core, t.LicenseFiles), p.listFiles(ctx, &c, skip))
 	if err != nil {
 		return c, fmt.Errorf("%s: %w", p.File, err)
 	}
@@ -143,29 +142,12 @@ func (p *Project) Packages(skip func(name string) bool) (map[string]string, erro
 	return folders, nil
 }
 
-func (p *Project) needsBackend(reason string) error {
-	return &BackendError{File: p.File, Reason: reason}
-}
-
 // path resolves a path as the project's file writes it.
 func (p *Project) path(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(p.root, name)
+	return filepath.Join(p.Dir, name)
 }
 
 func (p *Project) has(name string) bool { return files.Exists(p.path(name)) }
-
-// A table is TOML whose keys matter more than its values.
-type table map[string]any
-
-// at is the table at a path of keys, or nil.
-func (t table) at(keys ...string) table {
-	for _, key := range keys {
-		t, _ = t[key].(map[string]any)
-	}
-	return t
-}
-
-func (t table) keys() []string { return slices.Sorted(maps.Keys(t)) }

@@ -1,25 +1,20 @@
 package pyproject
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel/archive"
 )
 
 func builtBy(backend, requires string) string {
 	return "[build-system]\nbuild-backend = '" + backend + "'\nrequires = [" + requires + "]\n" + project
 }
 
-var (
-	bySetuptools = builtBy("setuptools.build_meta", "'setuptools>=69', 'wheel'")
-	bySCM        = builtBy("setuptools.build_meta", "'setuptools_scm'")
-	byPoetry     = builtBy(poetry, "'poetry-core'")
-	byPDM        = builtBy("pdm.backend", "'pdm-backend'")
-)
+var bySetuptools = builtBy("setuptools.build_meta", "'setuptools>=69'")
 
 func list(t *testing.T, dir string, skipHooks bool) (names []string, err error) {
 	p, err := Load(dir, skipHooks)
@@ -35,67 +30,66 @@ func list(t *testing.T, dir string, skipHooks bool) (names []string, err error) 
 }
 
 func TestProjectsThatNeedTheirBackend(t *testing.T) {
-	const pkg = "src/acme_sdk/__init__.py"
-	for _, c := range []struct {
-		want  string
-		hook  bool
-		files map[string]string
+	const pkg, legacy = "src/acme_sdk/__init__.py", "setuptools.build_meta:__legacy__"
+	for i, c := range []struct {
+		backend string
+		hook    bool
+		files   map[string]string
 	}{
-		{"[tool.hatch.build.hooks.custom]", true, src("[tool.hatch.build.hooks.custom]\n")},
-		{"targets.wheel.hooks.vcs]", true, src("[tool.hatch.build.targets.wheel.hooks.vcs]\nversion-file = 'v.py'\n")},
-		{"metadata.hooks.custom]", true, src("", "hatch.toml=[metadata.hooks.custom]\n")},
-		{`"cython" in build-system.requires`, true, tree(builtBy("setuptools.build_meta", "'setuptools', 'cython'"), pkg)},
-		{"pdm_build.py", true, tree(builtBy("pdm.backend", ""), pkg, "pdm_build.py")},
-		{"writes a version file", true, tree(bySetuptools+"[tool.setuptools_scm]\nversion_file = 'v.py'\n", pkg)},
-		{`dynamic lists "readme"`, false, src("dynamic = ['readme']\n")},
-		{"tool.setuptools.packages", false, tree(bySetuptools+"[tool.setuptools.packages.find]\nwhere = ['src']\n", pkg)},
-		{"tool.setuptools.package-data", false, tree(project+"[tool.setuptools.package-data]\nacme_sdk = ['*']\n", pkg)},
-		{"MANIFEST.in", false, tree(bySetuptools, pkg, "MANIFEST.in")},
-		{"setup.py", false, tree(project, pkg, "setup.py")},
-		{"setup.py", false, map[string]string{"setup.py": ""}},
-		{"setup.cfg", false, tree(bySetuptools, pkg, "setup.cfg=[options]\n")},
-		{"tool.poetry.include", false, tree(byPoetry+"[tool.poetry]\ninclude = ['a']\n", pkg)},
-		{"tool.poetry.dependencies", false, tree(byPoetry+"requires-python = '>=3.9'\n[tool.poetry.dependencies]\nhttpx = '^1'\n", pkg)},
-		{"tool.poetry.dependencies", false, tree(byPoetry+"dependencies = ['httpx']\n[tool.poetry.dependencies]\npython = '^3.9'\n", pkg)},
-		{"which package PDM", false, tree(byPDM, "acme_sdk/__init__.py", "scripts/__init__.py")},
-		{"tool.uv.build-backend.module-name", false, tree(builtBy("uv_build", "")+"[tool.uv.build-backend]\nmodule-name = 'a'\n", pkg)},
+		{hatchlingBackend, true, src("[tool.hatch.build.hooks.custom]\n")},
+		{hatchlingBackend, true, src("[tool.hatch.build.targets.wheel.hooks.vcs]\nversion-file = 'v.py'\n")},
+		{hatchlingBackend, true, src("", "hatch.toml=[metadata.hooks.custom]\n")},
+		{hatchlingBackend, true, tree(project+"[tool.hatch.build.hooks.custom]\n", pkg)},
+		{hatchlingBackend, false, src("dynamic = ['readme']\n")},
+		{hatchlingBackend, false, src("license-files = { paths = ['LICENSE'] }\n")},
+		{"setuptools.build_meta", false, tree(bySetuptools, pkg)},
 		{"maturin", false, tree(builtBy("maturin", ""), pkg)},
-		{"no [project] table", false, tree("[tool.poetry]\nname = 'a'\n")},
-		{"does not show which package", false, tree(bySetuptools, "a/__init__.py", "b/__init__.py")},
+		{"poetry", false, tree("build-system.build-backend = 'poetry'\n[tool.poetry]\nname = 'Acme.SDK'\n")},
+		{legacy, false, tree(project+"[tool.setuptools.package-data]\nacme_sdk = ['*']\n", pkg)},
+		{legacy, false, tree(project, pkg, "MANIFEST.in")},
+		{legacy, false, tree(project, pkg, "setup.py")},
+		{legacy, false, tree(project, "a/__init__.py", "b/__init__.py")},
+		{legacy, false, tree("", "setup.cfg=[metadata]\r\nauthor = x\r\nname = Acme.SDK\r\n")},
+		{legacy, false, map[string]string{"setup.py": "Extension(name='x')\nsetup(\n  name='Acme.SDK',\n)"}},
 	} {
 		dir := toolbox.Tree(t, c.files)
-		_, err := list(t, dir, false)
-		if refusal, ok := errors.AsType[*BackendError](err); !ok || refusal.Hook != c.hook || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("want a refusal with %q, got %v", c.want, err)
+		p, err := Load(dir, false)
+		if err != nil || p.Backend == nil || p.Backend.Backend != c.backend || p.HasHooks != c.hook || p.Core.Name != "Acme.SDK" {
+			t.Errorf("%d: got %+v, %v", i, p, err)
 		}
-		if _, err := list(t, dir, true); (err == nil) != c.hook {
-			t.Errorf("%s, with skip-hooks: %v", c.want, err)
+		if p, err := Load(dir, true); err != nil || (p.Backend == nil) != c.hook {
+			t.Errorf("%d, with skip-hooks: %+v, %v", i, p, err)
 		}
 	}
 }
 
-// Each row but the last is what the backend itself ships.
-func TestOtherBackendsWithoutSettings(t *testing.T) {
-	const pkg, everything = "src/acme_sdk/", ".gitignore __init__.py data.json forced.log local.env made.py new.txt py.typed"
-	dir := toolbox.Tree(t, tree("", ".gitignore=made.py\n*.log", pkg+".gitignore=local.env",
-		pkg+"__init__.py", pkg+"data.json", pkg+"forced.log", pkg+"local.env", pkg+"made.py", pkg+"py.typed"))
-	toolbox.Run(t, dir, "sh", "-c", "git init -q && git add . && git add -f "+pkg+"forced.log && touch "+pkg+"new.txt")
-	for _, c := range []struct{ pyproject, want string }{
-		{bySetuptools, "__init__.py made.py py.typed"},
-		{bySCM, ".gitignore __init__.py data.json forced.log made.py py.typed"},
-		{bySCM + "[tool.setuptools]\ninclude-package-data = false\n", "__init__.py made.py py.typed"},
-		{builtBy("flit_core.buildapi", "'flit_core >=3'"), everything},
-		{builtBy("uv_build", "'uv_build'"), everything},
-		{byPDM, everything},
-		{byPoetry + "dependencies = ['a']\n[tool.poetry.dependencies]\na = { source = 'ours' }\n", ".gitignore __init__.py data.json forced.log new.txt py.typed"},
-		{project, ".gitignore __init__.py data.json forced.log made.py new.txt py.typed"},
-	} {
-		if err := toolbox.WriteFiles(dir, tree(c.pyproject)); err != nil {
+func TestAPlainProjectShipsSetuptoolsCodeAndItsData(t *testing.T) {
+	t.Parallel()
+	const pkg = "src/acme_sdk/"
+	root := t.TempDir()
+	all := map[string]map[string]string{
+		"src": tree(project, ".gitignore=made.py\n*.log", pkg+".gitignore=local.env", pkg+"__init__.py", pkg+"data.json",
+			pkg+"a.log", pkg+"local.env", pkg+"made.py", pkg+"py.typed", "src/space/a.py", "src/single.py"),
+		"flat":   tree(project, "other/__init__.py", "other/deep/a.py", "other/a.pyi", "tests/__init__.py", "noxfile.py", "_own.py"),
+		"module": tree(project, "other.py", "conftest.py"),
+	}
+	data := map[string][]string{"src": {"acme_sdk/.gitignore", "acme_sdk/data.json"}}
+	for name, files := range all {
+		dir := filepath.Join(root, name)
+		if err := toolbox.WriteFiles(dir, files); err != nil {
 			t.Fatal(err)
 		}
-		names, err := list(t, dir, false)
-		if got := strings.ReplaceAll(strings.Join(names, " "), "acme_sdk/", ""); err != nil || got != c.want {
-			t.Errorf("%sgot %q, %v; want %q", c.pyproject, got, err, c.want)
+		toolbox.Run(t, dir, "git", "init", "-q")
+		got, err := list(t, dir, false)
+		toolbox.Run(t, dir, toolbox.PythonTool(t, "setuptools", "setuptools==80.9.0")+"/python", "-c",
+			"from setuptools.build_meta import build_wheel; build_wheel('.')")
+		built, readErr := archive.ReadPure(filepath.Join(dir, "acme_sdk-1-py3-none-any.whl"))
+		want := data[name]
+		for _, f := range built.Files {
+			want = append(want, f.Name)
+		}
+		if slices.Sort(want); !slices.Equal(got, want) || err != nil || readErr != nil {
+			t.Errorf("%s: got %q, want %q: %v, %v", name, got, want, err, readErr)
 		}
 	}
 }
@@ -107,7 +101,7 @@ func TestMistakes(t *testing.T) {
 		"pyproject.toml:7: ":                src("dependencies = 'httpx'\n"),
 		`(did you mean "dependencies"?)`:    src("dependenciez = []\n"),
 		"cannot decode TOML string":         src("authors = ['test']\n"),
-		"project.name is missing":           tree("[project]\nversion = '1'\n"),
+		"project.name is missing":           tree(hatchling + "[project]\nversion = '1'\n"),
 		"project.dependencies: \"a >> 1\"":  src("dependencies = ['a >> 1']\n"),
 		"two spellings of the extra":        src("optional-dependencies = { a_b = [], a-b = [] }\n"),
 		"README.md: no such file":           src("readme = 'README.md'\n"),

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from . import _nodewheel_files as _files
+
 # Console commands import this module on every start, so the rest is imported when it is needed.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,77 +20,64 @@ __all__ = [
 ]
 
 RUNTIME_MODE_ENV_VAR: str = "EXAMPLE_RUNTIME_MODE"
-_PROJECT: str = "example-runtime-bin"
-_EXE_NAME: str = "example"
-_DEFAULT_CONFIG: str = ""
-_SIDECARS: dict[str, list[str]] = {}
+_COMMANDS: list[str] = []
 _CARRIER_RECORD: str = ".nodewheel-carrier.json"
-_HOSTS: dict[str, str] = {}
 
 _OLDEST_NODE = (22, 19)
 
 
 def bundled_package_dir() -> Path:
-    """Return this package's folder, which holds `runtime/`."""
-    from pathlib import Path
-
-    return Path(os.path.abspath(__file__)).parent
+    """Return this package's folder."""
+    return _path(_files.PACKAGE)
 
 
 def bundled_runtime_path() -> Path:
-    """Return this machine's executable. Raise FileNotFoundError if it or a sidecar is missing."""
-    import platform
-
-    system, cpu = platform.system(), platform.machine()
-    host = _HOSTS.get(f"{system} {cpu}".lower())
-    if host is None:
-        raise FileNotFoundError(f"{_PROJECT} runs on {', '.join(_HOSTS.values())}, not on {system} {cpu}")
-    for suffix in _SIDECARS.get(host, []):
-        _runtime_file(f"{_EXE_NAME}-{host}{suffix}")
-    return _runtime_file(f"{_EXE_NAME}-{host}")
+    """Return the executable. Raise FileNotFoundError if it or a sidecar is missing."""
+    return _path(_files.find_program())
 
 
 def bundled_default_config_path() -> Path:
     """Return the default config. Raise FileNotFoundError if there is none."""
-    if not _DEFAULT_CONFIG:
+    if not _files.DEFAULT_CONFIG:
         raise FileNotFoundError(
-            f"{_PROJECT} has no default config: pass your own, "
+            f"{_files.PROJECT} has no default config: pass your own, "
             "or set runtime.default-config in nodewheel.toml and build again"
         )
-    return _runtime_file(_DEFAULT_CONFIG)
+    return _path(_files.require(_files.RUNTIME, _files.DEFAULT_CONFIG))
 
 
-def resolve_bundled_launch_args(mode: str | None = None) -> tuple[str, ...]:
-    """Return the command line that starts the runtime.
+def resolve_bundled_launch_args(mode: str | None = None, *, command: str | None = None) -> tuple[str, ...]:
+    """Return the command line that starts one of the app's commands, by default the first.
 
     The mode comes from the argument, then from the variable RUNTIME_MODE_ENV_VAR, and is otherwise "exe".
     "node" runs a source checkout's plain files on the system's Node, and is never chosen automatically.
     """
+    if command is not None and command not in _COMMANDS:
+        raise ValueError(f"command must be one of {_COMMANDS}, not {command!r}")
+    other = "" if command is None or command == _COMMANDS[0] else command
     chosen = mode if mode is not None else os.environ.get(RUNTIME_MODE_ENV_VAR) or "exe"
     if chosen == "exe":
-        return (str(bundled_runtime_path()),)
+        return (_files.find_program(other),)
     if chosen == "node":
-        return _carrier_args()
+        return _carrier_args(other)
     source = "mode" if mode is not None else RUNTIME_MODE_ENV_VAR
     raise ValueError(f'{source} must be "exe" or "node", not {chosen!r}')
 
 
-def _runtime_file(name: str) -> Path:
-    path = bundled_package_dir() / "runtime" / name
-    if not path.is_file():
-        raise FileNotFoundError(
-            f"{path} is missing. Install this machine's wheel (pip install --force-reinstall {_PROJECT}), "
-            "or in a source checkout run `nodewheel exe`."
-        )
-    return path
+def _path(text: str) -> Path:
+    from pathlib import Path
+
+    return Path(text)
 
 
-def _carrier_args() -> tuple[str, ...]:
+def _carrier_args(command: str) -> tuple[str, ...]:
     import json
 
-    carrier = bundled_package_dir() / "runtime" / "node"
+    carrier = _path(_files.RUNTIME) / "node"
     record = carrier / _CARRIER_RECORD
     launch = json.loads(record.read_bytes()) if record.is_file() else {}
+    if command:
+        launch = launch.get("commands", {}).get(command, {})
     if "entry" not in launch or not (carrier / launch["entry"]).is_file():
         raise FileNotFoundError(
             f"the node carrier {carrier} is missing or incomplete. Wheels never hold it: in a source "

@@ -1,0 +1,114 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodewheel/internal/files"
+	"nodewheel/internal/git"
+)
+
+// A projectCopy is where a backend runs. Backends write into the project, and setuptools ships
+// whatever an earlier build left there, so they never get the user's own folder.
+type projectCopy struct {
+	dir      string
+	workTree string // set if git must be told that the copy is its working tree
+}
+
+// copyProject copies the project to its place below top, which stands for the repository. All
+// around it is linked, since projects read ../README.md and ask git which files it tracks.
+func copyProject(ctx context.Context, req Request, top string) (projectCopy, error) {
+	root := cmp.Or(git.Root(req.Dir), req.Root)
+	if !files.Within(root, req.Dir) {
+		root = req.Dir
+	}
+	inCopy := func(path string) string { return filepath.Join(top, strings.TrimPrefix(path, root)) }
+	copied := projectCopy{dir: inCopy(req.Dir)}
+	if err := copyFolder(ctx, req, copied.dir); err != nil {
+		return copied, err
+	}
+	for dir := req.Dir; dir != root; dir = filepath.Dir(dir) {
+		if err := linkSiblings(dir, inCopy(filepath.Dir(dir))); err != nil {
+			return copied, err
+		}
+	}
+	dotGit, err := os.Stat(filepath.Join(root, ".git"))
+	if err != nil {
+		return copied, nil
+	}
+	if !dotGit.IsDir() {
+		copied.workTree = top // a submodule's config names its real folder
+	}
+	gitDir, err := git.Run(ctx, root, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return copied, err
+	}
+	return copied, files.Write(filepath.Join(top, ".git"), strings.NewReader("gitdir: "+gitDir+"\n"), 0o600)
+}
+
+// leftovers matches what tools leave in a project: caches, and setuptools' earlier builds.
+var leftovers = regexp.MustCompile(
+	`(^|/)(\.git|__pycache__|\.(tox|nox|mypy_cache|pytest_cache|ruff_cache|pdm-build))$|^build/(lib|bdist\..*|scripts-.*)$`)
+
+func copyFolder(ctx context.Context, req Request, to string) error {
+	// An unpacked sdist has no git to ask, and its egg-info lists the data files. Any other is stale.
+	isSdist := files.Exists(req.Dir, "PKG-INFO")
+	return fs.WalkDir(os.DirFS(req.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		source, destination := filepath.Join(req.Dir, name), filepath.Join(to, name)
+		isLeftover := leftovers.MatchString(name) || strings.HasSuffix(name, ".egg-info") && !isSdist
+		isVenv := entry.IsDir() && name != "." && files.Exists(source, "pyvenv.cfg")
+		switch {
+		case isLeftover, isVenv, slices.Contains(req.Omit, source):
+		case entry.Name() == "node_modules" && os.Symlink(source, destination) == nil:
+		case entry.IsDir():
+			return os.MkdirAll(destination, 0o755)
+		default:
+			err = copyEntry(source, destination, entry)
+		}
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	})
+}
+
+func copyEntry(source, destination string, entry fs.DirEntry) error {
+	info, err := entry.Info()
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		return files.Copy(source, destination, info.Mode().Perm()|0o600)
+	case info.Mode().Type() == fs.ModeSymlink:
+		link, err := os.Readlink(source)
+		return cmp.Or(err, os.Symlink(link, destination))
+	}
+	return nil // a socket or a pipe is in no wheel
+}
+
+// linkSiblings puts into to a link to each entry beside dir.
+func linkSiblings(dir, to string) error {
+	entries, problems := os.ReadDir(filepath.Dir(dir))
+	for _, entry := range entries {
+		source, destination := filepath.Join(filepath.Dir(dir), entry.Name()), filepath.Join(to, entry.Name())
+		if source == dir || entry.Name() == ".git" {
+			continue
+		}
+		// git follows no link to a .gitignore. Most Windows accounts cannot make links, and get only the files.
+		linked := !strings.HasPrefix(entry.Name(), ".git") && os.Symlink(source, destination) == nil
+		if !linked {
+			problems = errors.Join(problems, copyEntry(source, destination, entry))
+		}
+	}
+	return problems
+}

@@ -1,0 +1,43 @@
+package config
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestPipelineMistakes(t *testing.T) {
+	for text, want := range map[string]string{
+		`ci.environment = "release"`:         "",
+		`ci.environment.acme = "release"`:    "",
+		`ci.attestations = false`:            "",
+		`ci.environment = 1`:                 ":1: ci.environment: must be a name",
+		`ci.environment.acme = "${{ x }}"`:   ":1: ci.environment.acme: must be a name",
+		`ci.secrets = ["TOKEN=s3cret"]`:      "must list the names of secrets",
+		`ci.secrets = ["TWINE_PASSWORD"]`:    "must not get TWINE_PASSWORD",
+		`ci.update = "hourly"`:               `"daily" or "weekly"`,
+		`ci.gitlab-runners.linux-amd64 = ""`: "linux-x64",
+		`tag.follow = "prettier"`:            `must be "npm:"`,
+		`tag.follow = "npm:prettier@3"`:      "without a version",
+	} {
+		_, err := load(t, text)
+		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret")) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestWithCommandsChangesNothingElse(t *testing.T) {
+	commands := map[string]string{"a": "new.js", "c.d": "c.js"}
+	c, err := load(t, "\ufeff# Mine.\r\n[app.commands]\r\na = 'old.js'  # Why.\r\nb = \"b.js\"\r\n\r\n[exe]\r\nname = 'a'")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "# Mine.\r\n[app.commands]\r\na = \"new.js\"  # Why.\r\n\"c.d\" = \"c.js\"\r\n\r\n[exe]\r\nname = 'a'\r\n"
+	if got, err := c.WithCommands(commands); string(got) != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+	c, _ = load(t, "[app]\ncommands = {a = 'old.js'}")
+	if _, err := c.WithCommands(commands); err == nil || !strings.Contains(err.Error(), `"c.d" = "c.js"`) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,120 @@
+package release_test
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"nodewheel/exe/target"
+	"nodewheel/testdata/registry"
+	"nodewheel/testdata/toolbox"
+)
+
+// An upstream publishes @acme/fmt for this machine alone, so that a wrapper has one target.
+type upstream struct {
+	*registry.Registry
+	host target.Platform
+}
+
+func (u upstream) publish(version, license, bin string) {
+	const program = `console.log("fmt", require("../package.json").version)`
+	u.Publish(fmt.Sprintf(`{"name": "@acme/fmt", "version": %q, "license": %q, "bin": %s, "os": [%q], "cpu": [%q],
+		"repository": "acme/fmt", "bugs": {"url": "https://example.invalid/bugs"}}`, version, license, bin, u.host.NpmOS, u.host.Arch),
+		map[string]string{"bin/old.js": program, "bin/new.js": program, "README.md": "# Formats " + version + "\n![logo](logo.png)"})
+}
+
+// newWrapper runs init around version 3.5.3, and commits the result with more settings.
+func newWrapper(t *testing.T, settings string) (string, upstream) {
+	host, err := target.Host()
+	noError(t, err)
+	u := upstream{Registry: registry.New(t), host: host}
+	u.publish("3.5.3", "MIT", `{"fmt": "bin/old.js", "fmtd": "bin/old.js"}`)
+	dir := newRepository(t, map[string]string{".npmrc": "@acme:registry=" + u.URL + "\n"})
+	run(t, dir, nodewheel, "init", "npm:@acme/fmt", "--name", "fmt-bin")
+	run(t, dir, "sh", "-ec", `echo "$1" >> nodewheel.toml`, "-", settings)
+	commitAll(t, dir)
+	return dir, u
+}
+
+// refused returns the output of a nodewheel command that must exit with 1.
+func refused(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command(nodewheel, args...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(toolbox.Environ(), toolbox.GitEnv)
+	out, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != 1 {
+		t.Fatalf("%s: %s\n%s", args, cmd.ProcessState, out)
+	}
+	return string(out)
+}
+
+func TestLifeOfAWrapper(t *testing.T) {
+	t.Parallel()
+	index := toolbox.Index(t)
+	dir, tool := newWrapper(t, fmt.Sprintf("[publish]\nrepository-url = %q", index))
+	release := func(version, command, prints string) {
+		t.Helper()
+		wantIn(t, run(t, dir, nodewheel, "tag"), "python-v"+version+"\n")
+		run(t, dir, nodewheel, "build", "--targets=all")
+		run(t, dir, "TWINE_USERNAME="+toolbox.IndexUser, "TWINE_PASSWORD="+toolbox.IndexPassword, nodewheel, "publish")
+		const show = `import importlib.metadata as m, subprocess, sys
+print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.run(sys.argv[1], check=True)`
+		wantIn(t, fromIndex(t, index, "fmt-bin", "python", "-c", show, command),
+			"\nVersion: "+version+"\n", "\nfmt "+prints+"\n",
+			"repackaging of the npm package `@acme/fmt` "+prints, "# Formats "+prints,
+			"(https://github.com/acme/fmt/raw/HEAD/logo.png)", "Upstream issues, https://example.invalid/bugs")
+	}
+	release("3.5.3", "fmtd", "3.5.3")
+
+	commitAll(t, dir)
+	wantIn(t, refused(t, dir, "tag", "patch"), "next release is 3.5.3.post1")
+	release("3.5.3.post1", "fmt", "3.5.3")
+
+	wantIn(t, run(t, dir, nodewheel, "update", "--check"), "3.5.3 is up to date")
+	tool.publish("3.6.2", "ISC", `{"fmt": "bin/new.js", "fmt-lsp": "bin/new.js"}`)
+	wantIn(t, refused(t, dir, "update", "--check"), "3.6.2 is available")
+	wantIn(t, refused(t, dir, "update", "9"), "check its name and version")
+	if changes := run(t, dir, "git", "status", "--porcelain"); changes != "" {
+		t.Fatalf("these changed:\n%s", changes)
+	}
+	wantIn(t, run(t, dir, nodewheel, "update"), "3.5.3 -> 3.6.2", "installed size", "MIT -> ISC", "adds fmt-lsp, drops fmtd")
+	wantIn(t, run(t, dir, "cat", "package.json", "nodewheel.toml"),
+		`"@acme/fmt": "3.6.2"`, `"license": "ISC"`, `fmt = "node_modules/@acme/fmt/bin/new.js"`, "# the console commands")
+	commitAll(t, dir)
+	release("3.6.2", "fmt-lsp", "3.6.2")
+
+	// Someone else who chooses that name hears of it before they have a tag or a wheel.
+	other, _ := newWrapper(t, fmt.Sprintf("[publish]\nrepository-url = %q", index))
+	wantIn(t, refused(t, other, "publish", "--dry-run"), "the name fmt-bin is taken", "no wheels")
+	if out := refused(t, dir, "publish", "--dry-run"); strings.Contains(out, "is taken") {
+		t.Error(out)
+	}
+
+	// A wrapper without tag.follow is told of the key.
+	run(t, other, "sed", "-i.bak", "/^follow/d", "nodewheel.toml")
+	commitAll(t, other)
+	wantIn(t, run(t, other, nodewheel, "tag", "3.5.4"), "holds @acme/fmt 3.5.3", `follow = "npm:@acme/fmt"`)
+}
+
+func TestUpdateWorkflow(t *testing.T) {
+	t.Parallel()
+	dir, tool := newWrapper(t, "[ci]\nnodewheel = \"9.9.9\"\nupdate = \"weekly\"")
+	run(t, dir, nodewheel, "ci", "github")
+	commitAll(t, dir)
+	g := newGitHub(newRunner(t, dir, "main"), "update.yml")
+	tool.publish("3.6.2", "MIT", `{"fmt": "bin/new.js"}`)
+	for range 2 { // The second run finds the first one's pull request.
+		noError(t, g.runJobs())
+	}
+	pulls := run(t, g.hub, "cat", "pulls")
+	wantIn(t, pulls, "--base main --head update/fmt-3.6.2 --title Update @acme/fmt to 3.6.2", "3.5.3 -> 3.6.2")
+	if strings.Count(pulls, "pr create") != 1 {
+		t.Errorf("want one pull request:\n%s", pulls)
+	}
+	glob(t, g.artifacts, "wheels", "fmt_bin-3.6.2.dev*.whl")
+	if changed := run(t, dir, "git", "diff", "--name-only", "main", "update/fmt-3.6.2"); changed != "nodewheel.toml\npackage-lock.json\npackage.json\n" {
+		t.Errorf("the branch changes:\n%s", changed)
+	}
+}

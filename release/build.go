@@ -32,6 +32,7 @@ type build struct {
 	checkout         checkout // unset for a build from that tree
 	taken            []string // the git-ignored paths that it got on the user's word
 	cleanUps         []func()
+	runtime          *wheel.Set // builds the runtime wheels
 	development      develop.Sync
 
 	mutex    sync.Mutex // guards the rest, since targets are staged side by side
@@ -47,6 +48,7 @@ func (plan *Plan) Run(ctx context.Context) (*Result, error) {
 		b.openOutputs,
 		b.openCache,
 		b.checkOut,
+		b.addToolsPage,
 		b.stageTargets,
 		b.stageSDKs,
 		b.audit,
@@ -82,7 +84,7 @@ func (b *build) openOutputs(ctx context.Context) (err error) {
 }
 
 func (b *build) openCache(ctx context.Context) (err error) {
-	if !b.Executables && !b.Fresh {
+	if !b.Executables && !b.Fresh && b.Project.Config.Tag.Follow == "" {
 		return nil
 	}
 	if b.cache, err = cache.OpenDefault(ctx); err != nil {
@@ -126,7 +128,7 @@ func (b *build) stageTargets(ctx context.Context) error {
 
 func (b *build) stageRuntimeWheel(ctx context.Context, e exe.Executable) error {
 	for _, a := range b.Artifacts.For(e.Platform).Of(RuntimeWheel) {
-		built, err := b.Project.wheels.BuildRuntime(ctx, b.release, b.forWheel(e), b.wheelOut.Stage)
+		built, err := b.runtime.BuildRuntime(ctx, b.release, b.forWheel(e), b.wheelOut.Stage)
 		if err != nil {
 			return err
 		}

@@ -83,12 +83,12 @@ func (p *Project) hasPython() bool { return len(p.Config.SDK) > 0 || p.Config.Ru
 func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	p := plan.Project
 	request := tagging.Request{
-		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag,
+		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag, Committed: plan.Fresh,
 	}
 	plan.Version, err = tagging.Resolve(ctx, request)
 	if err != nil && !plan.wantsWheels() && !p.app.HoldsVersion() {
 		// Such an executable has no version, so a mistake among the tags need not stop it.
-		plan.Version, err = tagging.State(ctx, request.Dir, request.Rules)
+		plan.Version, err = tagging.State(ctx, request)
 	}
 	if err != nil {
 		return err

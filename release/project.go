@@ -113,7 +113,9 @@ func (p *Project) Platforms(list string) ([]target.Platform, error) {
 // TagRules says which tags are this project's releases.
 func (p *Project) TagRules() tagging.Rules {
 	tag := p.Config.Tag
-	return tagging.Rules{Prefix: tag.Prefix, Prereleases: tag.Prereleases, Match: p.Config.Path(tag.Match)}
+	return tagging.Rules{
+		Prefix: tag.Prefix, Prereleases: tag.Prereleases, Match: p.Config.Path(tag.Match), Follow: p.upstream(),
+	}
 }
 
 func (p *Project) noName() error {

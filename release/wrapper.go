@@ -13,7 +13,6 @@ import (
 	"nodewheel/internal/cache"
 	"nodewheel/release/wrapper"
 	"nodewheel/tagging"
-	"nodewheel/wheel"
 )
 
 // wrappedTool names the tool that the project repackages, or is "". A wrapper without tag.follow is known by its
@@ -48,27 +47,24 @@ func (p *Project) upstream() *tagging.Upstream {
 	}}
 }
 
-// wheelsWithPage is what builds the wheels, with the followed tool's own page if there is one. Only a build needs the
-// page, and so the tool's package.
-func (p *Project) wheelsWithPage(ctx context.Context) (*wheel.Set, error) {
-	if p.Config.Tag.Follow == "" {
-		return p.wheels, nil
+// addToolsPage gives a wrapper's wheels the followed tool's own page. Only a build needs the page, and so the tool's
+// package: publishing and checking do without the npm registry.
+func (b *build) addToolsPage(ctx context.Context) error {
+	p := b.Project
+	if b.runtime = p.wheels; !b.RuntimeWheels || p.Config.Tag.Follow == "" {
+		return nil
 	}
 	locked, err := wrapper.Find(p.appDir(), p.Config.Tag.Followed())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c, err := cache.OpenDefault(ctx)
+	tool, err := locked.Fetch(ctx, b.cache)
 	if err != nil {
-		return nil, err
-	}
-	defer c.Close()
-	tool, err := locked.Fetch(ctx, c)
-	if err != nil {
-		return nil, err
+		return err
 	}
 	page, err := tool.Page()
-	return p.wheels.WithPage(page), err
+	b.runtime = p.wheels.WithPage(page)
+	return err
 }
 
 var errNoWrapper = errors.New("this project wraps no npm tool; start a wrapper with `nodewheel init npm:TOOL`, " +

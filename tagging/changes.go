@@ -3,11 +3,28 @@ package tagging
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"nodewheel/internal/git"
 )
+
+// RegistrySettings are the files in which package managers keep their registries and tokens.
+var RegistrySettings = []string{".npmrc", ".yarnrc", ".yarnrc.yml"}
+
+// Changes lists what the working tree around dir holds that HEAD does not, as `git status` spells it.
+func Changes(ctx context.Context, dir string) ([]string, error) {
+	return repository{dir: dir}.changes(ctx)
+}
+
+// isRegistrySetting reports a status line for an untracked file of RegistrySettings. Such a file never ships, and a
+// developer or a CI step must be able to log in without spoiling a release.
+func isRegistrySetting(line string) bool {
+	name, untracked := strings.CutPrefix(line, "?? ")
+	return untracked && slices.Contains(RegistrySettings, path.Base(strings.Trim(name, `"`)))
+}
 
 // changes lists what differs from HEAD, whatever the user's settings hide.
 func (r repository) changes(ctx context.Context) ([]string, error) {
@@ -16,8 +33,9 @@ func (r repository) changes(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if status != "" {
-		return strings.Split(status, "\n"), nil
+	lines := strings.FieldsFunc(status, func(r rune) bool { return r == '\n' })
+	if lines = slices.DeleteFunc(lines, isRegistrySetting); len(lines) > 0 {
+		return lines, nil
 	}
 	committed, err := git.Run(ctx, r.dir, "ls-tree", "--name-only", "HEAD")
 	if err != nil {
@@ -40,20 +58,20 @@ func (r repository) hiddenEdits(ctx context.Context) (edits []string, err error)
 		return nil, err
 	}
 	for _, entry := range index {
-		about, path, _ := strings.Cut(entry, "\t") // FLAG MODE OBJECT STAGE, and the path
+		about, name, _ := strings.Cut(entry, "\t") // FLAG MODE OBJECT STAGE, and the path
 		if about[0] == 'H' {                       // git watches this file
 			continue
 		}
 		// A sparse checkout flags the files that it leaves out.
-		if info, err := os.Lstat(filepath.Join(r.dir, path)); err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Lstat(filepath.Join(r.dir, name)); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		object, err := git.Run(ctx, r.dir, "hash-object", "--", path)
+		object, err := git.Run(ctx, r.dir, "hash-object", "--", name)
 		if err != nil {
 			return nil, err
 		}
 		if object != strings.Fields(about)[2] {
-			edits = append(edits, " M "+path+" (hidden by assume-unchanged or skip-worktree)")
+			edits = append(edits, " M "+name+" (hidden by assume-unchanged or skip-worktree)")
 		}
 	}
 	return edits, nil

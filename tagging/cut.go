@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"nodewheel/internal/git"
+	"nodewheel/internal/progress"
 	"nodewheel/internal/suggest"
 )
 
@@ -26,9 +27,6 @@ type NewTag struct {
 }
 
 var parts = []string{"major", "minor", "patch"}
-
-// listedChanges bounds how many changed files an error names.
-const listedChanges = 50
 
 // Cut checks that HEAD can be the next release, and gives it an annotated tag.
 func Cut(ctx context.Context, req CutRequest) (NewTag, error) {
@@ -139,9 +137,6 @@ func (r repository) requireClean(ctx context.Context) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if extra := len(changes) - listedChanges; extra > 0 {
-		changes = append(changes[:listedChanges], fmt.Sprintf("and %d more", extra))
-	}
-	return fmt.Errorf("the working tree has uncommitted changes; commit, stash or ignore them first:\n  %s",
-		strings.Join(changes, "\n  "))
+	return fmt.Errorf("the working tree has uncommitted changes; commit, stash or ignore them first:%s",
+		progress.List(changes))
 }

@@ -151,11 +151,3 @@ func hasCommit(ctx context.Context, dir, commit string) bool {
 	_, err := git.Run(ctx, dir, "cat-file", "-e", commit+"^{commit}")
 	return err == nil
 }
-
-// RegistrySettings are the files in which package managers keep their registries and tokens.
-var RegistrySettings = []string{".npmrc", ".yarnrc", ".yarnrc.yml"}
-
-// Changes lists what the working tree around dir holds that HEAD does not, as `git status` spells it.
-func Changes(ctx context.Context, dir string) ([]string, error) {
-	return repository{dir: dir}.changes(ctx)
-}

@@ -14,6 +14,8 @@ type Request struct {
 	Rules Rules
 	Tag   string // the user's choice, which need not exist yet
 	CITag string // the tag that started this CI run
+	// Committed says that the build reads a fresh checkout, so that the working tree's changes do not count.
+	Committed bool
 }
 
 // A Version is what a build is called, and what it was made from.
@@ -35,7 +37,7 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
-	result, err := repo.state(ctx)
+	result, err := repo.state(ctx, req.Committed)
 	if err != nil {
 		return Version{}, err
 	}
@@ -52,17 +54,17 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 }
 
 // State gives only Commit and Clean, for a build that has no version.
-func State(ctx context.Context, dir string, rules Rules) (Version, error) {
-	repo, err := open(ctx, dir, rules)
+func State(ctx context.Context, req Request) (Version, error) {
+	repo, err := open(ctx, req.Dir, req.Rules)
 	if err != nil {
 		return Version{}, err
 	}
-	return repo.state(ctx)
+	return repo.state(ctx, req.Committed)
 }
 
-func (r repository) state(ctx context.Context) (Version, error) {
-	if r.head == "" {
-		return Version{}, nil
+func (r repository) state(ctx context.Context, committed bool) (Version, error) {
+	if r.head == "" || committed {
+		return Version{Commit: r.head, Clean: r.head != ""}, nil
 	}
 	changes, err := r.changes(ctx)
 	return Version{Commit: r.head, Clean: len(changes) == 0}, err

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/lockfile"
+	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
@@ -80,6 +81,9 @@ type Tool struct {
 
 // Fetch gets the tool's package, which the lock file's hash vouches for.
 func (l *Locked) Fetch(ctx context.Context, c *cache.Cache) (*Tool, error) {
+	if err := nodedist.ProvideNpm(ctx, c); err != nil {
+		return nil, err
+	}
 	dirs, err := npm.Fetch(ctx, c, l.root, []npm.Release{l.entry.Release()})
 	if err != nil {
 		return nil, err

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"mime"
-	"net/mail"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -133,26 +131,6 @@ func checkProjectURL(entry string) error {
 	}
 	return CheckURL(strings.TrimSpace(address))
 }
-
-// checkAddresses judges only the addresses: PyPI takes display names that a strict mail parser would not.
-func checkAddresses(list string) error {
-	found := emailAddress.FindAllString(quotedName.ReplaceAllString(list, ""), -1)
-	for _, address := range found {
-		_, domain, _ := strings.Cut(address, "@")
-		if _, err := mail.ParseAddress(address); err != nil || !strings.Contains(domain, ".") {
-			return fmt.Errorf("%q is not an email address", address)
-		}
-	}
-	if len(found) == 0 {
-		return fmt.Errorf("%q holds no email address", list)
-	}
-	return nil
-}
-
-var (
-	quotedName   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	emailAddress = regexp.MustCompile(`<[^<>]*>|[^\s,<>()]*@[^\s,<>()]*`)
-)
 
 func checkLicenseFile(file string) error {
 	leadsOut := path.IsAbs(file) || strings.Contains(file, "..")

@@ -76,8 +76,8 @@ readme = "README.md"
 requires-python = ">=3.9"
 license = "mit or apache-2.0"
 license-files = ["LICEN[CS]E*", "assets/*.css"]
-authors = [{ name = "Tést" }, { email = "a@example.invalid" }, { name = "Test, Jr.", email = "b@example.invalid" }, { name = "Tést", email = "c@example.invalid" }]
-maintainers = [{ name = "test" }, { name = "test", email = "d@example.invalid" }]
+authors = [{ name = "Tést" }, { email = "a@example.com" }, { name = "Test, Jr.", email = "b@example.com" }, { name = "Tést", email = "c@example.com" }]
+maintainers = [{ name = "test" }, { name = "test", email = "d@example.com" }]
 keywords = ["a b", "c"]
 classifiers = ["Typing :: Typed", "Topic :: Utilities"]
 dependencies = ["httpx >= 1", "tomli; python_version < '3.11'"]

@@ -2,6 +2,9 @@ module nodewheel
 
 go 1.26.0
 
+// On Windows, package managers link folders with junctions. This has package os take those for links.
+godebug winsymlink=0
+
 tool github.com/magefile/mage
 
 require (

@@ -50,6 +50,11 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 		return Executable{}, err
 	}
 
+	libraries, err := noteLibraries(parts.node, p)
+	if err != nil {
+		return Executable{}, err
+	}
+
 	var total int64
 	for _, in := range inputs {
 		total += in.Size
@@ -58,7 +63,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	defer step.End()
 	app := parts.app
 	built := Executable{
-		Platform: p, Path: out, Sidecars: sidecars, Go: parts.launcher.Go, Notes: app.Notes,
+		Platform: p, Path: out, Sidecars: sidecars, Go: parts.launcher.Go, Notes: append(libraries, app.Notes...),
 		Files: len(app.Files), Packages: len(app.Packages), Dropped: app.Dropped, DroppedBytes: app.DroppedBytes,
 	}
 	return built, parts.launcher.Attach(out, func(file io.WriterAt) (string, error) {

@@ -42,6 +42,10 @@ func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The walk checks this too, but by then the install or app.build may have failed for it, less clearly.
+	if err := closure.CheckEngines(project.App, app.Node.Version); err != nil {
+		return nil, err
+	}
 	install, err := project.PendingInstall()
 	if app.Fresh {
 		install, err = project.FreshInstall()

@@ -45,7 +45,7 @@ func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
 func (p *Plan) closureApp() closure.App {
 	app := closure.App{
 		Dir: p.App.Dir, Include: p.App.Include, Exclude: p.App.Exclude, Omit: p.App.Omit,
-		OptionalNative: p.App.OptionalNative, Release: p.App.Fresh,
+		OptionalNative: p.App.OptionalNative, Release: p.App.Fresh, NodeVersion: p.App.Node.Version,
 	}
 	for _, command := range p.App.Commands {
 		app.Entries = append(app.Entries, command.Entry)
@@ -63,8 +63,10 @@ func (b *builder) runBuild(ctx context.Context, nodeDir string) error {
 		return nil
 	}
 	defer progress.Start(ctx, "build the app", 0).End()
-	tools := nodeDir + string(filepath.ListSeparator) + filepath.Join(b.App.Dir, "node_modules", ".bin")
-	env := []string{proc.PathWith(tools), versionEnv + "=" + b.App.Version}
-	_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: env}.Output(ctx)
-	return err
+	return b.project.WithTools(ctx, nodeDir, func(tools string) error {
+		tools += string(filepath.ListSeparator) + filepath.Join(b.App.Dir, "node_modules", ".bin")
+		env := []string{proc.PathWith(tools), versionEnv + "=" + b.App.Version}
+		_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: env}.Output(ctx)
+		return err
+	})
 }

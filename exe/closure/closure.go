@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"nodewheel/exe/lockfile"
@@ -72,9 +73,10 @@ type Tree struct {
 	locks    map[string]*lockfile.Lock
 	extras   []item // what belongs to no package: generated code, and included or imported files
 	imported []imported
-	hoisted  []edge                       // links that managers make for undeclared imports
-	entries  []string                     // absolute, without links
-	ignores  map[string]*packlist.Ignores // by package folder, for files that no walk has met
+	hoisted  []edge                           // links that managers make for undeclared imports
+	entries  []string                         // absolute, without links
+	ignores  map[string]*packlist.Ignores     // by package folder, for files that no walk has met
+	scripts  func() (npm.ScriptPolicy, error) // read once, and only if a package has an install script
 	findings
 
 	fileCount, byteCount atomic.Int64
@@ -109,6 +111,7 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 		return nil, err
 	}
 	t.cache = c
+	t.scripts = sync.OnceValues(func() (npm.ScriptPolicy, error) { return t.project.ScriptPolicy(ctx) })
 	if err := cmp.Or(t.project.RefusePnP(), t.checkEntries()); err != nil {
 		return nil, err
 	}
@@ -124,8 +127,7 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 		}
 	}
 	t.findHoisted()
-	t.findBase()
-	return t, nil
+	return t, t.findBase()
 }
 
 // newTree returns a tree that holds only the app's package, with nothing listed yet.
@@ -176,22 +178,26 @@ func (t *Tree) realPath(file string) (string, error) {
 }
 
 // findBase widens the project's root until it holds all that ships, such as a folder beside it.
-func (t *Tree) findBase() {
-	t.base = t.project.Root
-	cover := func(file string) {
-		for !files.Within(t.base, file) && t.base != filepath.Dir(t.base) { // It may be on another drive.
-			t.base = filepath.Dir(t.base)
-		}
-	}
+func (t *Tree) findBase() error {
+	var paths []string
 	for _, p := range t.order {
-		cover(p.dir)
+		paths = append(paths, p.dir)
 		for _, e := range p.edges {
 			if e.to != nil {
-				cover(e.at)
+				paths = append(paths, e.at)
 			}
 		}
 	}
 	for _, it := range t.extras {
-		cover(it.path)
+		paths = append(paths, it.path)
 	}
+	t.base = t.project.Root
+	for _, path := range paths {
+		for ; !files.Within(t.base, path); t.base = filepath.Dir(t.base) {
+			if t.base == filepath.Dir(t.base) {
+				return fmt.Errorf("%s is on another drive than the app; move one of them", path)
+			}
+		}
+	}
+	return nil
 }

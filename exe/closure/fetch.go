@@ -12,6 +12,7 @@ import (
 
 	"nodewheel/exe/npm"
 	"nodewheel/internal/files"
+	"nodewheel/internal/proc"
 )
 
 // A pendingFetch is a dependency that the platform has, and this machine did not install.
@@ -23,7 +24,7 @@ type pendingFetch struct {
 
 // queueFetch queues an absent dependency for fetching, if a package manager on the platform would have installed it.
 func (s *selection) queueFetch(from *member, e edge) error {
-	hint := hintsIn(e.name)
+	hint := hintsIn(e.name) // Where the lock file does not know a package's platforms, its name must do.
 	if e.kind == optional {
 		switch known := e.locked != nil && from.lock.KnowsPlatforms; {
 		case known && !e.locked.Platforms.Allow(s.platform),
@@ -36,7 +37,9 @@ func (s *selection) queueFetch(from *member, e edge) error {
 	}
 	if e.locked != nil {
 		if e.locked.Patched {
-			return fmt.Errorf("%s is patched, and only its package manager can apply that (%s); build %s on that platform, or have the manager install it here with `supportedArchitectures`", e.name, from.chain(e.name), s.platform)
+			return fmt.Errorf("%s is patched, and only its package manager can apply that (%s); build %s on that "+
+				"platform, or have the manager install it here with `supportedArchitectures`",
+				e.name, from.chain(e.name), s.platform)
 		}
 		s.pending = append(s.pending, pendingFetch{from: from, edge: e, release: e.locked.Release()})
 		return nil
@@ -50,8 +53,9 @@ func (s *selection) queueFetch(from *member, e edge) error {
 		if hint.libc == "musl" {
 			return nil
 		}
-		return fmt.Errorf("%s needs %s@%s on %s, but no lock file says which version; write the lock file afresh, by removing it and node_modules and running `%s install`",
-			from.chain(), e.name, e.spec, s.platform, s.project.Manager.Tool())
+		return fmt.Errorf("%s needs %s@%s on %s, but no lock file says which version; write the lock file "+
+			"afresh, by removing it and node_modules and running `%s install`",
+			from.chain(), e.name, proc.HidePasswords(e.spec), s.platform, s.project.Manager.Tool())
 	}
 	s.pending = append(s.pending, pendingFetch{from: from, edge: e, release: release})
 	return nil
@@ -97,7 +101,11 @@ func (s *selection) place(ctx context.Context, w pendingFetch, source string) er
 	var dir string
 	e.at, dir = s.spotFor(w)
 	if e.to = s.occupant(dir); e.to == nil {
-		p := &pkg{Manifest: manifest, dir: dir, source: source, alias: e.name, lock: w.from.lock, locked: e.locked, integrity: w.release.Integrity}
+		p := &pkg{
+			Manifest: manifest, dir: dir, source: source, alias: e.name,
+			lock: w.from.lock, locked: e.locked, integrity: w.release.Integrity,
+		}
+		p.extend()
 		if p.items, err = s.listInstalled(ctx, p, p.dir, p.source); err != nil {
 			return err
 		}
@@ -121,11 +129,13 @@ func (s *selection) spotFor(w pendingFetch) (at, dir string) {
 	root := filepath.Join(s.project.Root, "node_modules")
 	nested := filepath.Join(from.dir, "node_modules", name)
 	if locked := w.edge.locked; locked != nil && locked.Location != "" && from.lock == s.order[0].lock {
-		if at = filepath.Join(s.project.Root, locked.Location); files.Within(s.base, at) && strings.HasSuffix(at, modulesPart+filepath.FromSlash(name)) && free(at) {
+		at = filepath.Join(s.project.Root, locked.Location) // npm's lock file says where.
+		if files.Within(s.base, at) && strings.HasSuffix(at, modulesPart+filepath.FromSlash(name)) && free(at) {
 			return at, at
 		}
 	}
-	if store := filepath.Join(root, pnpmStore); files.Within(store, from.dir) || !isInstalled(from.dir) && files.Exists(store, "node_modules") {
+	store := filepath.Join(root, pnpmStore)
+	if files.Within(store, from.dir) || !isInstalled(from.dir) && files.Exists(store, "node_modules") {
 		dir = filepath.Join(store, strings.ReplaceAll(w.release.String(), "/", "+"), "node_modules", w.release.Name)
 		if files.Within(store, from.dir) {
 			return filepath.Join(modulesOf(from.dir), name), dir

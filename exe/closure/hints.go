@@ -2,7 +2,7 @@ package closure
 
 import (
 	"cmp"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,10 +20,10 @@ const other = "other"
 var platformWords = func() map[string]hints {
 	words := map[string]hints{}
 	for list, meaning := range map[string]hints{
-		"linux":                      {os: target.Linux},
-		"linuxmusl alpine":           {os: target.Linux, libc: native.Musl},
-		"darwin mac macos osx apple": {os: target.MacOS},
-		"win win32 win64 windows":    {os: native.Windows},
+		"linux":                           {os: target.Linux},
+		"linuxmusl alpine":                {os: target.Linux, libc: native.Musl},
+		"darwin mac macos osx apple":      {os: target.MacOS},
+		"win win32 win64 windows mingw32": {os: native.Windows},
 		"android ios freebsd openbsd netbsd sunos solaris aix openharmony wasi wasm32": {os: other},
 		"x64 amd64":     {cpu: target.X64},
 		"arm64 aarch64": {cpu: target.ARM64},
@@ -64,7 +64,7 @@ var buildWord = regexp.MustCompile(`^((abi|v|napi|node)?\d+|exe|dll|so|dylib)$`)
 
 // stem is a binary's name without the words that differ between its builds.
 func stem(file string) string {
-	return strings.Join(slices.DeleteFunc(wordsOf(path.Base(file)), func(word string) bool {
+	return strings.Join(slices.DeleteFunc(wordsOf(filepath.Base(file)), func(word string) bool {
 		_, known := platformWords[word]
 		return known || buildWord.MatchString(word)
 	}), "-")

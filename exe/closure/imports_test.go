@@ -35,6 +35,8 @@ func TestUndeclaredImports(t *testing.T) {
 		{name: "a sibling by its path", files: with(`require('../lib')`, nil), app: app, want: "node_modules/@s/deep/package.json " + bare + " p/lib/m.js p/lib/package.json"},
 		{name: "files of the project", files: with(`require('../../util/x'); require("./b")`, nil), app: app, want: "p/app/a.js p/app/b.js p/app/package.json package.json util/x.js util/y.js"},
 		{name: "what is not loaded", files: with("// require('./b')\n/** @type {import('lib')} */\nimport type {A} from 'below'\nrequire('events'), require('dev'), require('absent'), require('./absent'), require('./.env')", nil), app: app, want: bare},
+		{name: "the root's dependency in a comment or a sentence", files: with(`x = "try 'rooted'" // 'rooted'`, nil), app: app, want: bare},
+		{name: "a name that is a URL", files: with(`import "./%62.js?v=1"`, nil), app: app, want: "p/app/a.js p/app/b.js p/app/package.json"},
 		{name: "excluded", files: with(`require('../../util/x'), require('rooted')`, nil), app: closure.App{Dir: "p/app", Exclude: []string{"../../util", "../../package.json", "node_modules/rooted"}}, want: bare},
 		{name: "ignored files", files: with(`require('./local.json'), require('../lib/dist/i')`, nil), app: app, git: true, fails: []string{"a.js imports local.json, which git ignores", `include = ["local.json", "../lib/dist/**"]`}},
 		{name: "the answer", files: with(`require('./local.json'), require('../lib/dist/i')`, nil), app: closure.App{Dir: "p/app", Include: []string{"../lib/dist/**"}, Exclude: []string{"local.json"}},

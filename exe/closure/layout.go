@@ -50,16 +50,21 @@ func (l layout) link(path, to string) {
 	}
 }
 
+// layOut places files before links, so that a link is made only if what it leads to ships.
 func (s *selection) layOut() (*Closure, error) {
-	l := layout{base: s.base, files: map[string]*File{}, folders: map[string]bool{s.base: true}}
+	l := layout{base: s.base, files: make(map[string]*File, s.fileCount.Load()), folders: map[string]bool{}}
+	l.folders[s.base] = true
 	for _, m := range s.list {
 		for _, it := range m.shipped {
 			if it.dir {
 				l.add(it.path, File{Dir: true})
 			} else if !it.link {
 				// Some tarballs lose a program's mode, and managers differ over a library's.
-				executable := it.executable || it.binary != nil && it.binary.Kind != native.Object
-				l.add(it.path, File{Source: it.source, Size: it.size, Executable: executable, PerTarget: it.binary != nil || m.Platforms.Limited()})
+				executable := it.isBinary() && it.binary.Kind != native.Object
+				// Windows has no modes, and its payload must not depend on the machine that builds it.
+				executable = executable || it.executable && s.platform.OS != target.Windows
+				perTarget := it.isBinary() || m.Platforms.Limited()
+				l.add(it.path, File{Source: it.source, Size: it.size, Executable: executable, PerTarget: perTarget})
 			}
 		}
 	}
@@ -73,7 +78,9 @@ func (s *selection) layOut() (*Closure, error) {
 	s.linkPackages(l)
 	for i, entry := range s.entries {
 		if !l.holds(entry) {
-			return nil, setting.Errorf("app.entry", "%s would not ship for %s: it is excluded, is another platform's program, or belongs to no production dependency; check app.entry, `exclude` and package.json's \"dependencies\"", s.app.Entries[i], s.platform)
+			return nil, setting.Errorf("app.entry", "%s would not ship for %s: it is excluded, is another "+
+				"platform's program, or belongs to no production dependency; check `exclude`, and \"dependencies\" "+
+				"in package.json", s.app.Entries[i], s.platform)
 		}
 	}
 
@@ -160,7 +167,10 @@ func (s *selection) linkPackages(l layout) {
 func (s *selection) describe() []Package {
 	packages := make([]Package, len(s.list))
 	for i, m := range s.list {
-		p := Package{Name: m.Name, Version: m.Version, License: m.License, Path: relative(s.base, m.dir), Integrity: m.integrity, Own: m.own}
+		p := Package{
+			Name: m.Name, Version: m.Version, License: m.License,
+			Path: relative(s.base, m.dir), Integrity: m.integrity, Own: m.own,
+		}
 		for _, e := range m.uses {
 			p.Dependencies = append(p.Dependencies, relative(s.base, e.to.dir))
 		}

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,7 +16,10 @@ import (
 // fits reports whether a binary can be loaded on the platform, by the Node that ships.
 func (s *selection) fits(it item) bool {
 	b := it.binary
-	return b != nil && b.RunsOn(s.platform) && cmp.Or(b.NodeABI, s.app.NodeABI) == cmp.Or(s.app.NodeABI, b.NodeABI)
+	if b == nil || !b.RunsOn(s.platform) {
+		return false
+	}
+	return b.NodeABI == 0 || s.app.NodeABI == 0 || b.NodeABI == s.app.NodeABI
 }
 
 // isPlatformPackage recognises one of a family of packages that each carry one platform's build.
@@ -43,10 +45,13 @@ func (m *member) providers() (providers []*pkg) {
 
 // fitNatives drops a member's foreign binaries, and fails if that leaves it without one that it needs.
 func (s *selection) fitNatives(ctx context.Context, m *member) error {
+	name := cmp.Or(m.Name, ".")
+	declaredOptional := slices.Contains(s.app.OptionalNative, name)
 	forOthers := !m.own && !m.Platforms.Allow(s.platform)
-	if forOthers && m.needed && !slices.Contains(s.app.OptionalNative, m.Name) {
-		return fmt.Errorf("%s is only for %s, but %s requires it; leave %s out of the targets, or if the app never loads it there, add %s under [app]",
-			m, m.Platforms, m.parent.chain(), s.platform, configLine("optional-native", m.Name))
+	if forOthers && m.needed && !declaredOptional {
+		return fmt.Errorf("%s is only for %s, but %s requires it; leave %s out of the targets, or if the app never "+
+			"loads it there, add %s under [app]",
+			m, m.Platforms, m.parent.chain(), s.platform, configLine("optional-native", name))
 	}
 	m.shipped = m.items
 	if m == s.list[0] {
@@ -55,213 +60,80 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	if err := s.fillPlaceholders(m); err != nil {
 		return err
 	}
-	var fitting, foreign []item
-	if slices.ContainsFunc(m.shipped, item.isBinary) {
-		all, seen := m.shipped, map[string]bool{}
-		m.shipped = nil
-		for _, it := range all {
-			if it.binary != nil && !seen[it.path] {
-				var err error
-				if it, err = s.undoInstallScript(ctx, m, it); err != nil {
-					return err
-				}
-			}
-			switch {
-			case seen[it.path]:
-			case it.binary == nil:
-				m.shipped = append(m.shipped, it)
-			case s.fits(it):
-				m.shipped, fitting = append(m.shipped, it), append(fitting, it)
-			default:
-				foreign = append(foreign, it)
-				s.drop(it)
-			}
-			seen[it.path] = true
-		}
+	fitting, foreign, err := s.sortBinaries(ctx, m)
+	if err != nil {
+		return err
 	}
-	lack := s.lackingBinary(m, fitting, foreign)
+	lack := cmp.Or(s.dropUnloadable(m, fitting), s.lackingBinary(m, fitting, foreign))
 	if lack == "" && len(fitting) == 0 {
-		lack = s.lackingPackage(m)
+		lack = cmp.Or(s.lackingPackage(m), s.lackingAddon(m, foreign))
 	}
-	name := cmp.Or(m.Name, ".")
 	switch {
-	case slices.Contains(s.app.OptionalNative, name), slices.Contains(fallBack, name):
-		return nil
-	case lack == "":
-		if m.needed && len(fitting)+len(foreign)+len(m.providers()) == 0 && files.Exists(m.source, "binding.gyp") {
-			s.notef("%s has an addon's sources but no addon; if it needs one, allow its install script and install again", m)
-		}
+	case lack == "" || declaredOptional || slices.Contains(fallBack, name):
 		return nil
 	case !m.needed:
 		s.notef("the optional %s ships without native code for %s", m, s.platform)
 		return nil
 	}
-	return fmt.Errorf("%s\n  needed by: %s\n  If it works without, add %s under [app] in nodewheel.toml", lack, m.chain(), configLine("optional-native", name))
+	return fmt.Errorf("%s\n  needed by: %s\n  If it works without, add %s under [app] in nodewheel.toml",
+		lack, m.chain(), configLine("optional-native", name))
 }
 
-// lackingBinary describes a binary that the member needs and has only for other platforms.
-func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
-	builds := map[string][]item{}
-	for _, it := range foreign {
-		key := roleOf(it) + " " + stem(it.path)
-		builds[key] = append(builds[key], it)
+// sortBinaries returns a member's binaries for this platform and for others, and stops shipping the others.
+func (s *selection) sortBinaries(ctx context.Context, m *member) (fitting, foreign []item, err error) {
+	if !slices.ContainsFunc(m.shipped, item.isBinary) {
+		return nil, nil, nil // Most packages have none, and go on sharing their list with the other targets.
 	}
-	var lacking []item
-	for _, key := range slices.Sorted(maps.Keys(builds)) {
-		if s.requiresMissingBinary(m, builds[key], fitting) {
-			lacking = append(lacking, builds[key]...)
+	all, seen := m.shipped, map[string]bool{} // An included file may also be one of the app's own.
+	m.shipped = nil
+	for _, it := range all {
+		if seen[it.path] {
+			continue
 		}
-	}
-	if len(lacking) == 0 {
-		return ""
-	}
-	if i := slices.IndexFunc(lacking, func(it item) bool { return it.binary.RunsOn(s.platform) }); i >= 0 {
-		return fmt.Sprintf("%s has an addon built for Node ABI %d, but the Node that ships has ABI %d: %s\n  Rebuild it under that Node: remove node_modules and let nodewheel install, or use a version with Node-API prebuilds",
-			m, lacking[i].binary.NodeABI, s.app.NodeABI, s.rules.name(m.pkg, lacking[i].path))
-	}
-	// A build for the same system shows best what is missing.
-	it := lacking[max(0, slices.IndexFunc(lacking, func(it item) bool { return it.binary.Images[0].OS == s.platform.OS }))]
-	return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  %s",
-		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.Describe(), s.howToGetBinary(m))
-}
-
-func (s *selection) howToGetBinary(m *member) string {
-	host, _ := target.Host() // One that is no target equals none.
-	switch {
-	case !m.own && !m.HasInstallScript() && !files.Exists(m.source, "binding.gyp"):
-		return "Use a version that has one, or leave the target out"
-	case !m.own && host == s.platform:
-		return "Its install script should make one here: " + allowScript
-	}
-	return fmt.Sprintf("Build that target on a %s machine (ci.native = true), use a version that has a prebuilt one, or leave the target out", s.platform)
-}
-
-const addon = "addon"
-
-func roleOf(it item) string {
-	if it.binary.Kind == native.Library && (strings.HasSuffix(it.path, ".node") || it.binary.NodeABI != 0) {
-		return addon
-	}
-	return string(it.binary.Kind)
-}
-
-// requiresMissingBinary judges the foreign builds of one binary. No field says whether it matters on the platform,
-// so the evidence is where it lies, and which systems it was built for.
-func (s *selection) requiresMissingBinary(m *member, builds, fitting []item) bool {
-	first, role := builds[0], roleOf(builds[0])
-	if slices.ContainsFunc(builds, func(it item) bool { return s.isCommand(m, it) }) {
-		return true
-	}
-	rel := relative(m.dir, first.path)
-	compiled := strings.HasPrefix(rel, "build/")
-	standsIn := func(it item) bool {
-		prebuilt := compiled && roleOf(it) == addon && !strings.HasPrefix(it.path, m.dir+"/build/")
-		alike := stem(it.path) == stem(first.path) || stem(it.path) == "" || stem(first.path) == ""
-		twin := roleOf(it) == role && alike
-		return prebuilt || twin || role == string(native.Library)
-	}
-	provides := func(p *pkg) bool {
-		return !m.own || slices.ContainsFunc(p.items, func(it item) bool { return s.fits(it) && stem(it.path) == stem(first.path) })
-	}
-	replaced := slices.ContainsFunc(m.providers(), provides) || slices.ContainsFunc(fitting, standsIn)
-	if replaced || role == string(native.Object) || matchAny(asides, rel) {
-		return false
-	}
-	systems := coverage{}
-	for _, it := range builds {
-		for _, image := range it.binary.Images {
-			systems.add(image.OS, image.Arch)
-		}
-	}
-	if isPlatformPackage(m.pkg) && len(fitting) > 0 {
-		return false // Its publisher chose what this platform gets.
-	}
-	if systems.implies(s.platform) {
-		return true
-	}
-	// It is for other systems only: a helper for those, unless all that the package does rests on it.
-	builtLocally := m.own || m.HasInstallScript() || compiled
-	madeHere := builtLocally && hintsIn(rel).os == "" && systems[target.MacOS] != nil
-	if role != addon {
-		return madeHere && len(fitting) == 0
-	}
-	central := strings.HasPrefix(rel, "prebuilds/") || rel == m.Main
-	isAddonPackage := builtLocally || central || systems[target.Linux] != nil
-	hasAddon := slices.ContainsFunc(fitting, func(it item) bool { return roleOf(it) == addon })
-	return isAddonPackage && !hasAddon && stem(first.path) != macFileWatcher
-}
-
-func (s *selection) isCommand(m *member, it item) bool {
-	for _, file := range m.Bin {
-		if filepath.Join(m.dir, file) == it.path {
-			return true
-		}
-	}
-	return slices.Contains(s.entries, it.path)
-}
-
-// coverage holds the CPUs that something was built for, by operating system.
-type coverage map[string]map[string]bool
-
-func (c coverage) add(os, cpu string) {
-	if c[os] == nil {
-		c[os] = map[string]bool{}
-	}
-	c[os][cpu] = true
-}
-
-// implies reports whether what was built for these platforms would be missed on p. What was built
-// for both of Linux's CPUs and no other system is a helper for Linux, such as a sandbox.
-func (c coverage) implies(p target.Platform) bool {
-	linux := c[target.Linux]
-	forLinuxOnly := linux[target.X64] && linux[target.ARM64] && c[native.Windows] == nil
-	return c[p.OS] != nil || linux != nil && !forLinuxOnly
-}
-
-// listedOnlyForLockfile recognises a platform package that m lists only to get it into a lock file:
-// it is part of a larger family that another package lists, or the app lists no other of its family.
-func (s *selection) listedOnlyForLockfile(m *member, e edge) bool {
-	family := func(m *member) (size int) {
-		for _, sibling := range m.edges {
-			if sibling.kind == optional && stem(sibling.name) == stem(e.name) && hintsIn(sibling.name).os != "" {
-				size++
+		if seen[it.path] = true; it.isBinary() {
+			if it, err = s.undoInstallScript(ctx, m, it); err != nil {
+				return nil, nil, err
 			}
 		}
-		return size
+		switch {
+		case !it.isBinary():
+			m.shipped = append(m.shipped, it)
+		case s.fits(it):
+			m.shipped, fitting = append(m.shipped, it), append(fitting, it)
+		default:
+			foreign = append(foreign, it)
+			s.drop(it)
+		}
 	}
-	size := family(m)
-	listsMore := func(other *member) bool { return other.declares(e.name) && family(other) > size }
-	return m == s.list[0] && size == 1 || slices.ContainsFunc(s.list, listsMore)
+	return fitting, foreign, nil
 }
 
-// lackingPackage describes a family of platform packages that has none for the platform.
-func (s *selection) lackingPackage(m *member) string {
-	if len(m.providers()) > 0 {
-		return ""
-	}
-	remedy := "\n  Use a version that supports it, or leave the target out"
-	if len(m.unusable) > 0 {
-		return fmt.Sprintf("%s has no native code for %s: the binaries in %s are for another platform or Node ABI%s", m, s.platform, m.unusable[0], remedy)
-	}
-	systems := coverage{}
-	var family []string
-	for _, e := range m.edges {
-		h := hintsIn(e.name)
-		if e.to != nil && isPlatformPackage(e.to) {
-			h = hintsIn(e.to.Platforms.String())
-		} else if e.locked != nil && len(e.locked.Platforms.CPU) == 1 {
-			h = hintsIn(e.locked.Platforms.String())
+// dropUnloadable leaves out each addon that macOS on arm64 would refuse for its signature, and describes one. Even a
+// package that can do without must not find it: macOS kills the process that loads a page with a wrong signature.
+func (s *selection) dropUnloadable(m *member, fitting []item) (lack string) {
+	for _, it := range fitting {
+		if s.platform != target.MacOSARM64 || !isAddon(it) {
+			continue
 		}
-		if e.kind == optional && h.os != "" && h.cpu != "" {
-			if slices.ContainsFunc(m.uses, func(used edge) bool { return used.name == e.name }) || s.listedOnlyForLockfile(m, e) {
-				continue
-			}
-			systems.add(h.os, h.cpu)
-			family = append(family, e.name)
+		err := verifySignature(it)
+		if err == nil {
+			continue
+		}
+		m.shipped = slices.DeleteFunc(m.shipped, func(other item) bool { return other.path == it.path })
+		if !matchAny(asides, relative(m.dir, it.path)) {
+			lack = fmt.Sprintf("macOS on arm64 will not load the addon %s: %v\n  Use a version of %s with a signed "+
+				"one, sign it (`codesign --force --sign -`), or leave the target out",
+				s.rules.name(m.pkg, it.path), err, m)
 		}
 	}
-	if !systems.implies(s.platform) {
-		return ""
+	return lack
+}
+
+func verifySignature(it item) error {
+	file, err := os.Open(it.source)
+	if err != nil {
+		return err
 	}
-	return fmt.Sprintf("%s has no platform package for %s, only %s%s", m, s.platform, strings.Join(family, ", "), remedy)
+	defer file.Close()
+	return native.VerifySignature(file, it.size, target.ARM64)
 }

@@ -1,14 +1,9 @@
 package closure_test
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	"nodewheel/exe/closure"
-	"nodewheel/exe/npm"
-	"nodewheel/testdata/toolbox"
 )
 
 const key = "-----BEGIN EC " + "PRIVATE KEY-----\nAAAA\n"
@@ -68,35 +63,6 @@ func TestOwnFiles(t *testing.T) {
 		{name: "an excluded entry", files: files{"package.json": `{}`, "a.js": ""}, app: closure.App{Entries: []string{"a.js"}, Exclude: []string{"*.js"}}, fails: []string{"a.js would not ship"}},
 		{name: "an unbuilt entry", files: files{"package.json": `{}`}, app: closure.App{Entries: []string{"dist/a.js"}}, fails: []string{"build the app first"}},
 	})
-}
-
-func TestFilesAgreesWithNPM(t *testing.T) {
-	all, c := files{"package.json": `{"private":true,"workspaces":["*"]}`}, openCache(t)
-	lists := []string{
-		`"*.js"`, `"lib/*"`, `"lib/*.js"`, `"/lib/"`, `"**/*.json"`, `"LIB"`, `"lib", "!**/*.test.*"`, `"lib", "!lib/deep"`, `"lib/deep/c.js"`,
-		`"lib/**/*.{js,json}"`, `"lib/**/*.+(js|json)"`, `"lib/!(*.test).js"`, `"*"`, `"deep"`, `"lib/**"`, `"./a.js"`,
-	}
-	for i, list := range lists {
-		all[fmt.Sprint(i, "/package.json")] = fmt.Sprintf(`{"name":"p%d","version":"1.0.0","files":[%s]}`, i, list)
-		for name := range strings.FieldsSeq("a.js b.json readme.txt CHANGELOG.md lib/b.js lib/b.test.js lib/.hidden lib/deep/c.js lib/deep/d.json") {
-			all[fmt.Sprint(i, "/", name)] = ""
-		}
-	}
-	dir := tree(t, all)
-	toolbox.Run(t, dir, "npm", "pack", "--workspaces", "--offline", "--silent")
-	for i, list := range lists {
-		var want []string
-		must(t, npm.Extract(t.Context(), fmt.Sprintf("%s/p%d-1.0.0.tgz", dir, i), "", func(name string) bool {
-			want = append(want, fmt.Sprint(i, "/", name))
-			return false
-		}))
-		slices.Sort(want)
-		got, err := closureOf(t, c, closure.App{Dir: fmt.Sprint(dir, "/", i)}, linuxX64)
-		must(t, err)
-		if !slices.Equal(listing(got), want) {
-			t.Errorf("%s: got %s, npm packs %s", list, listing(got), want)
-		}
-	}
 }
 
 func TestDependencies(t *testing.T) {

@@ -20,10 +20,12 @@ import (
 // checkPatches refuses a tree that patch-package has yet to patch, which no lock file shows.
 func (t *Tree) checkPatches(context.Context) error {
 	scripts := t.project.RootManifest.Scripts
-	if hooks := scripts["postinstall"] + scripts["prepare"]; !strings.Contains(hooks, "patch-package") || strings.Contains(hooks, "--patch-dir") {
+	hooks := scripts["postinstall"] + scripts["prepare"]
+	if !strings.Contains(hooks, "patch-package") || strings.Contains(hooks, "--patch-dir") {
 		return nil
 	}
-	return doublestar.GlobWalk(os.DirFS(t.project.Root), "patches/**/*.patch", func(name string, _ fs.DirEntry) error {
+	root := os.DirFS(t.project.Root)
+	return doublestar.GlobWalk(root, "patches/**/*.patch", func(name string, _ fs.DirEntry) error {
 		if inSequence.MatchString(name) {
 			return nil // A later one may undo it.
 		}
@@ -36,7 +38,8 @@ func (t *Tree) checkPatches(context.Context) error {
 		for _, change := range changes {
 			file, _ := t.realPath(filepath.Join(t.project.Root, change.NewName))
 			if slices.ContainsFunc(t.order, func(p *pkg) bool { return p.holds(file) }) && isPending(change, file) {
-				return fmt.Errorf("%s has not been applied to %s; run `npx patch-package` in %s", name, change.NewName, t.project.Root)
+				return fmt.Errorf("%s has not been applied to %s; run `npx patch-package` in %s",
+					name, change.NewName, t.project.Root)
 			}
 		}
 		return nil
@@ -54,15 +57,16 @@ func isPending(change *gitdiff.File, file string) bool {
 	data, _ := os.ReadFile(file) // The scan has read it.
 	text := strings.ReplaceAll(string(data), "\r", "") + "\n"
 	return slices.ContainsFunc(change.TextFragments, func(hunk *gitdiff.TextFragment) bool {
-		var before, after string
+		var without, with []byte
 		for _, line := range hunk.Lines {
 			if line.Old() {
-				before += line.Line
+				without = append(without, line.Line...)
 			}
 			if line.New() {
-				after += line.Line
+				with = append(with, line.Line...)
 			}
 		}
+		before, after := string(without), string(with)
 		// Lines taken from either end of a file leave a text that was there before, too.
 		onlyTrims := before != after && strings.Contains(before, after)
 		return strings.Contains(text, before) && (onlyTrims || !strings.Contains(text, after))

@@ -40,7 +40,8 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 	}
 	fetched, err := npm.Fetch(ctx, s.cache, s.project.Root, []npm.Release{release})
 	if err != nil && !errors.Is(err, npm.ErrNotPublished) {
-		return it, fmt.Errorf("the install script of %s left a %s at %s, and its tarball is needed to see what was there: %w", m, it.binary.Describe(), rel, err)
+		return it, fmt.Errorf("the install script of %s left a %s at %s, "+
+			"and its tarball is needed to see what was there: %w", m, it.binary.Describe(), rel, err)
 	}
 	if err == nil && isNodeScript(filepath.Join(fetched[0], rel)) {
 		original := item{path: it.path, source: filepath.Join(fetched[0], rel)}
@@ -56,13 +57,17 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 // providedProgram looks in m's platform packages for a program to put in the place of it:
 // one of the same name, or else the only one there is.
 func (s *selection) providedProgram(m *member, it item) (named, only *item) {
+	if !strings.HasSuffix(it.path, s.platform.ExeSuffix) {
+		return nil, nil // Windows starts no program by such a name, so there the script leaves its Node script alone.
+	}
 	var programs []*item
 	for _, provider := range m.providers() {
 		for _, candidate := range provider.items {
 			if !s.fits(candidate) || candidate.binary.Kind != native.Program {
 				continue
 			}
-			if stem(candidate.path) == stem(it.path) && (named == nil || slices.Contains(wordsOf(provider.Name), baselineBuild)) {
+			preferred := named == nil || slices.Contains(wordsOf(provider.Name), baselineBuild)
+			if preferred && stem(candidate.path) == stem(it.path) {
 				named = &candidate
 			}
 			candidate.path = it.path
@@ -75,7 +80,8 @@ func (s *selection) providedProgram(m *member, it item) (named, only *item) {
 	return named, only
 }
 
-const allowScript = "allow that script (see ignore-scripts and allowScripts, or your manager's like), remove node_modules and build again"
+const allowScript = "allow that script (see ignore-scripts and allowScripts, or your manager's like), " +
+	"remove node_modules and build again"
 
 // fillPlaceholders deals with commands that an install script would have replaced, had it run.
 func (s *selection) fillPlaceholders(m *member) error {
@@ -90,7 +96,8 @@ func (s *selection) fillPlaceholders(m *member) error {
 		if program := cmp.Or(s.providedProgram(m, it)); program != nil {
 			m.shipped[i] = *program
 		} else if slices.Contains(s.entries, it.path) {
-			return fmt.Errorf("%s is a placeholder that the install script of %s has not replaced; %s", s.rules.name(m.pkg, it.path), m, allowScript)
+			return fmt.Errorf("%s is a placeholder that the install script of %s has not replaced; %s",
+				s.rules.name(m.pkg, it.path), m, allowScript)
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -64,9 +65,12 @@ func (t *Tree) scan(ctx context.Context, packages []*pkg) error {
 	return cmp.Or(failures...)
 }
 
+// A filter says whether a walk takes a file, or enters a folder.
+type filter func(item) (bool, error)
+
 // walk visits the folder at source, which ships as dir. keep is asked about each
 // entry that the user's rules do not exclude, and the walk enters the folders that it keeps.
-func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep func(it item) (bool, error)) ([]item, error) {
+func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep filter) ([]item, error) {
 	var items []item
 	top := dir
 	var visit func(dir, source string) error
@@ -146,22 +150,29 @@ func (t *Tree) inspect(p *pkg, it *item) error {
 	return checkLimits(t.fileCount.Add(1), t.byteCount.Add(it.size))
 }
 
+// plainText ends the names of nearly all of an app's files. Not opening those halves the system calls of a walk.
+var plainText = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json", ".map", ".md"}
+
 // sniff reads a file's size and mode, and what kind of native binary it is.
 func sniff(it *item) error {
+	info, err := os.Stat(it.source)
+	if err != nil {
+		return err
+	}
+	it.size, it.executable = info.Size(), info.Mode()&0o100 != 0
+	// An install script may put a program in the place of a command, and a file that not all can read may be an error.
+	if info.Mode()&0o544 == 0o444 && slices.Contains(plainText, filepath.Ext(it.source)) {
+		return nil
+	}
 	file, err := os.Open(it.source)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	it.size, it.executable = info.Size(), info.Mode()&0o100 != 0
 	if it.binary, err = native.Read(file, it.size); errors.Is(err, native.ErrMalformed) {
 		return nil // Nothing could load it, so it is data.
 	}
-	if it.binary != nil && it.binary.Kind == native.Program {
+	if it.isBinary() && it.binary.Kind == native.Program {
 		_, err := payload.Find(file, it.size)
 		it.ours = err == nil || errors.Is(err, payload.ErrDamaged)
 	}
@@ -169,15 +180,17 @@ func sniff(it *item) error {
 }
 
 func (t *Tree) unreadable(p *pkg, file string, err error) error {
-	return fmt.Errorf("%w; make it readable, or leave it out with %s under [app]", err, configLine("exclude", t.rules.name(p, file)))
+	return fmt.Errorf("%w; make it readable, or leave it out with %s under [app]",
+		err, configLine("exclude", t.rules.name(p, file)))
 }
 
 func checkLimits(files, bytes int64) error {
+	const remedy = "the limit of an executable; leave some out with `exclude` under [app]"
 	switch {
 	case files > payload.MaxEntries:
-		return fmt.Errorf("the app has more than %d files, the limit of an executable; leave some out with `exclude` under [app]", payload.MaxEntries)
+		return fmt.Errorf("the app has more than %d files, %s", payload.MaxEntries, remedy)
 	case bytes > payload.MaxBytes:
-		return fmt.Errorf("the app's files are more than %s, the limit of an executable; leave some out with `exclude` under [app]", progress.Size(payload.MaxBytes))
+		return fmt.Errorf("the app's files are more than %s, %s", progress.Size(payload.MaxBytes), remedy)
 	}
 	return nil
 }

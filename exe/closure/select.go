@@ -1,6 +1,7 @@
 package closure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,9 +36,11 @@ type member struct {
 func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
 	s := &selection{Tree: t, platform: p, members: map[*pkg]*member{}, placed: map[string]*pkg{}}
 	if app := t.order[0]; !app.Platforms.Allow(p) {
-		return nil, fmt.Errorf("%s is only for %s, by its package.json; leave %s out of the targets", app, app.Platforms, p)
+		return nil, fmt.Errorf("%s is only for %s, by its package.json; leave %s out of the targets",
+			app, app.Platforms, p)
 	}
 	s.add(t.order[0], nil)
+	// Each round follows all that is installed, and then fetches what it found absent in one go.
 	for next := 0; next < len(s.list); {
 		for ; next < len(s.list); next++ {
 			for _, e := range s.list[next].edges {
@@ -59,6 +62,9 @@ func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
 			return nil, err
 		}
 	}
+	if err := cmp.Or(s.checkEngines(), s.checkScripts()); err != nil {
+		return nil, err
+	}
 	return s.layOut()
 }
 
@@ -69,6 +75,7 @@ func (s *selection) add(p *pkg, parent *member) {
 	}
 }
 
+// follow makes the package at the end of an edge a member, if the platform has it.
 func (s *selection) follow(from *member, e edge) error {
 	switch {
 	case e.kind == weak:
@@ -96,6 +103,7 @@ func (s *selection) follow(from *member, e edge) error {
 	return nil
 }
 
+// followAbsent deals with a dependency that is not installed: it is fetched, done without, or an error.
 func (s *selection) followAbsent(from *member, e edge) error {
 	if e.kind == required && slices.Contains(from.Bundled, e.name) && from.fetched() {
 		return nil
@@ -108,10 +116,12 @@ func (s *selection) followAbsent(from *member, e edge) error {
 	if e.kind == peer && (dispensable || from.fetched()) {
 		return nil
 	}
-	return fmt.Errorf("the dependency %s is not installed: %s; run %s in %s, or if the app never loads it, add %s under [app]",
+	return fmt.Errorf("the dependency %s is not installed: %s; run %s in %s, "+
+		"or if the app never loads it, add %s under [app]",
 		e.name, from.chain(e.name), s.installHint(e.locked == nil), s.project.Root, configLine("exclude", "node_modules/"+e.name))
 }
 
+// installHint is the command that mends an install, or with relock, a lock file that is out of date.
 func (s *selection) installHint(relock bool) string {
 	if relock {
 		return "`" + s.project.Manager.Tool() + " install` (and commit the lock file)"

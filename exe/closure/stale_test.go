@@ -25,6 +25,38 @@ func TestEditedSpecs(t *testing.T) {
 	})
 }
 
+// Only an override of the dependency itself excuses a version that package.json rules out.
+func TestOverridesAreParsed(t *testing.T) {
+	installed := func(manifest string, more files) files {
+		more["package.json"] = `{"name":"app","dependencies":{"ms":"^2.1"}` + manifest + `}`
+		more["node_modules/ms/package.json"] = `{"name":"ms","version":"2.0.0"}`
+		return more
+	}
+	var scenarios []scenario
+	add := func(selector string, excuses bool, all files) {
+		s := scenario{name: selector, files: all}
+		if !excuses {
+			s.fails = []string{"package.json now asks for ^2.1"}
+		}
+		scenarios = append(scenarios, s)
+	}
+	for selector, excuses := range map[string]bool{
+		"ms": true, "app>ms": true, "app@1>ms@>2.2": true, "ms@1 || >2.0": true, "ms@<2.1.3": true,
+		"@types/ms": false, "ms-x": false, "ms>x": false, "debug>ms": false, "ms@<2": false, "ms@>=3": false,
+	} {
+		add(selector, excuses, installed("", files{"pnpm-lock.yaml": "lockfileVersion: '9.0'\noverrides: {'" + selector + "': 2.0.0}\n" +
+			"importers: {.: {dependencies: {ms: {specifier: 2.0.0, version: 2.0.0}}}}\nsnapshots: {ms@2.0.0: {}}"}))
+	}
+	for selector, excuses := range map[string]bool{
+		"ms": true, "**/ms": true, "app/ms": true, "ms@npm:^2.1": true,
+		"@types/ms": false, "**/@types/ms": false, "debug/ms": false, "ms/x": false, "ms@npm:1": false,
+	} {
+		add(selector, excuses, installed(`,"resolutions":{"`+selector+`":"2.0.0"}`,
+			files{"yarn.lock": "__metadata: {version: 8}\n\"ms@npm:2.0.0\": {version: 2.0.0, resolution: \"ms@npm:2.0.0\"}"}))
+	}
+	runScenarios(t, scenarios)
+}
+
 func TestPatchPackage(t *testing.T) {
 	const header = "diff --git a/node_modules/n/i.js b/node_modules/n/i.js\n--- a/node_modules/n/i.js\n+++ b/node_modules/n/i.js\n"
 	patched := func(field, hunk, text string) files {

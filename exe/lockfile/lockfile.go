@@ -26,8 +26,13 @@ type Entry struct {
 	Dev       bool   // npm leaves it out of a production install
 	Patched   bool
 	Stale     bool // the manager's record of its last install shows other content
+	// Extended holds the dependencies that npm's package extensions have left it with, in place of its package.json's.
+	Extended *npm.Manifest
+	// MayLack names the "dependencies" that Yarn treats as optional.
+	MayLack []string
 
 	key   string
+	patch string            // the hash of npm's or pnpm's patch
 	specs map[string]string // the ranges that it asked for, where the format keeps them
 	deps  map[string]*Entry // pnpm only
 }
@@ -55,12 +60,13 @@ type Lock struct {
 	// Extensions holds, by package, the dependencies that Yarn's settings add. Its lock file does not show them.
 	Extensions map[string]map[string]string
 
-	root       string
-	entries    map[string]*Entry // by the format's own key
-	folders    map[string]*Entry // by path from the root
-	releases   map[string]*Entry // by name@version
-	overrides  []string
-	dependency func(from *Entry, name, spec string) *Entry
+	root            string
+	isYarn, isBerry bool
+	entries         map[string]*Entry // by the format's own key
+	folders         map[string]*Entry // by path from the root
+	releases        map[string]*Entry // by name@version
+	overrides       []override
+	dependency      func(from *Entry, name, spec string) *Entry
 }
 
 // Read reads the project's lock file, which must exist.
@@ -80,31 +86,45 @@ func Read(p *npm.Project) (*Lock, error) {
 	}
 	l := newLock(p.Root)
 	if err := parse(l, text); err != nil {
-		return nil, fmt.Errorf("%s: %w; restore it from git, or write it again with `%s install`", p.LockFile, err, p.Manager.Tool())
+		return nil, fmt.Errorf("%s: %w; restore it from git, or write it again with `%s install`",
+			p.LockFile, err, p.Manager.Tool())
 	}
 	if p.Manager == npm.Berry {
 		if l.Extensions, err = p.YarnExtensions(); err != nil {
 			return nil, err
 		}
 	}
-	l.overrides = slices.AppendSeq(l.overrides, maps.Keys(p.RootManifest.Resolutions))
+	if l.isYarn = p.Manager.Tool() == "yarn"; l.isYarn { // pnpm copies these into its lock file, and npm ignores them.
+		for _, selector := range slices.Sorted(maps.Keys(p.RootManifest.Resolutions)) {
+			l.overrides = append(l.overrides, yarnOverride(selector, p.RootManifest.Resolutions[selector]))
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(l.entries)) {
 		e := l.entries[key]
 		if id := e.Name + "@" + e.Version; l.releases[id] == nil {
 			l.releases[id] = e
 		}
 	}
-	// The record is only more evidence: an install is valid without it.
-	if recorded, err := textfile.Read(filepath.Join(p.Root, record)); err == nil && !bytes.Equal(recorded, text) {
-		if installed := newLock(p.Root); parse(installed, recorded) == nil {
-			l.markStale(installed)
+	installed := newLock(p.Root)
+	recorded, err := textfile.Read(filepath.Join(p.Root, record))
+	switch {
+	case bytes.Equal(recorded, text):
+	case err == nil && parse(installed, recorded) == nil:
+		l.markStale(installed)
+	case p.Manager == npm.NPM:
+		// An install is valid without a record, but nothing else shows that an npm with patches has made it.
+		for _, e := range l.entries {
+			e.Stale = e.Patched
 		}
 	}
 	return l, nil
 }
 
 func newLock(root string) *Lock {
-	return &Lock{KnowsPlatforms: true, root: root, entries: map[string]*Entry{}, folders: map[string]*Entry{}, releases: map[string]*Entry{}}
+	return &Lock{
+		KnowsPlatforms: true, root: root,
+		entries: map[string]*Entry{}, folders: map[string]*Entry{}, releases: map[string]*Entry{},
+	}
 }
 
 // markStale finds what versions cannot show: another commit, tarball or patch of the same version.
@@ -120,11 +140,12 @@ func (l *Lock) markStale(installed *Lock) {
 			continue
 		}
 		algorithm, _, _ := strings.Cut(e.Integrity, "-")
-		comparable := algorithm != "" && strings.HasPrefix(was.Integrity, algorithm) && !strings.Contains(e.Integrity+was.Integrity, " ")
+		oneEach := !strings.Contains(e.Integrity+was.Integrity, " ")
+		comparable := algorithm != "" && strings.HasPrefix(was.Integrity, algorithm) && oneEach
 		_, wasCommit, _ := strings.Cut(was.Tarball, "#")
 		_, commit, _ := strings.Cut(e.Tarball, "#")
 		otherBytes := comparable && was.Integrity != e.Integrity
-		e.Stale = otherBytes || patchHash(was.key) != patchHash(key) || wasCommit != commit
+		e.Stale = otherBytes || was.patch != e.patch || wasCommit != commit
 	}
 }
 
@@ -144,16 +165,12 @@ func (l *Lock) Dependency(from *Entry, name, spec string) *Entry {
 	return l.dependency(from, name, spec)
 }
 
+// PinsPeers reports whether the lock says which version of a peer a package gets. Yarn's does not: its entries are by
+// range, and a peer comes from the package above, whatever another with that range was locked to.
+func (l *Lock) PinsPeers() bool { return l != nil && !l.isYarn }
+
 // Find returns an entry for that version of a package, or nil.
 func (l *Lock) Find(name, version string) *Entry { return l.releases[name+"@"+version] }
-
-// Covers reports whether the lock was written for from's dependency on name@spec, or overrides it.
-func (l *Lock) Covers(from *Entry, name, spec string) bool {
-	if from != nil && from.specs[name] == spec {
-		return true
-	}
-	return slices.ContainsFunc(l.overrides, func(selector string) bool { return strings.Contains(selector, name) })
-}
 
 // tarball says where a release comes from, given its recorded source. The registry's own
 // URLs give "", so that the user's registry and credentials apply.
@@ -172,5 +189,5 @@ func (l *Lock) tarball(source, name, version string) string {
 }
 
 func isTarball(source string) bool {
-	return strings.HasSuffix(source, ".tgz") || strings.HasSuffix(source, ".tar.gz") || strings.HasSuffix(source, ".tar")
+	return strings.HasSuffix(source, ".tgz") || strings.HasSuffix(strings.TrimSuffix(source, ".gz"), ".tar")
 }

@@ -27,6 +27,37 @@ type npmPackage struct {
 	Link, Dev                          bool
 	OS, CPU, Libc                      words
 	Dependencies, OptionalDependencies map[string]string
+
+	// From npm 12 on:
+	Patched                                       struct{ Integrity string }
+	PackageExtensionsApplied, NPMExtensionApplied any
+	PeerDependencies                              lenient[map[string]string]
+	PeerDependenciesMeta                          lenient[map[string]struct{ Optional bool }]
+}
+
+// lenient is a field that npm copies from a package.json unchecked, so that it may have any shape.
+type lenient[T any] struct{ value T }
+
+func (l *lenient[T]) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, &l.value)
+	return nil
+}
+
+// extended returns the dependencies that the lock file gives a package, if an extension has changed them.
+func (p npmPackage) extended() *npm.Manifest {
+	if p.PackageExtensionsApplied == nil && p.NPMExtensionApplied == nil {
+		return nil
+	}
+	m := &npm.Manifest{
+		Dependencies: p.Dependencies, OptionalDependencies: p.OptionalDependencies,
+		PeerDependencies: p.PeerDependencies.value, OptionalPeers: map[string]bool{},
+	}
+	for name, meta := range p.PeerDependenciesMeta.value {
+		if meta.Optional {
+			m.OptionalPeers[name] = true
+		}
+	}
+	return m
 }
 
 // npmNested is a package in version 1 of the format, which nests as node_modules does.
@@ -57,9 +88,11 @@ func parseNPM(l *Lock, text []byte) error {
 	}
 	for location, p := range file.Packages {
 		location = path.Clean(location)
-		e := &Entry{Name: p.Name, Version: p.Version, Integrity: p.Integrity, Dev: p.Dev, Location: location, key: location}
-		e.Platforms = npm.Platforms{OS: p.OS, CPU: p.CPU, Libc: p.Libc}
-		e.specs = map[string]string{}
+		e := &Entry{
+			Name: p.Name, Version: p.Version, Integrity: p.Integrity, Dev: p.Dev, Location: location, key: location,
+			Platforms: npm.Platforms{OS: p.OS, CPU: p.CPU, Libc: p.Libc}, Extended: p.extended(),
+			Patched: p.Patched.Integrity != "", patch: p.Patched.Integrity, specs: map[string]string{},
+		}
 		maps.Copy(e.specs, p.Dependencies)
 		maps.Copy(e.specs, p.OptionalDependencies)
 		at := strings.LastIndex(location, "node_modules/")
@@ -71,9 +104,11 @@ func parseNPM(l *Lock, text []byte) error {
 		}
 		l.entries[location], l.folders[location] = e, e
 	}
+	// Entries are by location, so a dependency is found as Node finds it.
 	l.dependency = func(from *Entry, name, _ string) *Entry {
 		for dir := from.key; ; dir = path.Dir(dir) {
-			if e := l.entries[path.Join(dir, "node_modules", name)]; e != nil || dir == path.Dir(dir) || path.Base(dir) == ".." {
+			atTop := dir == path.Dir(dir) || path.Base(dir) == ".."
+			if e := l.entries[path.Join(dir, "node_modules", name)]; e != nil || atTop {
 				return e
 			}
 		}
@@ -81,6 +116,7 @@ func parseNPM(l *Lock, text []byte) error {
 	return nil
 }
 
+// flatten turns version 1 of the format into the later ones.
 func flatten(packages map[string]npmPackage, parent string, nested map[string]npmNested) {
 	for name, n := range nested {
 		p := npmPackage{Version: n.Version, Resolved: n.Resolved, Integrity: n.Integrity, Dev: n.Dev}

@@ -107,7 +107,8 @@ func parsePNPM(l *Lock, text []byte) error {
 		if !ok {
 			p = file.Packages[id]
 		}
-		e := &Entry{Integrity: p.Resolution.Integrity, Local: p.Resolution.Directory != "", Patched: patchHash(key) != "", key: key}
+		e := &Entry{Integrity: p.Resolution.Integrity, Local: p.Resolution.Directory != "", key: key, patch: patchHash(key)}
+		e.Patched = e.patch != ""
 		e.Name, e.Version = npm.SplitSpec(strings.TrimPrefix(id, "/"))
 		e.Name = cmp.Or(p.Name, e.Name)
 		if p.Version != "" || strings.Contains(e.Version, ":") {
@@ -126,11 +127,14 @@ func parsePNPM(l *Lock, text []byte) error {
 		l.folders[dir] = &Entry{Local: true, key: dir}
 		l.linkPNPM(l.folders[dir], needs)
 	}
-	l.overrides = slices.Collect(maps.Keys(file.Overrides))
+	for _, selector := range slices.Sorted(maps.Keys(file.Overrides)) {
+		l.overrides = append(l.overrides, pnpmOverride(selector, file.Overrides[selector]))
+	}
 	l.dependency = func(from *Entry, name, _ string) *Entry { return from.deps[name] }
 	return nil
 }
 
+// linkPNPM leads an entry to those of its dependencies.
 func (l *Lock) linkPNPM(e *Entry, needs pnpmDependencies) {
 	e.deps, e.specs = map[string]*Entry{}, map[string]string{}
 	for _, refs := range []map[string]pnpmRef{needs.Dependencies, needs.Optional} {

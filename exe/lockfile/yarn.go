@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -71,14 +72,22 @@ func parseBerry(l *Lock, text []byte) error {
 	var file table[struct {
 		Version, Resolution, Conditions string
 		Dependencies                    map[string]string
+		Meta                            map[string]struct{ Optional bool } `yaml:"dependenciesMeta"`
 	}]
 	if err := yaml.Unmarshal(text, &file); err != nil {
 		return err
 	}
 	delete(file, "__metadata")
+	l.isBerry = true
 	for descriptors, p := range file {
 		name, source := npm.SplitSpec(p.Resolution)
-		e := &Entry{Name: name, Version: p.Version, Local: IsFolder(source), Platforms: conditions(p.Conditions), specs: p.Dependencies}
+		e := &Entry{Name: name, Version: p.Version, Local: IsFolder(source), specs: p.Dependencies}
+		e.Platforms = conditions(p.Conditions)
+		for dependency, meta := range p.Meta {
+			if meta.Optional {
+				e.MayLack = append(e.MayLack, dependency)
+			}
+		}
 		e.Patched = strings.HasPrefix(source, "patch:") && !strings.Contains(source, "builtin<")
 		if dir, ok := strings.CutPrefix(source, "workspace:"); ok {
 			l.folders[dir] = e
@@ -94,9 +103,15 @@ func parseBerry(l *Lock, text []byte) error {
 	return nil
 }
 
+// yarnDependency looks up a range. Yarn 2 files an overridden one under the override, and keeps the range itself only
+// for other packages that ask for it.
 func (l *Lock) yarnDependency(from *Entry, name, spec string) *Entry {
-	for _, spec := range []string{spec, "npm:" + spec, from.specs[name]} {
-		if e := l.entries[name+"@"+spec]; e != nil {
+	specs := []string{spec, from.specs[name]}
+	if o := l.override(from.Name, name, spec); o != nil && l.isBerry {
+		specs = []string{o.with}
+	}
+	for _, spec := range specs {
+		if e := cmp.Or(l.entries[name+"@"+spec], l.entries[name+"@npm:"+spec]); e != nil {
 			return e
 		}
 	}

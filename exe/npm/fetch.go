@@ -91,19 +91,37 @@ func Pack(ctx context.Context, dir, dest string, releases ...Release) ([]string,
 	if specs == nil {
 		return tarballs, nil
 	}
-	if err := proc.Require("npm", "download "+releases[0].String()); err != nil {
+	if err := Require("download " + releases[0].String()); err != nil {
 		return nil, err
 	}
 	// --force lets npm run in a project whose "devEngines" asks for another manager or Node.
-	args := []string{"npm", "pack", "--ignore-scripts", "--force", "--loglevel=error", "--no-update-notifier", "--workspaces=false", "--pack-destination", dest, "--"}
+	args := []string{
+		"npm", "pack", "--ignore-scripts", "--force", "--loglevel=error", "--no-update-notifier", "--workspaces=false",
+		"--pack-destination", dest, "--",
+	}
 	_, err := proc.Command{Args: append(args, specs...), Dir: dir}.Output(ctx)
 	if failed, ok := errors.AsType[*proc.Error](err); ok {
+		if named := byName(releases); strings.Contains(failed.Stderr, "EALLOWREMOTE") && !slices.Equal(named, releases) {
+			return Pack(ctx, dir, dest, named...)
+		}
 		if strings.Contains(failed.Stderr, "code E404") || strings.Contains(failed.Stderr, "code ETARGET") {
 			err = fmt.Errorf("%w: %w", ErrNotPublished, err)
 		}
-		return nil, fmt.Errorf("cannot download %s: %w", strings.Join(specs, ", "), err)
+		return nil, fmt.Errorf("cannot download %s: %w", strings.Trim(fmt.Sprint(releases), "[]"), err)
 	}
 	return tarballs, err
+}
+
+// byName asks the registry for what a lock file gives a URL for. npm 12 packs no URL, though a private registry's look
+// like any other. The lock file's hash still decides whether the answer is the right tarball.
+func byName(releases []Release) []Release {
+	releases = slices.Clone(releases)
+	for i, r := range releases {
+		if strings.HasPrefix(r.Tarball, "http") && r.Integrity != "" {
+			releases[i].Tarball = ""
+		}
+	}
+	return releases
 }
 
 func (r Release) fileName() string {

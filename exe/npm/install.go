@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,18 +59,50 @@ func (p *Project) FreshInstall() (command []string, err error) {
 		return nil, fmt.Errorf("%s has dependencies but no lock file to install them from; "+
 			"run `%s` there, and commit the lock file that it writes", p.Root, p.InstallHint())
 	}
-	if !p.App.needsPackages() && !p.RootManifest.needsPackages() && len(p.App.DevDependencies)+len(p.RootManifest.DevDependencies) == 0 {
+	needsTools := len(p.App.DevDependencies)+len(p.RootManifest.DevDependencies) > 0
+	if !p.App.needsPackages() && !p.RootManifest.needsPackages() && !needsTools {
 		return nil, nil
 	}
 	command = slices.Clone(frozenInstalls[p.Manager])
-	missing := proc.Require(command[0], "install the dependencies in "+filepath.Base(p.LockFile))
-	pinned := strings.HasPrefix(p.RootManifest.PackageManager, command[0]+"@")
-	if missing == nil {
-		return command, nil
-	} else if _, err := exec.LookPath("corepack"); err == nil && pinned {
+	if p.needsCorepack() {
 		return append([]string{"corepack"}, command...), nil
 	}
-	return nil, missing
+	purpose := "install the dependencies in " + filepath.Base(p.LockFile)
+	if p.Manager == NPM {
+		err = Require(purpose)
+	} else {
+		err = proc.Require(command[0], purpose)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return command, nil
+}
+
+// needsCorepack reports whether the manager that "packageManager" pins can be had only through corepack.
+func (p *Project) needsCorepack() bool {
+	onPath := func(tool string) bool { _, err := exec.LookPath(tool); return err == nil }
+	tool := p.Manager.Tool()
+	return strings.HasPrefix(p.RootManifest.PackageManager, tool+"@") && !onPath(tool) && onPath("corepack")
+}
+
+// WithTools calls run with the folders that a script of the project's needs in front of PATH: nodeBinDir, and if the
+// manager comes through corepack, one that has it as a command. Scripts call their manager by name.
+func (p *Project) WithTools(ctx context.Context, nodeBinDir string, run func(dirs string) error) error {
+	if !p.needsCorepack() {
+		return run(nodeBinDir)
+	}
+	shims, err := os.MkdirTemp("", "nodewheel-corepack-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(shims)
+	args := []string{"corepack", "enable", "--install-directory", shims, p.Manager.Tool()}
+	enable := proc.Command{Args: args, Dir: p.Root, Env: []string{proc.PathWith(nodeBinDir)}}
+	if _, err := enable.Output(ctx); err != nil {
+		return err
+	}
+	return run(nodeBinDir + string(filepath.ListSeparator) + shims)
 }
 
 // Install does the pending install, if there is one, with the node in nodeBinDir.
@@ -78,7 +111,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	if command, err := p.PendingInstall(); command == nil {
 		return err
 	}
-	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
+	marker := filepath.Join(p.Root, InstallMarker)
 	unlock, err := files.Lock(ctx, filepath.Join(marker, "lock"), "another install")
 	if err != nil {
 		return err
@@ -90,10 +123,18 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 		return err
 	}
 	defer progress.Start(ctx, "install dependencies with "+p.Manager.Tool(), 0).End()
-	install := proc.Command{Args: command, Dir: p.Root, Env: installEnv(nodeBinDir)}
-	if err := p.checkYarn(ctx, install); err != nil {
-		return err
-	}
+	return p.WithTools(ctx, nodeBinDir, func(tools string) error {
+		install := proc.Command{Args: command, Dir: p.Root, Env: installEnv(nodeBinDir, tools)}
+		if err := cmp.Or(p.checkYarn(ctx, install), p.checkNPM(ctx)); err != nil {
+			return err
+		}
+		return p.replaceModules(ctx, install)
+	})
+}
+
+// replaceModules leaves node_modules whole or absent. After a crash, the marker tells the next build that it is neither.
+func (p *Project) replaceModules(ctx context.Context, install proc.Command) (err error) {
+	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
 	if files.Exists(marker, ".gitignore") {
 		if err := discard(modules); err != nil {
 			return err
@@ -132,7 +173,8 @@ func runInstall(ctx context.Context, install proc.Command) error {
 	}
 	failure.Stderr = ciUsage.ReplaceAllString(failure.Stderr, "")
 	causes := outOfSync.FindAllString(failure.Stderr, -1)
-	if causes == nil || slices.ContainsFunc(causes, func(cause string) bool { return !strings.HasSuffix(cause, "@ from lock file") }) {
+	hasVersion := func(cause string) bool { return !strings.HasSuffix(cause, "@ from lock file") }
+	if causes == nil || slices.ContainsFunc(causes, hasVersion) {
 		return err
 	}
 	install.Args = slices.Concat(install.Args[:at], []string{"install", "--no-save"}, install.Args[at+1:])
@@ -156,37 +198,36 @@ func discard(modules string) (err error) {
 	return err
 }
 
-func installEnv(nodeBinDir string) []string {
+func installEnv(nodeBinDir, tools string) []string {
 	// NODE_ENV=production would leave out the tools that build the app.
-	env := []string{proc.PathWith(nodeBinDir), "NODE_ENV="}
+	env := []string{proc.PathWith(tools), "NODE_ENV="}
 	// With Node's headers at hand, node-gyp need not download them.
-	if prefix := filepath.Dir(nodeBinDir); files.Exists(prefix, "include/node/node.h") && os.Getenv("npm_config_nodedir") == "" {
+	prefix := filepath.Dir(nodeBinDir)
+	if files.Exists(prefix, "include/node/node.h") && os.Getenv("npm_config_nodedir") == "" {
 		env = append(env, "npm_config_nodedir="+prefix)
 	}
 	return env
 }
 
-// checkYarn refuses the wrong generation of Yarn, which would rewrite the lock file.
-func (p *Project) checkYarn(ctx context.Context, install proc.Command) error {
-	if install.Args[0] != "yarn" {
+// checkNPM refuses an npm that would install the project without its patches, and say nothing.
+func (p *Project) checkNPM(ctx context.Context) error {
+	if p.Manager != NPM || len(p.RootManifest.Patches) == 0 {
 		return nil
 	}
-	install.Args = []string{"yarn", "--version"}
-	version, err := install.Output(ctx)
-	if err != nil {
-		return err
+	major, err := npmMajor(ctx, p.Root)
+	if err == nil && major < 12 {
+		return fmt.Errorf(`%s has "patchedDependencies", which npm %d would not apply; put npm 12 or later on PATH `+
+			"(`npm install --global npm@12`)", filepath.Join(p.Root, "package.json"), major)
 	}
-	if strings.HasPrefix(version, "1.") != (p.Manager == Yarn) {
-		return fmt.Errorf("%s was not written by Yarn %s, the one on PATH; put the project's Yarn on PATH (`corepack enable`), or install the dependencies yourself", p.LockFile, strings.TrimSpace(version))
-	}
-	return nil
+	return err
 }
 
 // installed reports whether dir's node_modules holds more than tools' caches.
 func installed(dir string) bool {
+	records := []string{".modules.yaml", ".yarn-state.yml", ".yarn-integrity"}
 	items, _ := os.ReadDir(filepath.Join(dir, "node_modules"))
 	return slices.ContainsFunc(items, func(item os.DirEntry) bool {
-		return item.Name()[0] != '.' || slices.Contains([]string{".modules.yaml", ".yarn-state.yml", ".yarn-integrity"}, item.Name())
+		return item.Name()[0] != '.' || slices.Contains(records, item.Name())
 	})
 }
 

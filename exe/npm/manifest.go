@@ -25,6 +25,8 @@ type Manifest struct {
 	Exports []string          // every path that "exports" and "imports" lead to
 	Files   []string          // nil when there is no such field
 	Scripts map[string]string
+	Node    string // the range in "engines"
+	NoGyp   bool   // "gypfile" is false, so managers do not compile its binding.gyp
 
 	Dependencies, OptionalDependencies, PeerDependencies, DevDependencies map[string]string
 
@@ -32,9 +34,13 @@ type Manifest struct {
 	Bundled       []string // dependencies that come inside the tarball
 	Platforms     Platforms
 
+	// These count only at the root of a project.
 	Workspaces     []string
 	PackageManager string
 	Resolutions    map[string]string // Yarn's overrides
+	Patches        map[string]string // npm's "patchedDependencies"
+	AllowScripts   map[string]bool   // npm's word on install scripts, by name, name@version or source
+	Built          map[string]bool   // Yarn's, from "dependenciesMeta"
 }
 
 // ReadManifest reads dir's package.json. Published ones hold every shape that npm
@@ -63,18 +69,18 @@ func ReadManifest(dir string) (*Manifest, error) {
 		OptionalDependencies: table(raw["optionalDependencies"]),
 		PeerDependencies:     table(raw["peerDependencies"]),
 		DevDependencies:      table(raw["devDependencies"]),
-		OptionalPeers:        map[string]bool{},
-		Platforms:            Platforms{list(raw["os"]), list(raw["cpu"]), list(raw["libc"])},
+		OptionalPeers:        flags(raw["peerDependenciesMeta"], "optional"),
+		Platforms:            Platforms{OS: list(raw["os"]), CPU: list(raw["cpu"]), Libc: list(raw["libc"])},
 		Workspaces:           append(list(raw["workspaces"]), list(field(raw["workspaces"], "packages"))...),
 		PackageManager:       text(raw["packageManager"]),
 		Resolutions:          table(raw["resolutions"]),
+		Patches:              table(raw["patchedDependencies"]),
+		AllowScripts:         flags(raw["allowScripts"], ""),
+		Built:                flags(raw["dependenciesMeta"], "built"),
+		Node:                 text(field(raw["engines"], "node")),
+		NoGyp:                raw["gypfile"] == false,
 	}
-	peers, _ := raw["peerDependenciesMeta"].(map[string]any)
-	for name, meta := range peers {
-		if field(meta, "optional") == true {
-			m.OptionalPeers[name] = true
-		}
-	}
+	maps.DeleteFunc(m.OptionalPeers, func(_ string, optional bool) bool { return !optional })
 	for _, key := range []string{"bundleDependencies", "bundledDependencies"} {
 		m.Bundled = append(m.Bundled, list(raw[key])...)
 		if raw[key] == true {
@@ -110,14 +116,7 @@ func plainName(name string) bool {
 	return name != "" && name[0] != '.' && !strings.ContainsAny(name, "/\\:@ \t\r\n\x00")
 }
 
-// SplitSpec splits name@range. The range is "" when there is none.
-func SplitSpec(spec string) (name, versions string) {
-	if i := strings.IndexByte(spec[min(1, len(spec)):], '@'); i >= 0 {
-		return spec[:i+1], spec[i+2:]
-	}
-	return spec, ""
-}
-
+// commands reads "bin" in its three shapes, or else the folder in "directories".
 func commands(dir, name string, raw map[string]any) map[string]string {
 	declared := table(raw["bin"])
 	switch bin := raw["bin"].(type) {
@@ -149,6 +148,7 @@ func commands(dir, name string, raw map[string]any) map[string]string {
 // inside cleans a path so that it cannot leave its package.
 func inside(file string) string { return path.Clean("/" + strings.ReplaceAll(file, `\`, "/"))[1:] }
 
+// license also reads the old forms: an object with a "type", and a list of those.
 func license(value any) string {
 	items, ok := value.([]any)
 	if !ok {
@@ -163,6 +163,7 @@ func license(value any) string {
 	return strings.Join(names, " OR ")
 }
 
+// leaves collects the paths in "exports" or "imports", under whatever conditions.
 func leaves(value any) (paths []string) {
 	switch value := value.(type) {
 	case string:
@@ -179,41 +180,4 @@ func leaves(value any) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func text(value any) string {
-	s, _ := value.(string)
-	return s
-}
-
-func field(value any, key string) any {
-	object, _ := value.(map[string]any)
-	return object[key]
-}
-
-func list(value any) []string {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		items := []string{}
-		for _, item := range value {
-			if s := text(item); s != "" {
-				items = append(items, s)
-			}
-		}
-		return items
-	}
-	return nil
-}
-
-func table(value any) map[string]string {
-	object, _ := value.(map[string]any)
-	items := make(map[string]string, len(object))
-	for key, item := range object {
-		if s, ok := item.(string); ok {
-			items[key] = s
-		}
-	}
-	return items
 }

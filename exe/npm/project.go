@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -103,7 +101,8 @@ func (p *Project) findManager() error {
 		if declared == string(lock.manager) {
 			score = 1
 		}
-		if slices.ContainsFunc(lock.traces, func(trace string) bool { return files.Exists(p.Root, "node_modules", trace) }) {
+		left := func(trace string) bool { return files.Exists(p.Root, "node_modules", trace) }
+		if slices.ContainsFunc(lock.traces, left) {
 			score += 2
 		}
 		if score > best && files.Exists(p.Root, lock.name) {
@@ -125,65 +124,6 @@ func (p *Project) findManager() error {
 		p.Manager = Berry
 	}
 	return nil
-}
-
-// RefusePnP is an error for a project that is, or would be, installed without node_modules.
-func (p *Project) RefusePnP() error {
-	pnp := files.Exists(p.Root, ".pnp.cjs") || files.Exists(p.Root, ".pnp.js")
-	toInstall := !installed(p.Root) && p.App.needsPackages()
-	if toInstall && p.Manager == Berry && !pnp {
-		linker, err := p.yarnLinker()
-		if err != nil {
-			return err
-		}
-		pnp = linker == "" || linker == "pnp"
-	}
-	if !pnp {
-		return nil
-	}
-	setting := "set `nodeLinker: node-modules` in .yarnrc.yml"
-	if p.Manager == PNPM {
-		setting = "set `nodeLinker: isolated` in pnpm-workspace.yaml"
-	} else if p.Manager == Yarn && files.Exists(p.Root, ".pnp.js") {
-		setting = "remove `installConfig.pnp` from package.json"
-	}
-	return fmt.Errorf("%s uses Plug'n'Play, which leaves no node_modules to pack; %s and install again", p.Root, setting)
-}
-
-func (p *Project) yarnLinker() (string, error) {
-	settings := struct {
-		Linker string `yaml:"nodeLinker"`
-	}{os.Getenv("YARN_NODE_LINKER")}
-	var dirs []string
-	for dir := p.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		dirs = append(dirs, dir)
-	}
-	for _, dir := range append(dirs, os.Getenv("HOME")) {
-		if settings.Linker != "" {
-			break
-		}
-		if err := readYAML(filepath.Join(dir, ".yarnrc.yml"), &settings); err != nil {
-			return "", err
-		}
-	}
-	return settings.Linker, nil
-}
-
-// YarnExtensions returns the dependencies that .yarnrc.yml adds to packages, by package.
-func (p *Project) YarnExtensions() (map[string]map[string]string, error) {
-	var settings struct {
-		Extensions map[string]struct{ Dependencies map[string]string } `yaml:"packageExtensions"`
-	}
-	err := readYAML(filepath.Join(p.Root, ".yarnrc.yml"), &settings)
-	added := map[string]map[string]string{}
-	for _, selector := range slices.Sorted(maps.Keys(settings.Extensions)) {
-		name, _ := SplitSpec(selector)
-		if added[name] == nil {
-			added[name] = map[string]string{}
-		}
-		maps.Copy(added[name], settings.Extensions[selector].Dependencies)
-	}
-	return added, err
 }
 
 // readYAML leaves v alone when there is no such file.

@@ -49,7 +49,8 @@ func checkIntegrity(name, integrity string) error {
 		}
 		got := algorithm.prefix + base64.StdEncoding.EncodeToString(sum.Sum(nil))
 		if !slices.Contains(wanted, got) {
-			return fmt.Errorf("integrity check failed: the tarball is %s, but the lock file says %s; check the registry and the lock file's history before you trust either", got, integrity)
+			return fmt.Errorf("integrity check failed: the tarball is %s, but the lock file says %s; "+
+				"check the registry and the lock file's history before you trust either", got, integrity)
 		}
 		return nil
 	}
@@ -76,7 +77,8 @@ func Extract(ctx context.Context, tarball, dest string, wanted func(name string)
 		} else if err != nil {
 			return fmt.Errorf("damaged tarball: %w", err)
 		}
-		if entries, bytes = entries+1, bytes+header.Size; entries > payload.MaxEntries || header.Size > payload.MaxBytes || bytes > payload.MaxBytes {
+		entries, bytes = entries+1, bytes+header.Size
+		if entries > payload.MaxEntries || header.Size > payload.MaxBytes || bytes > payload.MaxBytes {
 			return errors.New("the tarball holds more than an executable can")
 		}
 		_, name, _ := strings.Cut(strings.TrimPrefix(header.Name, "./"), "/")

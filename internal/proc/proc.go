@@ -42,7 +42,7 @@ func (e *Error) Error() string {
 	if output == "" {
 		return message
 	}
-	lines := strings.Split(output, "\n")
+	lines := strings.Split(HidePasswords(output), "\n")
 	return message + "\n  " + strings.Join(lines[max(0, len(lines)-quotedLines):], "\n  ")
 }
 
@@ -92,5 +92,5 @@ func PathWith(dir string) string {
 }
 
 func spell(args []string) string {
-	return strings.Join(append([]string{filepath.Base(args[0])}, args[1:]...), " ")
+	return HidePasswords(strings.Join(append([]string{filepath.Base(args[0])}, args[1:]...), " "))
 }

@@ -23,6 +23,8 @@ import (
 // A Registry serves until the test ends, or Close is called.
 type Registry struct {
 	*httptest.Server
+	// OwnURLs serves later tarballs from URLs that show no name or version, as some private registries do.
+	OwnURLs bool
 
 	t        testing.TB
 	mu       sync.Mutex
@@ -66,6 +68,9 @@ func (r *Registry) Publish(manifest string, files map[string]string) {
 		all["package/"+file] = text
 	}
 	data, at := Tarball(all), "/"+name+"/-/"+path.Base(name)+"-"+version+".tgz"
+	if r.OwnURLs {
+		at = fmt.Sprintf("/download/%x", sha1.Sum(data))
+	}
 	fields["dist"] = map[string]string{"tarball": r.URL + at, "integrity": Integrity(data), "shasum": fmt.Sprintf("%x", sha1.Sum(data))}
 
 	r.mu.Lock()
@@ -89,6 +94,8 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(map[string]any{"name": name, "versions": versions, "time": times, "dist-tags": map[string]string{"latest": r.latest[name]}})
+	} else if one := r.versions[path.Dir(name)][path.Base(name)]; one != nil { // corepack asks for one version.
+		_ = json.NewEncoder(w).Encode(one)
 	} else {
 		http.NotFound(w, request)
 	}

@@ -1,0 +1,72 @@
+package wine
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"nodewheel/testdata/toolbox"
+)
+
+// Git lets Windows programs run this machine's git, for the length of the test. It returns the folder to put
+// on their PATH, and a NAME=value word that they need too. Paths go in and come out as with Git for Windows.
+func Git(t testing.TB) (dir, setting string) {
+	t.Helper()
+	program := Build(t, "./testdata/toolbox/wine/git")
+	dir = filepath.Dir(program)
+	if err := os.Rename(program, filepath.Join(dir, "git.exe")); err != nil {
+		t.Fatal(err)
+	}
+	// The secret path keeps the machine's other users out.
+	secret, routes := "/"+rand.Text(), http.NewServeMux()
+	routes.HandleFunc(secret, serveGit)
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	return Path(dir), "TEST_GIT_ADDRESS=" + server.URL + secret
+}
+
+var (
+	windowsPath = regexp.MustCompile(`Z:[\\/].*`)
+	leadingRoot = regexp.MustCompile(`(?m)^/`)
+)
+
+func unixPaths(text string) string {
+	return windowsPath.ReplaceAllStringFunc(text, func(path string) string { return strings.ReplaceAll(path[2:], `\`, "/") })
+}
+
+func serveGit(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		Dir       string
+		Args, Env []string
+	}
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	var stdout, stderr bytes.Buffer
+	git := exec.Command("git")
+	git.Dir, git.Env, git.Stdout, git.Stderr = unixPaths(request.Dir), append(os.Environ(), toolbox.GitEnv...), &stdout, &stderr
+	for _, arg := range request.Args {
+		git.Args = append(git.Args, unixPaths(arg))
+	}
+	for _, pair := range request.Env {
+		if strings.HasPrefix(pair, "GIT_") {
+			git.Env = append(git.Env, unixPaths(pair))
+		}
+	}
+	_ = git.Run()
+	out := stdout.Bytes()
+	if slices.Contains(request.Args, "rev-parse") {
+		out = leadingRoot.ReplaceAll(out, []byte("Z:/"))
+	}
+	_ = json.NewEncoder(w).Encode(map[string]any{"Stdout": out, "Stderr": stderr.Bytes(), "Status": git.ProcessState.ExitCode()})
+}

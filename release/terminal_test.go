@@ -100,7 +100,7 @@ func TestOnATerminal(t *testing.T) {
 	onTerminal := func(dir string, env ...string) string {
 		cmd := exec.Command(nodewheel, "build")
 		cmd.Dir, cmd.Env = dir, append(append(toolbox.Environ(), "TERM=xterm", "NO_COLOR="), env...)
-		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 80})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -116,7 +116,13 @@ func TestOnATerminal(t *testing.T) {
 	// A bar is redrawn by moving the cursor up.
 	wantIn(t, onTerminal(app), "build the app", "A\x1b[J", "dist-python/hello-0.0.1", "pip install")
 	wantIn(t, onTerminal(t.TempDir()), "\x1b[31;1merror:")
-	if plain := onTerminal(t.TempDir(), "NO_COLOR=1"); !strings.HasPrefix(plain, "error: ") || strings.Contains(plain, "\x1b") {
+	plain := onTerminal(t.TempDir(), "NO_COLOR=1")
+	if !strings.HasPrefix(plain, "error: ") || strings.Contains(plain, "\x1b") {
 		t.Errorf("with NO_COLOR: %q", plain)
+	}
+	for line := range strings.SplitSeq(plain, "\r\n") {
+		if len(line) > 80 && strings.Contains(line, " ") {
+			t.Errorf("wider than the terminal: %q", line)
+		}
 	}
 }

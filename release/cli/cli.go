@@ -60,7 +60,8 @@ func Run(program, args []string) int {
 	if s.loaded != nil {
 		err = s.loaded.Config.Locate(err)
 	}
-	fmt.Fprintf(s.stderr, "%s %s\n", s.paint(red, "error:"), printable(err.Error()))
+	const label = "error:"
+	fmt.Fprintln(s.stderr, s.paint(red, label)+forOutput(s.stderr, label+" "+err.Error())[len(label):])
 	// Until a command has begun, only its words can have been refused.
 	if isUsage || s.display == nil {
 		fmt.Fprintf(s.stderr, "See `%s --help`.\n", cmd.CommandPath())

@@ -65,9 +65,9 @@ func (d *display) line(text string) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.bars != nil {
-		fmt.Fprintln(d.bars, printable(text))
+		fmt.Fprintln(d.bars, forOutput(d.out, text))
 	} else {
-		fmt.Fprintln(d.out, printable(text))
+		fmt.Fprintln(d.out, forOutput(d.out, text))
 	}
 }
 

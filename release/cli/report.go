@@ -88,7 +88,7 @@ func describe(a *release.Artifact) fileReport {
 
 // printResult gives programs the paths, people a table and what to do next, and CI both.
 func (s *session) printResult(plan *release.Plan, result *release.Result) error {
-	header := []string{"file", "size", "platform"}
+	header := []string{"size", "file"}
 	var paths, notes []string
 	var rows [][]string
 	var files []fileReport
@@ -96,7 +96,7 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 		file := describe(a)
 		files = append(files, file)
 		paths = append(paths, shown(file.Path))
-		rows = append(rows, []string{shown(file.Path), progress.Size(file.Size), file.Platform})
+		rows = append(rows, []string{progress.Size(file.Size), shown(file.Path)})
 		if file.Note != "" {
 			notes = append(notes, file.Platform+": "+file.Note)
 		}

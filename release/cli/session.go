@@ -6,11 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -65,19 +61,6 @@ func shown(path string) string {
 	return path
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
-
-// shellLine spells a command for the user to paste.
-func shellLine(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
 // suggestedCommand spells another nodewheel command on the same project.
 func (s *session) suggestedCommand(args ...string) string {
 	if s.dir != "." {
@@ -96,7 +79,7 @@ func (s *session) result(value any, lines ...string) error {
 		return encoder.Encode(value)
 	}
 	for _, line := range lines {
-		if _, err := fmt.Fprintln(s.stdout, printable(line)); err != nil {
+		if _, err := fmt.Fprintln(s.stdout, forOutput(s.stdout, line)); err != nil {
 			return err
 		}
 	}
@@ -115,34 +98,6 @@ func (s *session) warn(message string) {
 	s.notef("warning: %s", message)
 	fmt.Fprint(s.stderr, s.ci.Annotation(ci.Warning, message))
 }
-
-// table aligns rows in columns, and returns the lines.
-func table(rows ...[]string) []string {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(columns, strings.Join(row, "\t"))
-	}
-	_ = columns.Flush()
-	var lines []string
-	for line := range strings.Lines(text.String()) {
-		lines = append(lines, strings.TrimRight(line, " \n"))
-	}
-	return lines
-}
-
-// printable keeps names from other people's files from acting as terminal or CI commands.
-func printable(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
-	return workflowCommand.ReplaceAllString(text, "$1: :")
-}
-
-var workflowCommand = regexp.MustCompile(`(?m)^(\s*)::`)
 
 const red = "31;1"
 

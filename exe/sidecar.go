@@ -1,7 +1,10 @@
 package exe
 
 import (
+	"cmp"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,7 +18,7 @@ import (
 	"nodewheel/internal/setting"
 )
 
-// A Sidecar is a file beside the executable, named as it is plus a suffix.
+// A Sidecar is a file or folder beside the executable, named as it is plus a suffix.
 type Sidecar struct {
 	Suffix string
 	From   string   // relative to the app's folder; {os} and {arch} stand for npm's names of the target's
@@ -27,43 +30,104 @@ func (s Sidecar) IsFor(p target.Platform) bool {
 	return len(s.Only) == 0 || slices.Contains(s.Only, p.OS) || slices.Contains(s.Only, p.String())
 }
 
+// SuffixOn is the suffix on a platform. On Windows, that of a program gains .exe. A program is
+// known before the build by its names alone: neither has an extension, and From is no folder's.
+func (s Sidecar) SuffixOn(p target.Platform) string {
+	from := strings.TrimSuffix(s.From, p.ExeSuffix)
+	if path.Ext(s.Suffix) == "" && path.Ext(from) == "" && !strings.HasSuffix(from, "/") {
+		return s.Suffix + p.ExeSuffix
+	}
+	return s.Suffix
+}
+
 func (b *builder) writeSidecars(app *closure.Closure, p target.Platform, executable string) (map[string]string, error) {
 	written := map[string]string{}
 	for i, s := range b.App.Sidecars {
 		if !s.IsFor(p) {
 			continue
 		}
-		from := strings.NewReplacer("{os}", p.NpmOS, "{arch}", p.Arch).Replace(s.From)
-		source := filepath.Join(b.App.Dir, from)
-		// The app's own files come first: they hold the target's packages, which the host's tree lacks.
-		if file := findFile(app, path.Join(app.AppDir, from)); file != nil {
-			source = file.Source
-		} else if file := findInPackage(app, from); file != nil {
-			source = file.Source
+		suffix, from := s.SuffixOn(p), strings.NewReplacer("{os}", p.NpmOS, "{arch}", p.Arch).Replace(s.From)
+		written[suffix] = p.SidecarName(executable, suffix)
+		remedy := "correct the path, or list the platforms that have it in `only`"
+		if suffix != s.Suffix {
+			from = strings.TrimSuffix(from, p.ExeSuffix) + p.ExeSuffix
+			remedy += ". If it is no program, give the suffix an extension, or end a folder's path with /"
 		}
-		written[s.Suffix] = executable + s.Suffix
-		if err := copySidecar(source, written[s.Suffix], p); err != nil {
-			return nil, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1),
-				"for %s: %w; correct the path, or list the platforms that have it in `only`", p, err)
+		if err := b.writeSidecar(app, path.Clean(from), written[suffix], p); err != nil {
+			return nil, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1), "for %s: %w; %s", p, err, remedy)
 		}
 	}
 	return written, nil
 }
 
-// findInPackage finds node_modules/NAME/FILE wherever the package manager put the one package of that name.
-func findInPackage(app *closure.Closure, from string) (found *closure.File) {
-	for _, pkg := range app.Packages {
-		if _, inside, ok := strings.Cut(from, "node_modules/"+pkg.Name+"/"); ok {
-			if found != nil {
-				return nil
+func (b *builder) writeSidecar(app *closure.Closure, from, destination string, p target.Platform) error {
+	// The app's own files come first: they hold the target's packages, which the host's tree lacks.
+	inPackage := pathInPackage(app, from)
+	if file := cmp.Or(findFile(app, path.Join(app.AppDir, from)), findFile(app, inPackage)); file != nil {
+		return copySidecar(file.Source, destination, p)
+	}
+	sources := map[string]string{} // by their paths in the sidecar
+	for _, f := range app.Files {
+		if name, inside := strings.CutPrefix(f.Path, inPackage+"/"); inside {
+			if file := findFile(app, f.Path); file != nil {
+				sources[name] = file.Source
 			}
-			found = findFile(app, path.Join(pkg.Path, inside))
 		}
+	}
+	if len(sources) == 0 {
+		if err := listOnDisk(filepath.Join(b.App.Dir, from), sources); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		if err := copySidecar(sources[name], filepath.Join(destination, name), p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listOnDisk adds a file as ".", or the files below a folder.
+func listOnDisk(top string, sources map[string]string) error {
+	if info, err := os.Stat(top); err != nil || !info.IsDir() {
+		sources["."] = top
+		return err
+	}
+	err := fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && entry.Name() != ".DS_Store" {
+			sources[name] = filepath.Join(top, name)
+		}
+		return err
+	})
+	if err == nil && len(sources) == 0 {
+		return fmt.Errorf("%s holds no file", top)
+	}
+	return err
+}
+
+// pathInPackage finds node_modules/NAME/REST wherever the package manager put the one package of that name.
+// It returns "" if there is none.
+func pathInPackage(app *closure.Closure, from string) (found string) {
+	direct := path.Join(app.AppDir, from)
+	count := 0
+	for _, pkg := range app.Packages {
+		if _, inside, ok := strings.Cut(from+"/", "node_modules/"+pkg.Name+"/"); ok {
+			if found, count = path.Join(pkg.Path, inside), count+1; found == direct {
+				return found
+			}
+		}
+	}
+	if count > 1 {
+		return ""
 	}
 	return found
 }
 
 func copySidecar(source, destination string, p target.Platform) error {
+	// A wheel holds no links, and opening a named pipe would wait for ever.
+	if info, err := os.Stat(source); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is neither a file nor a link to one", source)
+	}
 	in, err := os.Open(source)
 	if err != nil {
 		return err

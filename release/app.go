@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"nodewheel/exe"
 	"nodewheel/exe/nodedist"
@@ -115,6 +116,9 @@ func (p *Project) ownFiles() []string {
 func (p *Project) sidecars() (sidecars []exe.Sidecar) {
 	for _, s := range p.Config.Exe.Sidecar {
 		from, _ := filepath.Rel(p.appDir(), p.Config.Path(s.From)) // Both are absolute.
+		if strings.HasSuffix(s.From, "/") {                        // This marks a folder.
+			from += "/"
+		}
 		sidecars = append(sidecars, exe.Sidecar{Suffix: s.Suffix, From: filepath.ToSlash(from), Only: s.Only})
 	}
 	return sidecars

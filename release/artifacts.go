@@ -6,6 +6,7 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/wheel/audit"
+	"nodewheel/wheel/backend"
 )
 
 // A Kind is what an Artifact is.
@@ -32,6 +33,8 @@ type Artifact struct {
 	SHA256 string // of a wheel
 	Tag    string // a wheel's platform tag
 	Note   string // for people: what an executable holds, or what raised a wheel's tag
+
+	Backend *backend.Used // the Python build backend that ran for a wheel, if any
 }
 
 // IsWheel tells wheels from the programs that go into them.
@@ -74,8 +77,9 @@ func (p *Project) programs(platforms []target.Platform) (list Artifacts) {
 		path := filepath.Join(p.exeDir(), platform.FileName(p.Name))
 		list = append(list, &Artifact{Kind: Executable, Platform: platform, Path: path})
 		for _, s := range p.sidecars() {
-			if s.IsFor(platform) {
-				list = append(list, &Artifact{Kind: Sidecar, Platform: platform, Name: s.Suffix, Path: path + s.Suffix})
+			if suffix := s.SuffixOn(platform); s.IsFor(platform) {
+				beside := platform.SidecarName(path, suffix)
+				list = append(list, &Artifact{Kind: Sidecar, Platform: platform, Name: suffix, Path: beside})
 			}
 		}
 	}

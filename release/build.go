@@ -13,6 +13,7 @@ import (
 	"nodewheel/internal/files"
 	"nodewheel/release/output"
 	"nodewheel/wheel"
+	"nodewheel/wheel/backend"
 	"nodewheel/wheel/develop"
 )
 
@@ -155,6 +156,7 @@ func (b *build) stageSDKs(ctx context.Context) error {
 
 func (a *Artifact) setWheel(built wheel.Built) {
 	a.Path, a.Size, a.SHA256, a.Tag, a.Note = built.Path, built.Size, built.SHA256, built.Tag, built.Raised()
+	a.Backend = built.Backend
 }
 
 // stageRecords writes what describes the new files, and marks the earlier files that they outdate.
@@ -172,7 +174,11 @@ func (b *build) stageRecords(context.Context) error {
 		return nil
 	}
 	var wheels []output.Listed
+	backends := map[string]*backend.Used{}
 	for _, a := range b.Artifacts.Wheels() {
+		if a.Backend != nil {
+			backends[a.Name] = a.Backend
+		}
 		wheels = append(wheels, output.Listed{File: filepath.Base(a.Path), Size: a.Size, SHA256: a.SHA256})
 	}
 	kept := b.wheelOut.RetireWheels(b.Executables)
@@ -183,7 +189,7 @@ func (b *build) stageRecords(context.Context) error {
 	manifest := output.Manifest{
 		Version: b.Version.PEP440, Tag: b.Version.Tag, Commit: b.Version.Commit, Clean: b.Version.Clean,
 		Nodewheel: ToolVersion, Go: b.staged[0].Go, Node: b.Exe.App.Node.Version, Wheels: wheels,
-		Fresh: b.Fresh, Ignored: b.taken,
+		Fresh: b.Fresh, Ignored: b.taken, Backends: backends,
 	}
 	if !b.release.Time.IsZero() {
 		manifest.SourceDateEpoch = new(b.release.Time.Unix())

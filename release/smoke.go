@@ -30,7 +30,7 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 	} else if want != nil {
 		names = p.ownWheels(dir)
 	}
-	req := smoke.Request{Python: python, Command: p.Config.Smoke.Run, Dir: p.Config.Dir, Unset: []string{p.Config.Runtime.ModeEnv}}
+	req := smoke.Request{Python: python, Command: p.Config.Smoke.Run, Dir: p.Config.Dir, Env: p.Config.Smoke.Env}
 	for _, name := range names {
 		if on, _ := platform.Of(name.Platform); on == host || name.Platform == metadata.AnyPlatform {
 			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
@@ -42,13 +42,13 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 	}
 	for _, w := range report.Wheels {
 		if w.Provenance != nil && w.Provenance.Runtime != nil {
-			req.Executable = w.Provenance.Runtime.Executable
+			req.Runtime = *w.Provenance.Runtime
 		}
 	}
 	// pip would fetch a missing member of the set from an index, and a stranger's code would be tried.
 	if err := report.Err(); err != nil && len(req.Wheels) > 0 {
 		return smoke.Result{}, fmt.Errorf("the wheels in %s are no whole set for this machine:\n%w", dir, err)
-	} else if req.Executable == "" {
+	} else if req.Runtime.Executable == "" {
 		return smoke.Result{}, fmt.Errorf("%s has no runtime wheel for this machine (%s); make one with `nodewheel build`", dir, host)
 	}
 	return smoke.Run(ctx, req)

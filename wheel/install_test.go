@@ -18,11 +18,12 @@ import (
 // probe is an executable whose launcher prints the command that it was called as, its arguments,
 // and the text of the sidecars that it finds beside its own file.
 func probe(t *testing.T, p target.Platform) wheel.Executable {
-	dir := toolbox.Tree(t, map[string]string{"go.mod": "module probe\n", "main.go": `package main
+	dir := toolbox.Tree(t, map[string]string{"go.mod": "module probe\ngo 1.21\n", "main.go": `package main
 import ("os"; "path/filepath"; "strconv"; "strings"; "time")
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == "exit" { status, _ := strconv.Atoi(os.Args[2]); os.Exit(status) }
 	if len(os.Args) == 3 && os.Args[1] == "hold" { f, _ := os.Create(os.Args[2]); time.Sleep(time.Minute); f.Close() }
+	if len(os.Args) == 2 && os.Args[1] == "write3" { write3(); return }
 	self, _ := os.Executable()
 	self, _ = filepath.EvalSymlinks(self)
 	helper, _ := os.ReadFile(strings.TrimSuffix(self, ".exe") + "-helper")
@@ -30,6 +31,15 @@ func main() {
 	command := "first"
 	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "second" { command = "second" }
 	os.Stdout.WriteString(command + ":" + strings.Join(os.Args[1:], "|") + ":" + strings.TrimPrefix(string(helper), "#!/bin/echo ") + string(data) + "\n")
+}`, "other.go": "//go:build !windows\npackage main\nfunc write3() {}", "three_windows.go": `package main
+import ("encoding/binary"; "os"; "syscall"; "unsafe")
+// The C runtime's table of descriptors is a count, a flag for each, and then their handles.
+func write3() {
+	var info struct { _ [66]byte; size uint16; table *byte; _ [3]uintptr }
+	syscall.GetStartupInfo((*syscall.StartupInfo)(unsafe.Pointer(&info)))
+	table := unsafe.Slice(info.table, info.size)
+	handles := table[4+binary.LittleEndian.Uint32(table):]
+	os.NewFile(uintptr(binary.LittleEndian.Uint64(handles[3*8:])), "").WriteString("written")
 }`})
 	env := []string{"CGO_ENABLED=0", "GOOS=" + p.GOOS, "GOARCH=" + p.GOARCH}
 	must(proc.Command{Args: []string{"go", "build", "-ldflags=-s -w", "-o", "probe"}, Dir: dir, Env: env}.Output(t.Context()))

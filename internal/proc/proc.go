@@ -22,6 +22,8 @@ type Command struct {
 	Args []string // the program, then its arguments
 	Dir  string
 	Env  []string // NAME=value pairs that override this process's environment
+	// OnlyEnv makes Env the whole environment.
+	OnlyEnv bool
 	// Interactive keeps the program on the terminal, where it can ask for a passphrase.
 	Interactive bool
 }
@@ -55,6 +57,9 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), c.Env...)
+	if c.OnlyEnv {
+		cmd.Env = c.Env
+	}
 	// A daemon that the program started may hold its pipes open for ever.
 	cmd.WaitDelay = 2 * time.Second
 	if c.Interactive {

@@ -65,7 +65,7 @@ func (w Wheel) repack(stem, name string) (string, error) {
 	defer source.Close()
 	var members []*zip.File
 	for _, member := range source.File {
-		if renamed := w.nameInArchive(member.Name, name+platform.ExeSuffix); renamed != "" {
+		if renamed := w.nameInArchive(member.Name, name, platform); renamed != "" {
 			member.Name = path.Join(filepath.Base(stem), renamed)
 			members = append(members, member)
 		}
@@ -85,14 +85,14 @@ func (w Wheel) repack(stem, name string) (string, error) {
 
 // nameInArchive is "" for a member that only Python needs. A sidecar is found by the executable's own path and a
 // suffix, so it is renamed with it.
-func (w Wheel) nameInArchive(member, executable string) string {
+func (w Wheel) nameInArchive(member, name string, p target.Platform) string {
 	if folder, rest, _ := strings.Cut(member, "/"); strings.HasSuffix(folder, ".dist-info") && strings.HasPrefix(rest, "licenses/") {
 		return rest
 	}
-	rest, found := strings.CutPrefix(member, w.Runtime.Executable)
+	rest, found := strings.CutPrefix(member, p.SidecarName(w.Runtime.Executable, ""))
 	suffix, _, _ := strings.Cut(rest, "/") // A sidecar may be a folder.
-	if found && (rest == "" || slices.Contains(w.Runtime.Sidecars, suffix)) {
-		return executable + rest
+	if found && (rest == p.ExeSuffix || slices.Contains(w.Runtime.Sidecars, suffix)) {
+		return name + rest
 	}
 	return ""
 }

@@ -33,17 +33,21 @@ func (s *session) check(ctx context.Context, project *release.Project, args []st
 		return err
 	}
 	list := func(subject string, findings audit.Findings) {
+		verdict := ":"
+		if findings.Count(audit.Error) == 0 {
+			verdict = ": ok"
+		}
+		lines = append(lines, wrap(subject+verdict, 4)...)
 		for _, finding := range findings {
-			lines = append(lines, fmt.Sprintf("%s: %s: %s", subject, finding.Severity, finding.Message))
+			lines = append(lines, wrap(fmt.Sprintf("  %s: %s", finding.Severity, finding.Message), 4)...)
 		}
 	}
 	for _, w := range report.Wheels {
-		name := shown(w.Path)
-		if list(name, w.Findings); w.Findings.Count(audit.Error) == 0 {
-			lines = append(lines, name+": ok")
-		}
+		list(shown(w.Path), w.Findings)
 	}
-	list("the set", report.Findings)
+	if len(report.Findings) > 0 {
+		list("the set", report.Findings)
+	}
 	if err := s.result(report, lines...); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"nodewheel/internal/progress"
 	"nodewheel/release/inspect"
 	"nodewheel/wheel/audit"
+	"nodewheel/wheel/metadata"
 )
 
 func (s *session) inspectCommand() *cobra.Command {
@@ -41,7 +43,7 @@ type inspection struct {
 }
 
 func (i inspection) lines() []string {
-	lines := table(i.facts()...)
+	lines := wrappedTable(i.facts()...)
 	section := func(heading []string, rows [][]string) {
 		const few = 15
 		if len(rows) == 0 {
@@ -51,7 +53,14 @@ func (i inspection) lines() []string {
 		if i.all {
 			hidden = 0
 		}
-		lines = append(append(lines, ""), table(append([][]string{heading}, rows[:len(rows)-hidden]...)...)...)
+		lines, rows = append(lines, ""), slices.Concat([][]string{heading}, rows[:len(rows)-hidden])
+		if len(heading) > 1 {
+			lines = append(lines, wrappedTable(rows...)...)
+		} else { // Each entry has lines of its own.
+			for _, line := range strings.Split(strings.Join(slices.Concat(rows...), "\n"), "\n") {
+				lines = append(lines, wrap(line, 6)...)
+			}
+		}
 		if hidden > 0 {
 			lines = append(lines, fmt.Sprintf("and %d more; --all lists them", hidden))
 		}
@@ -87,6 +96,7 @@ func (i inspection) facts() (rows [][]string) {
 		}
 		if w.Provenance != nil {
 			add("built from", "%s", describeOrigin(w.Provenance.Commit, w.Provenance.Clean))
+			add("traced", "%s", describeTrace(w.Provenance))
 		}
 	}
 	for _, e := range i.Executables {
@@ -121,6 +131,18 @@ func describeOrigin(commit string, clean bool) string {
 		return fmt.Sprintf("commit %.12s, with uncommitted changes", commit)
 	}
 	return fmt.Sprintf("commit %.12s", commit)
+}
+
+func describeTrace(p *metadata.Provenance) string {
+	switch {
+	case p.Traced:
+		return "yes: all of it comes from a fresh checkout of that commit"
+	case p.Untraced == "":
+		return "not recorded"
+	case len(p.Ignored) > 0:
+		return "no: " + p.Untraced + " (" + strings.Join(p.Ignored, ", ") + ")"
+	}
+	return "no: " + p.Untraced
 }
 
 // describeBinary takes several lines, since paths in node_modules are too long for columns.

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"nodewheel/internal/sys"
 	"nodewheel/release"
 )
 
@@ -14,14 +16,14 @@ func (s *session) smokeCommand() *cobra.Command {
 		Use:   "smoke [DIR]",
 		Short: "install this machine's wheels into a clean venv, and run them",
 		Long: `Installs this machine's wheels from DIR (default: dist-python) with pip, and
-runs smoke.run with no Node on PATH. Without smoke.run, it imports each package
-and starts the executable. This needs only Python.`,
+tries them with no Node on PATH and none of your variables. It runs smoke.run,
+or else imports each package, and starts each command. This needs only Python.`,
 		Example: examples("smoke", "smoke --python python3.10 downloads"),
 		Args:    folderOfWheels,
 	}
-	python := cmd.Flags().String("python", "python3", "the `PROGRAM` that makes the venv")
+	python := cmd.Flags().String("python", sys.Python, "the `PROGRAM` that makes the venv")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
-		if strings.Contains(*python, "/") {
+		if filepath.Base(*python) != *python {
 			*python = s.path(*python)
 		}
 		result, err := project.Smoke(ctx, s.path(first(args)), *python)

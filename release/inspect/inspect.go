@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,7 +58,9 @@ type Binary struct {
 // File describes a wheel, or any native executable.
 func File(ctx context.Context, path string) (*Report, error) {
 	info, err := os.Stat(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; name an executable or a wheel, or make some with `nodewheel build`", path)
+	} else if err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file; name one executable or wheel", path)
@@ -94,7 +97,10 @@ func (r *Report) readWheel(ctx context.Context) error {
 	slices.SortFunc(r.Executables, func(a, b *Executable) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(wheel.Files, func(a, b audit.File) int { return cmp.Compare(b.Packed, a.Packed) })
 	core := wheel.Metadata
-	r.Wheel = &Wheel{core.Name, core.Version, wheel.Filename.Platform, append([]string{}, core.RequiresDist...), wheel.Provenance, wheel.Files}
+	r.Wheel = &Wheel{
+		Project: core.Name, Version: core.Version, Tag: wheel.Filename.Platform,
+		Requires: append([]string{}, core.RequiresDist...), Provenance: wheel.Provenance, Files: wheel.Files,
+	}
 	p, known := platform.Of(wheel.Filename.Platforms()[0])
 	r.addBinaries(wheel.Binaries, p, known)
 	return nil

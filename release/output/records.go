@@ -10,6 +10,7 @@ import (
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
+	"nodewheel/wheel/backend"
 )
 
 // The records beside a build's wheels.
@@ -34,6 +35,8 @@ type Manifest struct {
 	Node            string   `json:"node"`
 	SourceDateEpoch *int64   `json:"source_date_epoch,omitempty"`
 	Wheels          []Listed `json:"wheels"`
+
+	Backends map[string]*backend.Used `json:"backends,omitempty"` // by project, where one ran
 }
 
 // A Listed is a wheel as the records have it.

@@ -6,50 +6,51 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"nodewheel/exe/launcher"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
+	"nodewheel/internal/sys"
+	"nodewheel/wheel/backend"
 )
 
-// A machine is this one as a new user has it: a clean venv, no Node, and nothing unpacked.
+// A machine is this one as a new user has it: a clean venv, no Node, and none of the developer's
+// variables. So the executable also unpacks where a user's would.
 type machine struct {
 	venv, empty string
-	prefix      []string // an env(1) command that drops the developer's settings
-	env         []string
+	env         []string // the whole environment
 }
 
-var (
-	nodeTools = []string{"node", "nodejs", "npm", "npx", "corepack", "pnpm", "yarn"}
-	// Any of these could make a broken wheel pass, or a good one fail.
-	developerSettings = []string{
-		"NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "PYTHONHOME", launcher.UnpackOnlyEnv,
-		"PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_PYTHON", "PIP_NO_DEPS",
-	}
-)
+// systemVariable matches what any account has, and what says how to reach the network or an index.
+// Any other variable could make a broken wheel pass, or a good one fail.
+var systemVariable = regexp.MustCompile(`(?i)^(` + strings.Join(strings.Fields(`
+	HOME USER LOGNAME SHELL TERM TMPDIR TZ LANG LANGUAGE LC_\w+
+	SystemRoot SystemDrive windir ComSpec PATHEXT OS TEMP TMP USERNAME USERDOMAIN USERPROFILE COMPUTERNAME HOMEDRIVE
+	HOMEPATH (LOCAL)?APPDATA ALLUSERSPROFILE PUBLIC (Common)?Program(Data|Files.*|W6432) PROCESSOR_\w+ NUMBER_OF_PROCESSORS
+	(HTTPS?|ALL|NO)_PROXY SSL_CERT_(FILE|DIR) REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS
+	PIP_((EXTRA_)?INDEX_URL|CERT|TRUSTED_HOST|CONFIG_FILE)`), "|") + `)$`)
 
-func newMachine(scratch string, unset []string) (*machine, error) {
+// newMachine also passes on the variables that are named in keep.
+func newMachine(scratch string, keep []string) (*machine, error) {
 	scratch, err := filepath.Abs(scratch)
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{venv: filepath.Join(scratch, "venv"), empty: filepath.Join(scratch, "empty"), prefix: []string{"/usr/bin/env"}}
-	for _, name := range slices.Concat(developerSettings, unset) {
-		if _, set := os.LookupEnv(name); set {
-			m.prefix = append(m.prefix, "-u", name)
-		}
-	}
+	m := &machine{venv: filepath.Join(scratch, "venv"), empty: filepath.Join(scratch, "empty")}
+	m.env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !systemVariable.MatchString(name) && !slices.Contains(keep, name)
+	})
 	path, err := withoutNode(os.Getenv("PATH"), filepath.Join(scratch, "path"))
-	m.env = []string{
-		"PATH=" + strings.Join(append([]string{filepath.Join(m.venv, "bin")}, path...), string(filepath.ListSeparator)),
-		"VIRTUAL_ENV=" + m.venv,
-		launcher.UnpackDirEnv + "=" + filepath.Join(scratch, "unpacked"),
-	}
+	path = slices.Insert(path, 0, filepath.Join(m.venv, sys.VenvBin))
+	m.env = append(m.env, "PATH="+strings.Join(path, string(filepath.ListSeparator)), "VIRTUAL_ENV="+m.venv)
 	return m, errors.Join(err, os.Mkdir(m.empty, 0o700))
 }
+
+var nodeTool = regexp.MustCompile(`(?i)^(node|nodejs|npm|npx|corepack|pnpm|yarn)(\.(exe|cmd|ps1))?$`)
 
 // withoutNode replaces each folder of PATH that has Node with links to its other programs:
 // Node is often in /usr/bin, which a smoke command cannot do without.
@@ -60,8 +61,8 @@ func withoutNode(path, scratch string) ([]string, error) {
 		if err != nil || !filepath.IsAbs(dir) {
 			continue
 		}
-		others := slices.DeleteFunc(slices.Clone(entries), func(entry os.DirEntry) bool { return slices.Contains(nodeTools, entry.Name()) })
-		if len(others) == len(entries) {
+		isNode := func(entry os.DirEntry) bool { return nodeTool.MatchString(entry.Name()) }
+		if !slices.ContainsFunc(entries, isNode) {
 			dirs = append(dirs, dir)
 			continue
 		}
@@ -69,10 +70,9 @@ func withoutNode(path, scratch string) ([]string, error) {
 		if err := os.MkdirAll(mirror, 0o700); err != nil {
 			return nil, err
 		}
-		for _, entry := range others {
-			if err := os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(mirror, entry.Name())); err != nil {
-				return nil, err
-			}
+		for _, entry := range slices.DeleteFunc(entries, isNode) {
+			// Most Windows accounts cannot make links, but there Node has a folder to itself.
+			_ = os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(mirror, entry.Name()))
 		}
 		dirs = append(dirs, mirror)
 	}
@@ -80,23 +80,26 @@ func withoutNode(path, scratch string) ([]string, error) {
 }
 
 func (m *machine) run(ctx context.Context, dir string, args ...string) (string, error) {
-	out, err := proc.Command{Args: slices.Concat(m.prefix, args), Dir: dir, Env: m.env}.Output(ctx)
-	if failure, ok := errors.AsType[*proc.Error](err); ok {
-		failure.Args = args
-	}
-	return out, err
+	return proc.Command{Args: args, Dir: dir, Env: m.env, OnlyEnv: true}.Output(ctx)
+}
+
+// program is the path of an installed command.
+func (m *machine) program(name string) string {
+	return filepath.Join(m.venv, sys.VenvBin, name+sys.ExeSuffix)
 }
 
 func (m *machine) python(ctx context.Context, args ...string) (string, error) {
-	return m.run(ctx, m.empty, append([]string{filepath.Join(m.venv, "bin", "python"), "-I"}, args...)...)
+	return m.run(ctx, m.empty, append([]string{m.program("python"), "-I"}, args...)...)
 }
 
-// install names the wheels' files, so pip asks its index only for their other dependencies.
+// install names the wheels' files, so pip asks its index only for their other dependencies. It
+// keeps the developer's variables, which may hold the way to that index.
 func (m *machine) install(ctx context.Context, python string, wheels []string) error {
 	defer progress.Start(ctx, "install into a new venv", 0).End()
 	if _, err := (proc.Command{Args: []string{python, "-I", "-m", "venv", m.venv}}).Output(ctx); err != nil {
 		return fmt.Errorf("making a venv (Debian and Ubuntu keep that in the python3-venv package): %w", err)
 	}
-	_, err := m.python(ctx, append([]string{"-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check", "--"}, wheels...)...)
+	pip := []string{m.program("python"), "-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"}
+	_, err := proc.Command{Args: slices.Concat(pip, []string{"--"}, wheels), Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
 	return err
 }

@@ -4,26 +4,71 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"nodewheel/internal/sys"
 	"nodewheel/wheel/metadata"
 )
 
-// modulesOf lists a wheel's outermost packages and modules, looking through namespace packages.
-func modulesOf(wheel string) ([]string, error) {
+// installs is what some wheels put into an environment.
+type installs struct {
+	modules  []string
+	commands []string // their Python entry points
+	programs []string // the other files among the commands, which may be sidecars
+}
+
+func readWheels(paths []string) (found installs, err error) {
+	for _, path := range paths {
+		if err := found.add(path); err != nil {
+			return found, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return found, nil
+}
+
+func (in *installs) add(wheel string) error {
 	archive, err := zip.OpenReader(wheel)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", wheel, err)
+		return err
 	}
 	defer archive.Close()
 	has := map[string]bool{}
 	for _, file := range archive.File {
 		has[file.Name] = true
+		if ok, _ := path.Match("*.data/scripts/*", file.Name); ok {
+			in.programs = append(in.programs, strings.TrimSuffix(path.Base(file.Name), sys.ExeSuffix))
+		}
+		if ok, _ := path.Match("*.dist-info/entry_points.txt", file.Name); ok {
+			if err := in.addCommands(archive, file.Name); err != nil {
+				return err
+			}
+		}
 	}
+	in.modules = append(in.modules, modulesOf(has)...)
+	return nil
+}
+
+func (in *installs) addCommands(archive fs.FS, name string) error {
+	text, err := fs.ReadFile(archive, name)
+	if err != nil {
+		return err
+	}
+	points, err := metadata.ParseEntryPoints(text)
+	for command, object := range points[metadata.ConsoleScripts] {
+		if needsExtra := strings.Contains(object, "["); !needsExtra {
+			in.commands = append(in.commands, command)
+		}
+	}
+	return err
+}
+
+// modulesOf lists the outermost packages and modules among a wheel's files, looking through namespace packages.
+func modulesOf(has map[string]bool) []string {
 	var modules []string
 	for name := range has {
 		stem, isSource := strings.CutSuffix(name, ".py")
@@ -41,7 +86,7 @@ func modulesOf(wheel string) ([]string, error) {
 		}
 	}
 	slices.Sort(modules)
-	return slices.Compact(modules), nil
+	return slices.Compact(modules)
 }
 
 const installedFirst = `import os, sys

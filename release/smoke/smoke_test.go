@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"nodewheel/testdata/toolbox"
+	"nodewheel/wheel/metadata"
 )
 
 func newWheel(t *testing.T, files map[string]string) string {
@@ -32,11 +33,11 @@ func newWheel(t *testing.T, files map[string]string) string {
 }
 
 func TestModulesOf(t *testing.T) {
-	got, err := modulesOf(newWheel(t, map[string]string{
+	got, err := readWheels([]string{newWheel(t, map[string]string{
 		"acme/__init__.py": "", "acme/sub/__init__.py": "", "acme/cli.py": "", "single.py": "", "space/inner/__init__.py": "", "space/inner/x.py": "",
 		"space/__main__.py": "", "acme-1.0.data/scripts/tool.py": "", "notes/readme.txt": "", "not-a-name/x.py": "",
-	}))
-	if want := []string{"acme", "single", "space.inner"}; err != nil || !slices.Equal(got, want) {
+	})})
+	if want := []string{"acme", "single", "space.inner"}; err != nil || !slices.Equal(got.modules, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -54,12 +55,14 @@ func TestMachineHasNoNodeAndKeepsItsNeighbours(t *testing.T) {
 	t.Setenv("PATH", bin+":.:"+os.Getenv("PATH"))
 	t.Setenv("NODE_OPTIONS", "--require=x")
 	t.Setenv("ACME_MODE", "node")
-	m, err := newMachine(t.TempDir(), []string{"ACME_MODE"})
+	t.Setenv("NODEWHEEL_UNPACK_DIR", "/elsewhere")
+	t.Setenv("API_KEY", "kept")
+	m, err := newMachine(t.TempDir(), []string{"API_KEY"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := m.run(t.Context(), bin, "sh", "-c", `command -v node; command -v npx; neighbour; echo "${NODE_OPTIONS-none} ${ACME_MODE-none}"; test ! -e "$NODEWHEEL_UNPACK_DIR"`)
-	if err != nil || got != "here\nnone none\n" {
+	got, err := m.run(t.Context(), bin, "sh", "-c", `command -v node; command -v npx; neighbour; echo "${NODE_OPTIONS-none} ${ACME_MODE-none} ${NODEWHEEL_UNPACK_DIR-none} $API_KEY"; test -d "$HOME"`)
+	if err != nil || got != "here\nnone none none kept\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -71,24 +74,39 @@ func TestStart(t *testing.T) {
 		t.Fatal(err)
 	}
 	for script, starts := range map[string]bool{
-		`console.log("1.0")`:                          true,
-		`console.error("usage"); process.exit(2)`:     true,
-		`require("node:util").parseArgs({})`:          true,
-		`setInterval(() => {}, 1000)`:                 true,
-		`require("left-out")`:                         false,
-		`process.kill(process.pid, "SIGKILL")`:        false,
-		`console.error("no room"); process.exit(126)`: false,
+		`console.log("1.0")`:                                                   true,
+		`console.error("usage"); process.exit(2)`:                              true,
+		`require("node:util").parseArgs({})`:                                   true,
+		`setInterval(() => {}, 1000)`:                                          true,
+		`console.error("Traceback (most recent call last):"); process.exit(1)`: false,
+		`require("left-out")`:                                                  false,
+		`process.kill(process.pid, "SIGKILL")`:                                 false,
+		`console.error("no room"); process.exit(126)`:                          false,
 	} {
 		limit := time.Minute
 		if strings.HasPrefix(script, "setInterval") {
 			limit = 50 * time.Millisecond
 		}
 		app := filepath.Join(toolbox.Tree(t, map[string]string{"app": "#!" + node + "\n" + script}), "app")
-		if err := m.start(t.Context(), app, limit); (err == nil) != starts {
+		if err := m.start(t.Context(), "app", []string{app}, limit); (err == nil) != starts {
 			t.Errorf("%s: %v", script, err)
 		}
 	}
-	if m.start(t.Context(), filepath.Join(m.empty, "absent"), time.Minute) == nil {
+	if m.start(t.Context(), "absent", []string{filepath.Join(m.empty, "absent")}, time.Minute) == nil {
 		t.Error("a missing executable started")
+	}
+}
+
+func TestCommandsToStart(t *testing.T) {
+	runtime := metadata.RuntimeRecord{Commands: []string{"acme", "acme-server", "acme-worker"}}
+	for command, want := range map[string]string{
+		"":                         "acme acme-server acme-worker sdk-tool",
+		"pytest":                   "acme-server acme-worker",
+		"acme-worker --port 0|cat": "acme-server",
+	} {
+		got := commandsToStart(Request{Runtime: runtime, Command: command}, []string{"sdk-tool", "acme", "acme"})
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q: got %q, want %q", command, got, want)
+		}
 	}
 }

@@ -70,7 +70,7 @@ func writeMembers(ctx context.Context, out io.Writer, scratchDir string, members
 	if err != nil {
 		return err
 	}
-	defer z.spool.Close()
+	defer z.removeSpool()
 	var rows [][]string
 	for _, f := range members {
 		sum, size, err := z.add(ctx, f)

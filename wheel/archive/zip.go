@@ -46,7 +46,12 @@ func newZipWriter(out io.Writer, scratchDir string, when time.Time) (*zipWriter,
 	}
 	z := &zipWriter{archive: zip.NewWriter(out), deflater: deflater, spool: spool}
 	z.date, z.clock = dosTime(when)
-	return z, os.Remove(spool.Name()) // it lasts while it is open
+	return z, nil
+}
+
+func (z *zipWriter) removeSpool() {
+	z.spool.Close()
+	os.Remove(z.spool.Name())
 }
 
 // dosTime is the nearest time that ZIP can hold, in UTC.

@@ -18,15 +18,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/native"
+	"nodewheel/exe/target"
 	"nodewheel/wheel/platform"
 )
 
 // content is what reading a member showed.
 type content struct {
-	intact  bool   // it unpacks to its stated size and CRC
-	digest  []byte // by the algorithm of its row in RECORD
-	program bool   // a native program for a Unix
-	faults  []error
+	intact     bool   // it unpacks to its stated size and CRC
+	digest     []byte // by the algorithm of its row in RECORD
+	program    bool   // a native program
+	forWindows bool
+	faults     []error
 }
 
 const (
@@ -130,8 +132,11 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		if err != nil {
 			return err
 		}
+		// Unix lets it go now, so that not even a kill leaves it behind. Windows does once it is closed.
+		if os.Remove(file.Name()) != nil {
+			defer os.Remove(file.Name())
+		}
 		defer file.Close()
-		os.Remove(file.Name()) // now, so that not even a kill leaves it behind
 		sinks, unpacked = append(sinks, file), file
 	}
 	var outside *os.PathError // a full or failing disk is no fault of the wheel
@@ -156,8 +161,8 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		return err
 	case err != nil:
 		m.faults = append(m.faults, err)
-	case binary != nil && binary.Kind == native.Program && binary.Images[0].OS != native.Windows:
-		m.program = true
+	case binary != nil && binary.Kind == native.Program:
+		m.program, m.forWindows = true, binary.Images[0].OS == target.Windows
 		m.faults = a.verifyExecutable(m.name, io.NewSectionReader(unpacked, 0, int64(m.size)), binary)
 	}
 	return nil

@@ -87,7 +87,7 @@ func (a *auditor) checkModes() {
 	onUnix := !strings.HasPrefix(a.Filename.Platform, "win")
 	for _, m := range a.members {
 		key, _ := m.dataKey()
-		isPlatformProgram := m.program && a.Filename.Platform != metadata.AnyPlatform
+		isPlatformProgram := m.program && !m.forWindows && a.Filename.Platform != metadata.AnyPlatform
 		mustRun := onUnix && (key == "scripts" || isPlatformProgram)
 		switch {
 		case m.mode&typeMask == typeLink:

@@ -67,8 +67,15 @@ func (a *auditor) checkOwn() {
 	} else if a.Filename.Platform != metadata.AnyPlatform {
 		a.errorf("an SDK wheel must be tagged %s", metadata.AnyPlatform)
 	}
-	if version, err := metadata.ParseVersion(a.Metadata.Version); err == nil {
-		checkPins(&a.collector, "it", a.Metadata, a.Provenance.Pins, a.Provenance.Pins, version)
+	version, err := metadata.ParseVersion(a.Metadata.Version)
+	if err != nil {
+		return
+	}
+	record := a.Provenance
+	checkPins(&a.collector, "it", a.Metadata, record.Pins, record.Pins, version)
+	// A development build comes from a working tree, and nobody takes it for more.
+	if record.Untraced != "" && record.Commit != "" && !version.IsLocal() {
+		a.warnf("its contents were not traced to commit %.8s: %s", record.Commit, record.Untraced)
 	}
 }
 
@@ -129,12 +136,6 @@ func (a *auditor) checkPrograms(runtime *metadata.RuntimeRecord) {
 			a.errorf("the sidecar %s is missing", stem+suffix)
 		}
 	}
-}
-
-// isReleased tells a version that an index takes from a development build's.
-func (a *auditor) isReleased() bool {
-	version, err := metadata.ParseVersion(a.Filename.Version)
-	return err == nil && !version.IsLocal()
 }
 
 // checkPins requires each project in required, and an exact pin on every requirement that names one in pinned.

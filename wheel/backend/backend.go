@@ -101,7 +101,7 @@ func runFrontend(ctx context.Context, req Request, scratch string) error {
 	); err != nil {
 		return err
 	}
-	_, err = proc.Command{Args: []string{sys.Python, "-I", script, scratch}, Dir: copied.dir, Env: withoutOverrides()}.Output(ctx)
+	_, err = proc.Command{Args: []string{sys.Python, "-I", script, scratch}, Dir: copied.dir, Env: Isolation()}.Output(ctx)
 	if failure, ok := errors.AsType[*proc.Error](err); ok {
 		failure.Args = []string{req.Backend}
 		return errors.New(strings.ReplaceAll(failure.Error(), copied.dir, req.Dir))
@@ -109,10 +109,10 @@ func runFrontend(ctx context.Context, req Request, scratch string) error {
 	return err
 }
 
-// withoutOverrides empties the variables that would undo the isolation, or outrank the release's version.
-// pip's other settings stay, since they say where backends come from.
-func withoutOverrides() []string {
-	env := []string{"PYTHONPATH=", "PYTHONHOME=", "PIP_TARGET=", "PIP_PREFIX=", "PIP_NO_DEPS=", "PIP_PYTHON="}
+// Isolation empties the variables that would lead Python or pip out of a new environment, or outrank
+// the release's version. pip's other settings stay, since they say where packages come from.
+func Isolation() []string {
+	env := []string{"PYTHONPATH=", "PYTHONHOME=", "PIP_TARGET=", "PIP_PREFIX=", "PIP_NO_DEPS=", "PIP_PYTHON=", "PIP_USER="}
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.Contains(name, "_PRETEND_VERSION_FOR_") {
 			env = append(env, name+"=")

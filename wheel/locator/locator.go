@@ -92,6 +92,11 @@ func (s Settings) Main(object string) archive.File {
 	return s.file("__main__.py", fmt.Appendf(nil, source, module, name, call))
 }
 
+// StartCode is Python that runs one of the app's commands from an installed runtime module.
+func StartCode(module, command string) string {
+	return fmt.Sprintf("from %s.%s import become; raise SystemExit(become(%+q))", module, consoleModule, command)
+}
+
 // ConsoleScripts gives each command's function in the SupportFiles.
 func (s Settings) ConsoleScripts() map[string]string {
 	points := map[string]string{}

@@ -13,7 +13,7 @@ func validCore() Core {
 	return Core{
 		MetadataVersion: "2.4", Name: "Acme.SDK", Version: "1.2.3", Summary: "Größe ✓",
 		Description: "# Title\n\nName: not a header\n", DescriptionContentType: "text/markdown; charset=UTF-8",
-		AuthorEmail: `"Test, Jr." <test@example.invalid>, other@example.invalid`, LicenseExpression: "MIT", LicenseFiles: []string{"a/LICENSE"},
+		AuthorEmail: `"Test, Jr." <test@example.com>, other@example.com`, LicenseExpression: "MIT", LicenseFiles: []string{"a/LICENSE"},
 		Classifiers: []string{"Typing :: Typed"}, ProjectURLs: []string{"Home, https://example.invalid/a,b"},
 		RequiresPython: ">=3.9", RequiresDist: []string{"httpx>=1"}, ProvidesExtra: []string{"cli"},
 	}

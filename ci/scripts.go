@@ -28,12 +28,12 @@ func (s Source) sourceDir() string {
 	return `"$RUNNER_TEMP/source"`
 }
 
-// Install puts nodewheel into $RUNNER_TEMP/nodewheel/bin, or a venv's Scripts on Windows. python starts Python.
+// Install puts nodewheel into $RUNNER_TEMP/nodewheel/bin, or Scripts if pip on Windows says so. python starts Python.
 func (s Source) Install(python string) []string {
 	if !s.NeedsGo() {
+		// The wheel holds one native program, so it needs no venv, whose python would hide the job's own.
 		return []string{
-			python + ` -m venv "$RUNNER_TEMP/nodewheel"`,
-			python + ` -m pip --python "$RUNNER_TEMP/nodewheel" install --only-binary :all: "nodewheel==$NODEWHEEL_VERSION"`,
+			python + ` -m pip install --only-binary :all: --target "$RUNNER_TEMP/nodewheel" "nodewheel==$NODEWHEEL_VERSION"`,
 		}
 	}
 	build := `go build -C ` + s.sourceDir() + ` -o "$RUNNER_TEMP/nodewheel/bin/"`

@@ -68,8 +68,8 @@ func (w writer) smokeInPowerShell(platform target.Platform) (script []string) {
 		return append(script, `& "$env:CI_PROJECT_DIR/`+toolsDir+`/`+ci.ToolName(platform)+`" smoke --python=python`)
 	}
 	return append(script,
-		`$venv = "$env:TEMP/nodewheel-$env:CI_JOB_ID"`,
-		`python -m venv $venv`,
-		`& "$venv/Scripts/python.exe" -m pip install --only-binary :all: "nodewheel==$env:NODEWHEEL_VERSION"`,
-		`& "$venv/Scripts/nodewheel.exe" smoke --python=python`)
+		`$tools = "$env:TEMP/nodewheel-$env:CI_JOB_ID"`,
+		`python -m pip install --only-binary :all: --target $tools "nodewheel==$env:NODEWHEEL_VERSION"`,
+		`$env:PATH = "$tools/bin;$tools/Scripts;$env:PATH"`,
+		`nodewheel smoke --python=python`)
 }

@@ -68,10 +68,13 @@ there is a tag or a wheel.`,
 		}
 		var rows [][]string
 		for _, file := range result.Files {
-			rows = append(rows, []string{file.Name, progress.Size(file.Size), string(file.Status)})
+			rows = append(rows, []string{string(file.Status), progress.Size(file.Size), file.Name})
 		}
 		if err := s.result(result, table(rows...)...); err != nil {
 			return err
+		}
+		for _, warning := range result.Warnings {
+			s.warn(warning)
 		}
 		if req.DryRun {
 			s.notef("\nEvery check passed for %s. Nothing was uploaded.", result.RepositoryURL)
@@ -82,7 +85,7 @@ there is a tag or a wheel.`,
 		} else {
 			s.notef("\n%s is complete on %s", result.Tag, result.IndexURL)
 		}
-		return s.ci.WriteSummary("Published "+result.Tag, []string{"file", "size", "status"}, rows)
+		return s.ci.WriteSummary("Published "+result.Tag, []string{"status", "size", "file"}, rows)
 	})
 	return cmd
 }

@@ -18,9 +18,10 @@ func (s *session) updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update [VERSION]",
 		Short: "move a wrapper to another version of its tool",
-		Long: `Pins and locks the newest version of the tool that the project wraps, or VERSION,
-which may also be a range or one of npm's tags. It keeps the config's commands
-in step, and shows what changed in size, licence, commands and platforms.`,
+		Long: `Pins and locks the newest version of the tool that the project wraps. VERSION
+chooses another, and may be a range or one of npm's tags. It keeps the config's
+commands in step, and shows what changed in size, licence, commands and
+platforms.`,
 		Example: examples("update", "update 3.6.2", "update --check"),
 		Args:    takes(0, 1, "one version"),
 	}

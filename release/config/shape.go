@@ -18,6 +18,9 @@ import (
 func checkShape(key string, value any, want reflect.Type) (problems error) {
 	table, isTable := value.(map[string]any)
 	list, isList := value.([]any)
+	if want.Kind() == reflect.Pointer {
+		want = want.Elem()
+	}
 	switch kind := want.Kind(); {
 	case kind == reflect.Interface: // It has several shapes, which the check of its value tells apart.
 	case kind == reflect.Struct && isTable:

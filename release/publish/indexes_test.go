@@ -131,6 +131,16 @@ func TestAttestationsGoWithTheirWheel(t *testing.T) {
 	}
 }
 
+func TestUntracedWheelIsPublishedWithAWarning(t *testing.T) {
+	index, req := start(t)
+	req.Wheels[0].Provenance.Untraced = "it was handed in"
+	result, err := run(t.Context(), req, hasty)
+	if err != nil || len(result.Warnings) != 1 || !strings.HasSuffix(result.Warnings[0], "it was handed in") {
+		t.Errorf("got %q, %v", result.Warnings, err)
+	}
+	holds(t, index, 6)
+}
+
 func TestTakenNamesAreReported(t *testing.T) {
 	index := newWarehouse(t)
 	index.files["ours-1.0.0-py3-none-any.whl"], index.files["ours-0.1-py3-none-any.whl"] = nil, nil

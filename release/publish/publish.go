@@ -41,6 +41,8 @@ type Result struct {
 	RepositoryURL string `json:"repository_url"`
 	IndexURL      string `json:"index_url"`
 	Files         []File `json:"files"` // in upload order
+
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Run checks the wheels' origin, the credentials and the index, and then uploads what the index lacks.
@@ -92,6 +94,9 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 			Name: wheel.name(), Size: wheel.Size, SHA256: wheel.SHA256,
 			Status: job.status[wheel.name()], Attested: wheel.attestations != "",
 		})
+		if reason := wheel.Provenance.Untraced; reason != "" {
+			result.Warnings = append(result.Warnings, wheel.name()+" is not traced to the commit: "+reason)
+		}
 	}
 	return result, nil
 }

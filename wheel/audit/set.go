@@ -88,6 +88,7 @@ func Folder(ctx context.Context, dir string, want *Expectation, options Options)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case strings.HasPrefix(name, "."), slices.Contains([]string{"release.json", "SHA256SUMS"}, name):
+		case strings.Contains(name, ".whl.") && strings.HasSuffix(name, ".attestation"): // publish holds it to its wheel
 		case entry.IsDir():
 			c.warnf("the folder %s was not checked; a release's wheels belong side by side", name)
 		case strings.HasSuffix(name, ".whl"):

@@ -40,7 +40,7 @@ func bundleApp(ctx context.Context, c *cache.Cache, root, dir string) (exe.App, 
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(manifest), 0o644); err != nil {
 		return exe.App{}, err
 	}
-	for _, p := range target.Default() {
+	for _, p := range target.Supported() {
 		launcher, err := stub.Folder(ctx, c, p)
 		if err != nil {
 			return exe.App{}, err

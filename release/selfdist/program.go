@@ -64,7 +64,7 @@ func (b *builder) program(ctx context.Context, c *cache.Cache, p target.Platform
 func notices(ctx context.Context, toolchain *stub.Toolchain) (texts []byte, err error) {
 	const format = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}"
 	var modules []string
-	for _, p := range target.Default() {
+	for _, p := range target.Supported() {
 		listed, err := toolchain.Run(ctx, p, "list", "-deps", "-f", format, ".")
 		if err != nil {
 			return nil, err

@@ -45,7 +45,7 @@ func (m mapped) ReadAt(p []byte, at int64) (n int, err error) {
 		}
 	}()
 	n = copy(p, m[at:])
-	release(m[at:][:n])
+	m.release(int(at), n)
 	if n < len(p) {
 		return n, io.EOF
 	}

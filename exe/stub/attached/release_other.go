@@ -3,4 +3,4 @@
 package attached
 
 // release leaves it to Windows to drop the pages, which cost no commit charge.
-func release([]byte) {}
+func (mapped) release(_, _ int) {}

@@ -4,17 +4,15 @@ package attached
 
 import (
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// release hands the whole pages of what was read back to the system, so that memory stays flat.
-func release(read []byte) {
-	page := os.Getpagesize()
-	if len(read) <= 2*page {
-		return
+// release hands pages that were read back to the system, so that memory stays flat. The system reads them from the file
+// again if they are needed.
+func (m mapped) release(at, size int) {
+	// A small read, such as each start makes, is not worth a system call. The payload starts on a page.
+	if page := os.Getpagesize(); size > page {
+		_ = unix.Madvise(m[at-at%page:at+size], unix.MADV_DONTNEED)
 	}
-	read = read[page-int(uintptr(unsafe.Pointer(&read[0])))%page:]
-	_ = unix.Madvise(read[:len(read)/page*page], unix.MADV_DONTNEED)
 }

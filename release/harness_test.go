@@ -41,6 +41,8 @@ func TestHarness(t *testing.T) {
 		wantIn(t, run(t, tools, unpackIn(t), "PATH="+bin+string(os.PathListSeparator)+tools, "python", checks, "dsh"), "7 passed, 0 failed")
 	})
 
+	t.Run("win-x64 passes the checks that Wine allows", func(t *testing.T) { harnessOnWindows(t, wheels) })
+
 	t.Run("linux-arm64 starts", func(t *testing.T) {
 		wantIn(t, run(t, project, append(apps.OnARM64(t), "env", unpackIn(t), "dist-exe/dsh-linux-arm64", "--version")...), "0.1.0-rc.8")
 	})

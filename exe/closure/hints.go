@@ -23,7 +23,7 @@ var platformWords = func() map[string]hints {
 		"linux":                           {os: target.Linux},
 		"linuxmusl alpine":                {os: target.Linux, libc: native.Musl},
 		"darwin mac macos osx apple":      {os: target.MacOS},
-		"win win32 win64 windows mingw32": {os: native.Windows},
+		"win win32 win64 windows mingw32": {os: target.Windows},
 		"android ios freebsd openbsd netbsd sunos solaris aix openharmony wasi wasm32": {os: other},
 		"x64 amd64":     {cpu: target.X64},
 		"arm64 aarch64": {cpu: target.ARM64},

@@ -89,10 +89,14 @@ func (s *selection) requiresMissingBinary(m *member, builds, fitting []item) boo
 	}
 	rel := relative(m.dir, first.path)
 	compiled := strings.HasPrefix(rel, "build/")
+	// What does the same job on Windows often has another name, as conpty.node has for pty.node.
+	portedByAnyName := s.platform.OS == target.Windows && !slices.ContainsFunc(builds, func(it item) bool {
+		return it.binary.Images[0].OS == target.Windows
+	})
 	standsIn := func(it item) bool {
 		prebuilt := compiled && isAddon(it) && !files.Within(filepath.Join(m.dir, "build"), it.path)
 		alike := stem(it.path) == stem(first.path) || stem(it.path) == "" || stem(first.path) == ""
-		twin := roleOf(it) == role && alike
+		twin := roleOf(it) == role && (alike || portedByAnyName)
 		return prebuilt || twin || role == string(native.Library)
 	}
 	provides := func(p *pkg) bool {

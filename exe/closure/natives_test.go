@@ -47,6 +47,12 @@ func TestNativeFiles(t *testing.T) {
 		{name: "no prebuild fits", files: needing(prebuilt), platform: linuxARM64, fails: []string{"no native addon for linux-arm64", "is a linux-x64", "Use a version that has one"}},
 		{name: "musl only", files: needing(files{"n.node": string(fakebin.Musl(target.X64))}), fails: []string{"musl"}},
 		{name: "one of two addons", files: needing(files{"a-linux-arm64.node": addon(linuxARM64), "a-linux-x64.node": addon(linuxX64), "b.node": addon(linuxX64)}), platform: linuxARM64, fails: []string{"b.node"}},
+		{name: "another name on Windows", platform: target.WindowsX64, want: n + "conpty.node " + bare, files: needing(files{
+			"linux/pty.node": addon(linuxX64), "mac/pty.node": addon(macX64), "conpty.node": addon(target.WindowsX64),
+		})},
+		{name: "no addon for Windows", platform: target.WindowsX64, fails: []string{"no native addon for win-x64"}, files: needing(files{
+			"linux/pty.node": addon(linuxX64), "mac/pty.node": addon(macX64), "helper.exe": program(target.WindowsX64),
+		})},
 		{name: "helpers for other systems", files: needing(files{"vendor/notifier": program(macX64), "vendor/toast.exe": string(fakebin.PE()), "dist/clone.darwin-x64.node": addon(macX64)}), want: bare},
 		{name: "a sandbox for Linux", files: needing(files{"x64/jail": program(linuxX64), "arm64/jail": program(linuxARM64)}), platform: macX64, want: bare},
 		{name: "a downloaded program", files: needing(files{"bin/rg": program(linuxX64)}), platform: macX64, fails: []string{"no native program", "bin/rg is a linux-x64 program"}},

@@ -32,7 +32,6 @@ const (
 
 // Operating systems beyond those in package target.
 const (
-	Windows = target.Windows
 	Android = "android"
 	IOS     = "ios"
 )

@@ -40,8 +40,8 @@ func TestInstallersOnWindows(t *testing.T) {
 	native, withFolder, withSDK := shapes[0], shapes[1], shapes[2]
 	for name, try := range map[string]func(*testing.T){
 		"uv tool":           func(t *testing.T) { withUV(t, native) },
-		"uv tool, a folder": func(t *testing.T) { withUV(t, withFolder) },
-		"uv tool, an SDK":   func(t *testing.T) { withUV(t, withSDK) },
+		"uv tool with a folder": func(t *testing.T) { withUV(t, withFolder) },
+		"uv tool with an SDK":   func(t *testing.T) { withUV(t, withSDK) },
 		"pip": func(t *testing.T) {
 			scripts := wine.Venv(t)
 			install(t, native, append(pip, "--python", wine.Path(scripts, "python.exe"), "install")...)
@@ -77,10 +77,9 @@ assert subprocess.call([*command, "exit", "7"]) == 7
 assert subprocess.call([*command, "exit", "-1073741819"]) == 0xC0000005
 
 # Only the C runtime's spawn passes descriptors as Node does.
-with open("three", "w") as three:
-    assert three.fileno() == 3
-    os.set_inheritable(3, True)
-    assert os.spawnv(os.P_WAIT, command[0], [*command, "write3"]) == 0
+assert os.open("three", os.O_CREAT | os.O_WRONLY) == 3
+os.dup2(os.dup(3), 3)  # only this makes the C runtime's record of it inheritable
+assert os.spawnv(os.P_WAIT, command[0], [*command, "write3"]) == 0
 assert open("three").read() == "written"
 
 def wait_until(condition):

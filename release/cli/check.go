@@ -33,21 +33,17 @@ func (s *session) check(ctx context.Context, project *release.Project, args []st
 		return err
 	}
 	list := func(subject string, findings audit.Findings) {
-		verdict := ":"
-		if findings.Count(audit.Error) == 0 {
-			verdict = ": ok"
-		}
-		lines = append(lines, wrap(subject+verdict, 4)...)
 		for _, finding := range findings {
-			lines = append(lines, wrap(fmt.Sprintf("  %s: %s", finding.Severity, finding.Message), 4)...)
+			lines = append(lines, fmt.Sprintf("%s: %s: %s", subject, finding.Severity, finding.Message))
 		}
 	}
 	for _, w := range report.Wheels {
-		list(shown(w.Path), w.Findings)
+		name := shown(w.Path)
+		if list(name, w.Findings); w.Findings.Count(audit.Error) == 0 {
+			lines = append(lines, name+": ok")
+		}
 	}
-	if len(report.Findings) > 0 {
-		list("the set", report.Findings)
-	}
+	list("the set", report.Findings)
 	if err := s.result(report, lines...); err != nil {
 		return err
 	}

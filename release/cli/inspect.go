@@ -43,7 +43,7 @@ type inspection struct {
 }
 
 func (i inspection) lines() []string {
-	lines := wrappedTable(i.facts()...)
+	lines := table(i.facts()...)
 	section := func(heading []string, rows [][]string) {
 		const few = 15
 		if len(rows) == 0 {
@@ -53,14 +53,7 @@ func (i inspection) lines() []string {
 		if i.all {
 			hidden = 0
 		}
-		lines, rows = append(lines, ""), slices.Concat([][]string{heading}, rows[:len(rows)-hidden])
-		if len(heading) > 1 {
-			lines = append(lines, wrappedTable(rows...)...)
-		} else { // Each entry has lines of its own.
-			for _, line := range strings.Split(strings.Join(slices.Concat(rows...), "\n"), "\n") {
-				lines = append(lines, wrap(line, 6)...)
-			}
-		}
+		lines = slices.Concat(lines, []string{""}, table(slices.Concat([][]string{heading}, rows[:len(rows)-hidden])...))
 		if hidden > 0 {
 			lines = append(lines, fmt.Sprintf("and %d more; --all lists them", hidden))
 		}
@@ -74,12 +67,13 @@ func (i inspection) lines() []string {
 		section([]string{"packed", "unpacked", "files", "package"}, mapRows(e.Packages, func(p inspect.Package) []string {
 			return sizeRow(p.Size, strings.TrimSpace(cmp.Or(p.Name, p.Path)+" "+p.Version))
 		}))
-		section([]string{"saves", "unpacked", "files", "`exclude` under [app], if the app never reads them"}, mapRows(e.Excludes, func(x inspect.Exclude) []string {
+		heading := []string{"saves", "unpacked", "files", "app.exclude, if the app never reads them"}
+		section(heading, mapRows(e.Excludes, func(x inspect.Exclude) []string {
 			return sizeRow(x.Size, fmt.Sprintf("%q (%s)", x.Pattern, x.What))
 		}))
 	}
-	section([]string{"native binary"}, mapRows(i.Binaries, func(b inspect.Binary) []string { return []string{describeBinary(b)} }))
-	section([]string{"would stop a release"}, mapRows(i.Errors, func(message string) []string { return []string{"- " + message} }))
+	section([]string{"native binary"}, mapRows(i.Binaries, describeBinary))
+	section([]string{"would stop a release"}, mapRows(i.Errors, func(text string) []string { return []string{"- " + text} }))
 	return lines
 }
 
@@ -146,18 +140,18 @@ func describeTrace(p *metadata.Provenance) string {
 }
 
 // describeBinary takes several lines, since paths in node_modules are too long for columns.
-func describeBinary(b inspect.Binary) string {
-	text := fmt.Sprintf("%s\n    %s, %s", b.Path, b.What, progress.Size(b.Bytes))
+func describeBinary(b inspect.Binary) []string {
+	rows := [][]string{{"  is", b.What + ", " + progress.Size(b.Bytes)}}
 	if b.NodeABI != 0 {
-		text += fmt.Sprintf(", for Node ABI %d", b.NodeABI)
+		rows[0][1] += fmt.Sprintf(", for Node ABI %d", b.NodeABI)
 	}
 	if b.Need != "" {
-		text += fmt.Sprintf("; needs %s: %s", b.Need, cmp.Or(b.LowestTag, "no tag allows it"))
+		rows = append(rows, []string{"  needs", b.Need + ": " + cmp.Or(b.LowestTag, "no tag allows it")})
 	}
 	if len(b.Libraries) > 0 {
-		text += "\n    links to " + strings.Join(b.Libraries, " ")
+		rows = append(rows, []string{"  links to", strings.Join(b.Libraries, " ")})
 	}
-	return text
+	return []string{b.Path + "\n" + strings.Join(table(rows...), "\n")}
 }
 
 func sizeRow(size inspect.Size, name string) []string {

@@ -77,11 +77,14 @@ func Lint(ctx context.Context, fix *bool) error {
 	return err
 }
 
-// Bench measures nodewheel beside its peers. -caxa adds that slow one.
-func Bench(ctx context.Context, caxa *bool, runs *int) error {
+// Bench measures nodewheel beside its peers. -caxa adds that slow one, and -baseline=FILE another nodewheel program.
+func Bench(ctx context.Context, caxa *bool, runs *int, baseline *string) error {
 	options := bench.Options{Caxa: caxa != nil && *caxa, Runs: 3}
 	if runs != nil {
 		options.Runs = *runs
+	}
+	if baseline != nil {
+		options.Baseline = *baseline
 	}
 	return bench.Run(ctx, options, os.Stdout, os.Stderr)
 }

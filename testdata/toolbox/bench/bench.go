@@ -21,8 +21,9 @@ import (
 
 // Options says how much to measure.
 type Options struct {
-	Caxa bool
-	Runs int // of each build; programs are started many more times
+	Caxa     bool
+	Baseline string // another nodewheel program to measure too, or ""
+	Runs     int    // of each build; programs are started many more times
 }
 
 type bench struct {
@@ -32,6 +33,7 @@ type bench struct {
 	host                       target.Platform
 	scratch, node, peers, tool string
 	cacheDir                   string
+	hello                      string   // an executable that shares the apps' Node
 	nodeFrames                 []string // the cache's frames before it has seen an app
 }
 
@@ -49,6 +51,7 @@ type contender struct {
 	unpackEnv                 string // the variable that moves its unpacked files, if it has any
 	works                     string
 	build, first, later, turn sample
+	second                    sample // a first run that finds its Node unpacked
 	wheel                     float64
 }
 
@@ -69,7 +72,7 @@ func Run(ctx context.Context, options Options, out, log io.Writer) (err error) {
 	hello, harness := b.setUp()
 	fmt.Fprintf(out, "%s, %d cores, %s, Node %s. Medians of %d builds.\n", b.host, runtime.NumCPU(), runtime.Version(), nodedist.DefaultVersion, b.Runs)
 	b.compare(hello)
-	b.targets(harness, b.compare(harness))
+	b.ratios(harness, b.compare(harness))
 	b.scale(harness)
 	b.emptyMachine(hello)
 	return nil
@@ -88,14 +91,29 @@ func (b *bench) setUp() (hello, harness app) {
 	must(c.Close())
 	b.installPeers()
 
-	hello = app{"hello", filepath.Join(b.scratch, "hello"), "main.js", false}
-	must(toolbox.WriteFiles(hello.dir, map[string]string{"package.json": `{"name": "hello", "bin": "main.js"}`, "main.js": `console.log("1.0.0")`}))
+	hello = app{name: "hello", dir: filepath.Join(b.scratch, "hello"), entry: "main.js"}
+	must(toolbox.WriteFiles(hello.dir, map[string]string{
+		"package.json": `{"name": "hello", "bin": "main.js"}`, "main.js": "#!/usr/bin/env node\nconsole.log('1.0.0')",
+	}))
+	b.commit(hello)
+	b.nodewheel(hello, "build", releaseFlag)
 	b.nodewheel(hello, "build", "--targets=all")
+	b.hello = filepath.Join(b.scratch, "another-app")
+	b.run(b.scratch, "cp", b.executable(hello), b.hello)
 	b.nodeFrames = b.frames()
-	harness = app{"dsh", filepath.Join(b.scratch, "dsh"), "node_modules/@deepseek-ai/dsh/lib/bin.js", true}
+
+	harness = app{name: "dsh", dir: filepath.Join(b.scratch, "dsh"), entry: "node_modules/@deepseek-ai/dsh/lib/bin.js", harness: true}
 	must(toolbox.CopySources("testdata/harness", harness.dir))
+	b.commit(harness)
 	b.nodewheel(harness, "build", "--targets=all")
 	return hello, harness
+}
+
+// releaseFlag makes a build a release: a fresh checkout, a fresh install and strong compression.
+const releaseFlag = "--tag=python-v1.0.0"
+
+func (b *bench) commit(a app) {
+	b.run(a.dir, append(slices.Clone(toolbox.GitEnv), "sh", "-ec", "git init -q; git add .; git commit -qm first")...)
 }
 
 func (b *bench) frames() []string {
@@ -128,13 +146,32 @@ func (b *bench) executable(a app) string {
 	return filepath.Join(a.dir, "dist-exe", a.name+"-"+b.host.String())
 }
 
-// compare measures every contender on one app. The first three are plain Node, nodewheel and pkg.
+// The contenders that the ratios are about.
+const (
+	plainNode   = "plain Node"
+	development = "nodewheel, development build"
+	released    = "nodewheel, release, installed by pip"
+	pkgPeer     = "pkg --sea, then hatchling"
+	npxPeer     = "npx, with the app installed"
+	baseline    = "the baseline's executable"
+)
+
+// compare measures every contender on one app.
 func (b *bench) compare(a app) []contender {
 	b.doing("build " + a.name + " with each tool")
-	ours := contender{name: "nodewheel", command: []string{b.executable(a)}, unpackEnv: launcher.UnpackDirEnv}
-	ours.build = medians(b.Runs, func() sample { return b.unseen(a) })[0]
-	ours.wheel = sizeOf(get(filepath.Glob(a.dir + "/dist-python/*.whl"))[0])
-	all := []contender{{name: "plain Node", command: []string{b.node, filepath.Join(a.dir, a.entry)}}, ours, b.pkgAndHatchling(a), b.bun(a)}
+	all := []contender{{name: plainNode, command: []string{b.node, filepath.Join(a.dir, a.entry)}}}
+	if b.Baseline != "" {
+		other := *b
+		other.tool, other.cacheDir = b.Baseline, filepath.Join(b.scratch, "baseline-cache")
+		other.nodewheel(app{dir: filepath.Join(b.scratch, "hello")}, "exe")
+		other.nodeFrames = other.frames()
+		all = append(all, other.ours(a, baseline))
+	}
+	release := b.ours(a, released, releaseFlag)
+	venv := filepath.Join(b.scratch, a.name+"-venv")
+	b.pipInstall(venv, "--find-links", filepath.Join(a.dir, "dist-python"), a.name)
+	release.command = []string{filepath.Join(venv, "bin", a.name)}
+	all = append(all, release, b.ours(a, development), b.npx(a), b.pkgAndHatchling(a), b.bun(a))
 	if b.Caxa {
 		all = append(all, b.caxa(a))
 	}
@@ -142,14 +179,26 @@ func (b *bench) compare(a app) []contender {
 	b.doing("run " + a.name + " from each")
 	b.timeStarts(all)
 	if a.harness {
-		cached := contender{name: "nodewheel, with NODE_COMPILE_CACHE set", command: ours.command, unpackEnv: ours.unpackEnv}
+		cached := contender{name: "the release, with NODE_COMPILE_CACHE set", command: release.command, unpackEnv: release.unpackEnv}
 		cached.env = []string{"NODE_COMPILE_CACHE=" + filepath.Join(b.scratch, "compiled")}
-		// This one tells the launcher's cost from that of running another copy, below a longer path.
-		dir := b.shipped(a, "later")
-		direct := contender{name: "the unpacked Node, without the launcher", command: []string{filepath.Join(dir, "..", payload.NodePath), filepath.Join(dir, a.entry)}}
-		all = append(all, direct, cached)
+		all = append(all, cached)
 		b.timeTurns(all)
 	}
 	b.printContenders(a, all)
 	return all
+}
+
+// ours builds an app with nodewheel, and keeps the executable from the next build.
+func (b *bench) ours(a app, name string, flags ...string) contender {
+	c := contender{name: name, unpackEnv: launcher.UnpackDirEnv}
+	c.build = medians(b.Runs, func() sample { return b.unseen(a, flags...) })[0]
+	c.wheel = sizeOf(get(filepath.Glob(a.dir + "/dist-python/*.whl"))[0])
+	c.command = []string{filepath.Join(get(os.MkdirTemp(b.scratch, "kept")), a.name)}
+	b.run(a.dir, "cp", b.executable(a), c.command[0])
+	return c
+}
+
+func (b *bench) pipInstall(venv string, args ...string) {
+	b.run(b.scratch, "python3", "-m", "venv", venv)
+	b.run(b.scratch, append([]string{filepath.Join(venv, "bin", "pip"), "install", "--no-index"}, args...)...)
 }

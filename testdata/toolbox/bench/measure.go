@@ -6,11 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"nodewheel/testdata/toolbox"
@@ -64,9 +62,7 @@ func try(ctx context.Context, dir string, words ...string) (s sample, err error)
 		}
 	}
 	s.seconds, s.output = time.Since(began).Seconds(), output.String()
-	if s.largest = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss); runtime.GOOS == "linux" {
-		s.largest *= 1024
-	}
+	s.largest = peakMemory(cmd.ProcessState)
 	if err != nil {
 		err = fmt.Errorf("%s: %w\n%s", strings.Join(words, " "), err, s.output)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -45,7 +46,7 @@ func (b *bench) pkgAndHatchling(a app) contender {
 	must(os.WriteFile(dir+"/package.json", get(json.Marshal(manifest)), 0o644))
 	must(toolbox.WriteFiles(project, map[string]string{"pyproject.toml": hatchProject, "peer/__init__.py": ""}))
 
-	c := contender{name: "pkg --sea, then hatchling", command: []string{project + "/peer/app"}}
+	c := contender{name: pkgPeer, command: []string{project + "/peer/app"}}
 	c.build = medians(b.Runs, func() sample {
 		built := get(b.peer(dir, b.peers+"/.bin/pkg", ".", "--sea", "--targets", "node"+nodedist.DefaultVersion+"-"+b.host.String(), "--output", c.command[0]))
 		built.seconds += b.run(project, get(toolbox.PythonBin())+"/hatchling", "build", "--target", "wheel").seconds
@@ -53,6 +54,13 @@ func (b *bench) pkgAndHatchling(a app) contender {
 	})[0]
 	c.wheel = sizeOf(get(filepath.Glob(project + "/dist/*.whl"))[0])
 	return c
+}
+
+// npx is what users would type otherwise, at its best: the app is installed, so it asks no registry.
+func (b *bench) npx(a app) contender {
+	npx := get(filepath.EvalSymlinks(get(exec.LookPath("npx"))))
+	command := []string{"env", proc.PathWith(filepath.Dir(b.node)), npx, "--yes", "--offline", "--prefix=" + a.dir, a.name}
+	return contender{name: npxPeer, command: command}
 }
 
 func (b *bench) caxa(a app) contender {

@@ -27,8 +27,13 @@ func (b *bench) timeStarts(all []contender) {
 		starters[i].later = s
 	}
 	starters = slices.DeleteFunc(starters, func(c *contender) bool { return c.unpackEnv == "" })
-	for i, s := range each(15, starters, b.firstRun) {
-		starters[i].first = s
+	var steps []func() sample
+	for _, c := range starters {
+		steps = append(steps, func() sample { return b.firstRun(c, false) }, func() sample { return b.firstRun(c, true) })
+	}
+	samples := medians(15, steps...)
+	for i, c := range starters {
+		c.first, c.second = samples[2*i], samples[2*i+1]
 	}
 }
 
@@ -72,9 +77,17 @@ func (b *bench) environment(c *contender, folder string) []string {
 }
 
 // firstRun takes a new folder each time: ext4 is slow to reuse the inodes of files just deleted.
-func (b *bench) firstRun(c *contender) sample {
+// With afterAnother, one of our apps has unpacked the same Node there.
+func (b *bench) firstRun(c *contender, afterAnother bool) sample {
+	folder := filepath.Base(get(os.MkdirTemp(b.scratch, "first")))
+	if afterAnother {
+		if c.name != released && c.name != development {
+			return sample{}
+		}
+		b.run(b.scratch, append(b.environment(c, folder), b.hello)...)
+	}
 	b.run(b.scratch, "sync")
-	return b.run(b.scratch, b.start(c, filepath.Base(get(os.MkdirTemp(b.scratch, "first"))), "--version")...)
+	return b.run(b.scratch, b.start(c, folder, "--version")...)
 }
 
 func (b *bench) check(c *contender, flags ...string) []string {

@@ -3,14 +3,18 @@ package bench
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/launcher"
 	"nodewheel/exe/native"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
+	"nodewheel/release/selfdist"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -40,43 +44,62 @@ func size(bytes float64) string {
 }
 
 func (b *bench) printContenders(a app, all []contender) {
-	b.table(a.name, "", "works", "build", "peak memory", "executable", "wheel", "first run", "later runs", "agent turn")
+	b.table(a.name, "", "works", "build", "peak memory", "executable", "wheel", "first run",
+		"first run, Node unpacked", "later runs", "agent turn")
 	for _, c := range all {
 		var executable float64
 		if c.build.seconds > 0 {
 			executable = sizeOf(c.command[0])
 		}
-		b.row(c.name, c.works, took(c.build), size(c.build.largest), size(executable), size(c.wheel), took(c.first), took(c.later), took(c.turn))
+		b.row(c.name, c.works, took(c.build), size(c.build.largest), size(executable), size(c.wheel),
+			took(c.first), took(c.second), took(c.later), took(c.turn))
 	}
 }
 
-// targets prints the ratios that the project holds itself to.
-func (b *bench) targets(a app, all []contender) {
-	b.doing("build every target, and rebuild")
-	node, ours, pkg := all[0], all[1], all[2]
-	four := medians(b.Runs, func() sample { return b.unseen(a, "--targets=all") })[0]
+// ratios prints the headline figures, each against a peer of the same run.
+func (b *bench) ratios(a app, all []contender) {
+	b.doing("build every target, from a fresh checkout, and again")
+	named := map[string]contender{}
+	for _, c := range all {
+		named[c.name] = c
+	}
+	node, dev, release, pkg := named[plainNode], named[development], named[released], named[pkgPeer]
+	builds := medians(b.Runs,
+		func() sample { return b.unseen(a, "--targets=all") },
+		func() sample { return b.unseen(a, "--fresh") },
+	)
+	four, fresh := builds[0], builds[1]
 	entry := filepath.Join(a.dir, a.entry)
 	rebuild := medians(b.Runs, func() sample {
 		must(os.WriteFile(entry, append(get(os.ReadFile(entry)), "\n// changed"...), 0o755))
 		return b.nodewheel(a, "build")
 	})[0]
 
-	b.table("Ratios on "+a.name, "", "measured", "ratio", "target")
-	faster := func(peer float64, s sample) string {
-		return fmt.Sprintf("%.1f times faster than pkg and hatchling", peer/s.seconds)
+	b.table("Ratios on "+a.name, "", "measured", "ratio")
+	faster := func(what string, s sample, targets float64) {
+		b.row(what, took(s), fmt.Sprintf("%.1f times as fast as pkg and hatchling", targets*pkg.build.seconds/s.seconds))
 	}
-	plain := func(s, reference sample) string {
-		return fmt.Sprintf("%.2f times plain Node", s.seconds/reference.seconds)
+	against := func(what string, s, reference sample, whose string) {
+		if reference.seconds > 0 {
+			b.row(what, took(s), fmt.Sprintf("%.2f times %s", s.seconds/reference.seconds, whose))
+		}
 	}
-	largest := max(ours.build.largest, four.largest)
-	b.row("one target, app not seen before", took(ours.build), faster(pkg.build.seconds, ours.build), "12")
-	b.row("four targets", took(four), faster(4*pkg.build.seconds, four), "20")
-	b.row("rebuild after changing one file", took(rebuild), faster(pkg.build.seconds, rebuild), "20")
-	b.row("peak memory of the largest process", size(largest), fmt.Sprintf("%.2f of pkg's", largest/pkg.build.largest), "400 MB")
-	b.row("wheel", size(ours.wheel), fmt.Sprintf("%.2f of the peer's", ours.wheel/pkg.wheel), "0.94")
-	b.row("first run", took(ours.first), plain(ours.first, node.later), "8")
-	b.row("later runs", took(ours.later), plain(ours.later, node.later), "1.15")
-	b.row("agent turn", took(ours.turn), plain(ours.turn, node.turn), "1.00")
+	faster("development build, one target", dev.build, 1)
+	faster("development build, four targets", four, 4)
+	faster("development build after changing one file", rebuild, 1)
+	faster("development build with --fresh", fresh, 1)
+	faster("release build, one target", release.build, 1)
+	b.row("peak memory of a development build", size(dev.build.largest), fmt.Sprintf("%.2f of pkg's", dev.build.largest/pkg.build.largest))
+	b.row("the same for four targets", size(four.largest), fmt.Sprintf("%.2f of pkg's", four.largest/pkg.build.largest))
+	b.row("release wheel", size(release.wheel), fmt.Sprintf("%.2f of pkg and hatchling's", release.wheel/pkg.wheel))
+	against("first run", release.first, node.later, plainNode)
+	against("first run, Node unpacked", release.second, node.later, plainNode)
+	against("later runs", release.later, node.later, plainNode)
+	against("later runs", release.later, named[npxPeer].later, "npx")
+	against("agent turn", release.turn, node.turn, plainNode)
+	against("first run", release.first, named[baseline].first, "the baseline's")
+	against("first run, Node unpacked", release.second, named[baseline].first, "the baseline's first run")
+	against("later runs", release.later, named[baseline].later, "the baseline's")
 }
 
 // scale builds apps that hold one and ten copies of an app's files. Each copy's bytes differ, so none is stored once.
@@ -105,25 +128,41 @@ func (b *bench) scale(source app) {
 		}))
 		built := b.unseen(a)
 		ours := &contender{command: []string{b.executable(a)}, unpackEnv: launcher.UnpackDirEnv}
-		first := b.firstRun(ours)
+		first := b.firstRun(ours, false)
 		// Without Node, whose memory would hide the launcher's.
 		alone := b.run(b.scratch, append([]string{launcher.UnpackOnlyEnv + "=1"}, b.start(ours, a.name+"-unpacked")...)...)
 		b.row(fmt.Sprint(copies), fmt.Sprint(files), took(built), size(built.own), size(built.largest), took(first), size(alone.own))
 	}
 }
 
-// emptyMachine builds with no Go module, compiled package, npm tarball or Node at hand.
+// emptyMachine times a first build with every cache empty: from nodewheel's wheel with no Go, Node or
+// npm on PATH, and from an install by Go.
 func (b *bench) emptyMachine(hello app) {
-	b.doing("build on an empty machine")
-	harness := app{name: "dsh", dir: filepath.Join(b.scratch, "uninstalled")}
-	must(toolbox.CopySources("testdata/harness", harness.dir))
-	b.table("The very first build, downloads included", "app", "one target")
-	for _, a := range []app{hello, harness} {
-		var words []string
-		for _, name := range []string{cache.DirEnv, "GOCACHE", "GOMODCACHE", "npm_config_cache"} {
-			words = append(words, name+"="+filepath.Join(b.scratch, "empty", a.name, name))
-		}
-		b.row(a.name, took(b.run(a.dir, append(words, b.tool, "build")...)))
+	b.doing("build nodewheel's wheels, and build on an empty machine")
+	wheels, venv := filepath.Join(b.scratch, "own-wheels"), filepath.Join(b.scratch, "own-venv")
+	get(selfdist.Build(b.ctx, toolbox.Root(), wheels, ""))
+	b.pipInstall(venv, "--find-links", wheels, "nodewheel")
+	bin := filepath.Join(venv, "bin")
+	b.run(bin, "ln", "-s", get(exec.LookPath("git")), get(exec.LookPath("sh")), ".")
+
+	b.table("The very first build, downloads included", "nodewheel from", "hello", "dsh", "peak memory for hello")
+	installs := map[string][]string{"its wheel": {"PATH=" + bin, filepath.Join(bin, "nodewheel")}, "go install": {b.tool}}
+	if b.Baseline != "" {
+		installs["the baseline"] = []string{b.Baseline}
 	}
-	b.run(b.scratch, "chmod", "-R", "u+w", "empty") // Go's module cache is read-only.
+	for _, from := range slices.Sorted(maps.Keys(installs)) {
+		first := func(dir string) sample {
+			var words []string
+			empty := get(os.MkdirTemp(b.scratch, "empty"))
+			for _, name := range []string{cache.DirEnv, "GOCACHE", "GOMODCACHE", "npm_config_cache"} {
+				words = append(words, name+"="+filepath.Join(empty, name))
+			}
+			defer b.run(b.scratch, "chmod", "-R", "u+w", empty) // Go's module cache is read-only.
+			return b.run(dir, slices.Concat(words, installs[from], []string{"build"})...)
+		}
+		harness := get(os.MkdirTemp(b.scratch, "uninstalled"))
+		must(toolbox.CopySources("testdata/harness", harness))
+		small := first(hello.dir)
+		b.row(from, took(small), took(first(harness)), size(small.largest))
+	}
 }

@@ -84,6 +84,9 @@ func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(
 	for _, platform := range target.Supported() {
 		b.nodes[platform] = sync.OnceValues(func() (nodedist.Node, error) { return p.App.Node.Get(ctx, c, platform) })
 	}
+	if p.App.Strong {
+		b.packer.Strong = b.strongCompressor(ctx)
+	}
 	for _, platform := range p.Platforms {
 		group.Go(func() error {
 			built, err := b.build(ctx, platform, filepath.Join(dir, platform.FileName(p.App.Name)))

@@ -31,6 +31,7 @@ type App struct {
 	Commit  string // what the app is built from, for the record
 	Clean   bool
 	Fresh   bool // Dir is in a fresh checkout of Commit, or will be
+	Strong  bool // compress slowly and tightly, for a release
 	// AfterBuild, if set, runs between the app's build and the search for its files. It returns the
 	// git-ignored paths that the checkout has taken on the user's word.
 	AfterBuild func() (ignored []string, err error)

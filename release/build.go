@@ -31,7 +31,6 @@ type build struct {
 	cache            *cache.Cache
 	working          *Project // as it is in the user's tree
 	checkout         checkout // unset for a build from that tree
-	taken            []string // the git-ignored paths that it got on the user's word
 	cleanUps         []func()
 	runtime          *wheel.Set // builds the runtime wheels
 	development      develop.Sync
@@ -189,7 +188,7 @@ func (b *build) stageRecords(context.Context) error {
 	manifest := output.Manifest{
 		Version: b.Version.PEP440, Tag: b.Version.Tag, Commit: b.Version.Commit, Clean: b.Version.Clean,
 		Nodewheel: ToolVersion, Go: b.staged[0].Go, Node: b.Exe.App.Node.Version, Wheels: wheels,
-		Fresh: b.Fresh, Ignored: b.taken, Backends: backends,
+		Fresh: b.Fresh, Ignored: b.release.Ignored, Backends: backends,
 	}
 	if !b.release.Time.IsZero() {
 		manifest.SourceDateEpoch = new(b.release.Time.Unix())

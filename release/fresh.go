@@ -92,7 +92,7 @@ func (b *build) checkOut(ctx context.Context) error {
 	if err := b.Project.checkSettings(b.Request); err != nil {
 		return err
 	}
-	b.inCheckout = true
+	b.release.Fresh = true
 	if err := b.addArtifacts(ctx); err != nil || !b.Executables {
 		return err
 	}
@@ -100,7 +100,7 @@ func (b *build) checkOut(ctx context.Context) error {
 		if !b.trustsIgnored() {
 			err = b.settleIgnored(ignored)
 		}
-		return b.taken, err
+		return b.release.Ignored, err
 	}
 	return nil
 }

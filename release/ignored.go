@@ -190,9 +190,9 @@ func (b *build) takeIgnored(ignored []ignoredFile) error {
 		if err := copyAsItIs(file.path, b.checkout.twin(file.path)); err != nil {
 			return fmt.Errorf("copy a git-ignored file into the checkout: %w", err)
 		}
-		b.taken = append(b.taken, b.checkout.name(file.top))
+		b.release.Ignored = append(b.release.Ignored, b.checkout.name(file.top))
 	}
-	b.taken = slices.Compact(b.taken)
+	b.release.Ignored = slices.Compact(b.release.Ignored)
 	return nil
 }
 

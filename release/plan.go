@@ -43,9 +43,8 @@ type Plan struct {
 	Artifacts Artifacts
 	WheelDir  string // "" when no wheel is built
 
-	release    wheel.Release
-	inCheckout bool     // Project is read from the fresh checkout by now
-	changes    []string // uncommitted, and so left out of a fresh checkout
+	release wheel.Release
+	changes []string // uncommitted, and so left out of a fresh checkout
 }
 
 // Plan checks a request.
@@ -127,7 +126,7 @@ func (plan *Plan) addArtifacts(ctx context.Context) error {
 	if files.Within(plan.WheelDir, filepath.Join(p.Home, p.Config.App.Dir)) || plan.WheelDir == p.exeDir() {
 		return sharedOutputDirError(plan.WheelDir)
 	}
-	if mayMakeFiles := app.Build != "" || plan.Exe.Install != nil || plan.inCheckout; mayMakeFiles {
+	if mayMakeFiles := app.Build != "" || plan.Exe.Install != nil || plan.release.Fresh; mayMakeFiles {
 		return nil
 	}
 	return p.wheels.CheckFiles()
@@ -138,6 +137,8 @@ func (plan *Plan) app(ctx context.Context) (exe.App, error) {
 	p, version := plan.Project, plan.Version
 	app := p.app
 	app.Commit, app.Clean, app.Fresh, app.Version = version.Commit, version.Clean, plan.Fresh, version.PEP440
+	// `exe` alone is for development, even on a tagged commit, unless it takes the release's path.
+	app.Strong = version.Tag != "" && (plan.wantsWheels() || plan.Fresh)
 	if plan.SkipBuild {
 		app.Build = ""
 	}
@@ -148,7 +149,7 @@ func (plan *Plan) app(ctx context.Context) (exe.App, error) {
 	app.Omit = slices.Concat(app.Omit, products)
 	// The cache may lie inside the app. But a fresh checkout lies inside the cache.
 	cacheDir, err := cache.Dir()
-	if !plan.inCheckout {
+	if !plan.release.Fresh {
 		app.Omit = append(app.Omit, cacheDir)
 	}
 	return app, err

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -22,12 +21,11 @@ import (
 	"nodewheel/internal/progress"
 )
 
-// Compressor is the library whose exact output the frames hold. It is part of each frame's cache
-// key, so that the bytes never depend on the cache's state. A test holds it to go.mod.
-const Compressor = "github.com/klauspost/compress v1.20.5"
-
 // A Packer writes payloads, several at once, doing the work that they share once.
 type Packer struct {
+	// Strong, if set before the first Write, compresses the frames in place of the fast levels.
+	Strong *Strong
+
 	cache       *cache.Cache
 	hashing     sync.Mutex
 	hashed      map[string]string // by source file
@@ -45,7 +43,7 @@ func NewPacker(c *cache.Cache) *Packer {
 }
 
 // Write packs inputs and returns the payload's ID. The bytes depend on launch and on the
-// inputs' paths, kinds, lanes and contents only.
+// inputs' paths, kinds, lanes and contents only, and on Strong.
 func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inputs []Input, step progress.Step) (string, error) {
 	record := encodeLaunch(launch)
 	if _, err := decodeLaunch(record, formatVersion); err != nil {
@@ -68,16 +66,16 @@ func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inpu
 	if len(index) > maxIndex {
 		return "", errors.New("the app's paths are too many and too long to list; " + excludeSome)
 	}
-	c := <-p.compressors
-	packedIndex, err := c.compress(index, zstd.SpeedBetterCompression)
-	p.compressors <- c
+	worker := <-p.compressors
+	packedIndex, err := worker.compress(index, zstd.SpeedDefault)
+	p.compressors <- worker
 	if err != nil {
 		return "", err
 	}
 
 	id := sha256.New()
 	for _, c := range cuts {
-		id.Write([]byte(c.key()))
+		id.Write([]byte(p.key(c)))
 	}
 	id.Write(index)
 	id.Write(record)
@@ -132,89 +130,4 @@ func (p *Packer) writeFrames(ctx context.Context, out io.WriterAt, cuts []cut, s
 		})
 	}
 	return frames, group.Wait()
-}
-
-// frame returns a cut's compressed bytes, from the cache when they are there and whole.
-func (p *Packer) frame(ctx context.Context, c cut) ([]byte, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	key := c.key()
-	packed, err, _ := p.compressing.Do(key, func() (any, error) {
-		// An entry is the frame, its key and their checksum.
-		entry := p.cache.Get(cache.Frames, key)
-		if end := len(entry) - len(key) - 4; end > 0 && string(entry[end:len(entry)-4]) == key &&
-			binary.LittleEndian.Uint32(entry[len(entry)-4:]) == crc32.ChecksumIEEE(entry[:len(entry)-4]) {
-			return entry[:end], nil
-		}
-		worker := <-p.compressors
-		defer func() { p.compressors <- worker }()
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		packed, err := worker.compressCut(c)
-		if err != nil {
-			return nil, err
-		}
-		return packed, p.cache.Put(cache.Frames, key, withCRC(append(packed, key...)))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return packed.([]byte), nil
-}
-
-func withCRC(data []byte) []byte {
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
-}
-
-func (c cut) level() zstd.EncoderLevel {
-	if c.lane == Runtime {
-		return zstd.SpeedBestCompression
-	}
-	return zstd.SpeedBetterCompression
-}
-
-// frameFormat changes when the same pieces would give other bytes for a reason that the key does not hold.
-const frameFormat = 1
-
-func (c cut) key() string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, Compressor, frameFormat, c.level(), c.code)
-	for _, p := range c.pieces {
-		hash.Write(p.sum[:])
-	}
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// A compressor is one worker's memory, which is large and so kept from frame to frame.
-type compressor struct {
-	raw     []byte
-	level   zstd.EncoderLevel
-	encoder *zstd.Encoder
-}
-
-func (w *compressor) compressCut(c cut) ([]byte, error) {
-	w.raw = slices.Grow(w.raw[:0], pieceSize)[:c.size]
-	rest := w.raw
-	for _, p := range c.pieces {
-		if err := p.readInto(rest[:p.size]); err != nil {
-			return nil, err
-		}
-		rest = rest[p.size:]
-	}
-	c.code.convertBranches(w.raw, toPositions)
-	return w.compress(w.raw, c.level())
-}
-
-func (w *compressor) compress(raw []byte, level zstd.EncoderLevel) (packed []byte, err error) {
-	if w.encoder == nil || w.level != level {
-		w.level = level
-		w.encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(pieceSize), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return w.encoder.EncodeAll(raw, make([]byte, 0, len(raw)/3)), nil
 }

@@ -24,6 +24,7 @@ type Command struct {
 	Env  []string // NAME=value pairs that override this process's environment
 	// OnlyEnv makes Env the whole environment.
 	OnlyEnv bool
+	Stdin   []byte // what the program reads; nil for nothing
 	// Interactive keeps the program on the terminal, where it can ask for a passphrase.
 	Interactive bool
 }
@@ -56,6 +57,9 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, &stdout, &stderr
+	if c.Stdin != nil {
+		cmd.Stdin = bytes.NewReader(c.Stdin)
+	}
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	if c.OnlyEnv {
 		cmd.Env = c.Env

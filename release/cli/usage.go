@@ -24,7 +24,8 @@ func examples(lines ...string) string { return "  nodewheel " + strings.Join(lin
 func setUpUsage(root *cobra.Command, args []string) {
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read the process's own.
 	cobra.AddTemplateFunc("flagHelp", flagHelp)
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", " | flagHelp "))
+	narrower := strings.NewReplacer(".FlagUsages ", " | flagHelp ", "more information about a command", "a command's help")
+	root.SetUsageTemplate(narrower.Replace(root.UsageTemplate()))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return explainFlag(cmd, args, err) })
 	root.InitDefaultCompletionCmd()
 	root.SetHelpCommand(&cobra.Command{

@@ -58,7 +58,7 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 	defer out.Close()
 
 	var staged []string
-	for _, p := range target.Default() {
+	for _, p := range target.Supported() {
 		program, err := b.build(ctx, p)
 		if err != nil {
 			return nil, err
@@ -69,7 +69,7 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 		}
 		staged, paths = append(staged, built.Path), append(paths, out.Final(built.Path))
 	}
-	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.Default()}
+	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.Supported()}
 	report, err := audit.Set(ctx, staged, want, audit.Options{NoUpload: version.Tag == "", SizeLimit: audit.PyPILimit})
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func newBuilder(ctx context.Context, c *cache.Cache, root, scratch string, versi
 		return nil, err
 	}
 	app, err := bundleApp(ctx, c, root, filepath.Join(scratch, "bundle"))
-	app.Commit, app.Clean = version.Commit, version.Clean
+	app.Commit, app.Clean, app.Strong = version.Commit, version.Clean, version.Tag != ""
 	return &builder{cache: c, toolchain: toolchain, app: app, scratch: scratch}, err
 }
 

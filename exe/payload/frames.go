@@ -1,0 +1,152 @@
+//go:build !launcher
+
+package payload
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"nodewheel/internal/cache"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Compressor is the library whose exact output the fast frames hold. It is part of each frame's cache
+// key, so that the bytes never depend on the cache's state. A test holds it to go.mod.
+const Compressor = "github.com/klauspost/compress v1.20.5"
+
+// A Strong compressor is slow, and packs tighter. It is for what will be published.
+type Strong struct {
+	Name     string // changes whenever its output could; it is part of each frame's cache key
+	Compress func(ctx context.Context, raw []byte) (zstdFrame []byte, err error)
+}
+
+// frame returns a cut's compressed bytes, from the cache when they are there and whole.
+func (p *Packer) frame(ctx context.Context, c cut) ([]byte, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	key := p.key(c)
+	packed, err, _ := p.compressing.Do(key, func() (any, error) {
+		if packed := openCacheEntry(p.cache.Get(cache.Frames, key), key); packed != nil {
+			return packed, nil
+		}
+		packed, err := p.compress(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		return packed, p.cache.Put(cache.Frames, key, withCRC(append(packed, key...)))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return packed.([]byte), nil
+}
+
+// openCacheEntry returns the frame in an entry, or nil. An entry is the frame, its key and their checksum.
+func openCacheEntry(entry []byte, key string) []byte {
+	sumAt := len(entry) - crc32.Size
+	keyAt := sumAt - len(key)
+	if keyAt <= 0 || string(entry[keyAt:sumAt]) != key {
+		return nil
+	}
+	if binary.LittleEndian.Uint32(entry[sumAt:]) != crc32.ChecksumIEEE(entry[:sumAt]) {
+		return nil
+	}
+	return entry[:keyAt]
+}
+
+func withCRC(data []byte) []byte {
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+// frameFormat changes when the same pieces would give other bytes for a reason that the key does not hold.
+const frameFormat = 1
+
+func (p *Packer) key(c cut) string {
+	hash := sha256.New()
+	if p.Strong != nil {
+		fmt.Fprintln(hash, p.Strong.Name, frameFormat, c.code)
+	} else {
+		fmt.Fprintln(hash, Compressor, frameFormat, c.fastLevel(), c.code)
+	}
+	for _, piece := range c.pieces {
+		hash.Write(piece.sum[:])
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func (c cut) fastLevel() zstd.EncoderLevel {
+	if c.lane == Runtime {
+		return zstd.SpeedBetterCompression
+	}
+	return zstd.SpeedDefault
+}
+
+func (p *Packer) compress(ctx context.Context, c cut) ([]byte, error) {
+	worker := <-p.compressors
+	defer func() { p.compressors <- worker }()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	raw, err := worker.read(c)
+	if err != nil {
+		return nil, err
+	}
+	if p.Strong == nil {
+		return worker.compress(raw, c.fastLevel())
+	}
+	packed, err := p.Strong.Compress(ctx, raw)
+	if err != nil {
+		return nil, err
+	}
+	// Another program made these bytes, and they are about to be cached and published.
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return nil, err
+	}
+	if back, err := decoder.DecodeAll(packed, make([]byte, 0, len(raw))); err != nil || !bytes.Equal(back, raw) {
+		return nil, errors.New("a compressed frame does not give its bytes back; build again, and report this if it recurs")
+	}
+	return packed, nil
+}
+
+// A compressor is one worker's memory, which is large and so kept from frame to frame.
+type compressor struct {
+	raw     []byte
+	level   zstd.EncoderLevel
+	encoder *zstd.Encoder
+}
+
+// read returns a cut's bytes as they are compressed. They are valid until the next call.
+func (w *compressor) read(c cut) ([]byte, error) {
+	w.raw = slices.Grow(w.raw[:0], pieceSize)[:c.size]
+	rest := w.raw
+	for _, p := range c.pieces {
+		if err := p.readInto(rest[:p.size]); err != nil {
+			return nil, err
+		}
+		rest = rest[p.size:]
+	}
+	c.code.convertBranches(w.raw, toPositions)
+	return w.raw, nil
+}
+
+func (w *compressor) compress(raw []byte, level zstd.EncoderLevel) (packed []byte, err error) {
+	if w.encoder == nil || w.level != level {
+		w.level = level
+		w.encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
+			zstd.WithWindowSize(pieceSize), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return w.encoder.EncodeAll(raw, make([]byte, 0, len(raw)/3)), nil
+}

@@ -137,7 +137,7 @@ func (b *build) audit(ctx context.Context) (err error) {
 		if !options.NoUpload {
 			return errors.New(tooLarge + ". Nothing was kept; `nodewheel exe` builds the executable alone")
 		}
-		b.warn(tooLarge)
+		b.warn(tooLarge + ". A release is compressed harder, and is about a fifth smaller")
 	}
 	var report *audit.SetReport
 	if b.RuntimeWheels && b.SDKWheels {

@@ -44,7 +44,8 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		return Built{}, err
 	}
 	name := metadata.NewFilename(r.core.Name, version, "")
-	c, member, err := s.runtimeContents(ctx, name, e, executable.payload != nil)
+	// In one of our executables, deflating gains only half of the launcher. That is worth its time in a release.
+	c, member, err := s.runtimeContents(ctx, name, e, executable.payload != nil && version.IsDevelopment())
 	if err != nil {
 		return Built{}, err
 	}
@@ -119,7 +120,7 @@ func (s *Set) withPrivate(classifiers []string) []string {
 // runtimeContents lists a runtime wheel's files, and names the executable among them.
 // packed says that it is compressed already.
 func (s *Set) runtimeContents(
-	ctx context.Context, name metadata.Filename, e Executable, packed bool,
+	ctx context.Context, name metadata.Filename, e Executable, stored bool,
 ) (c archive.Contents, executable string, err error) {
 	r := s.runtime
 	sidecars, err := r.Sidecars(e)
@@ -134,7 +135,7 @@ func (s *Set) runtimeContents(
 	for i, program := range programs {
 		programs[i].Name = r.Settings.Member(name, layout, program.Name)
 	}
-	programs[0].Stored = packed
+	programs[0].Stored = stored
 
 	if r.Own == nil {
 		c.Core, c.Files = r.core, r.Settings.ModuleFiles()

@@ -121,7 +121,7 @@ func TestNPMIgnoreAgreesWithNPM(t *testing.T) {
 		for i := range 40 {
 			home := fmt.Sprintf("p/p%d/", i)
 			d.fill(all, home, 0)
-			field := d.pick(`"x":0 "x":0 "main":"lib/a.js" "bin":"a.js" "files":["lib","a"] "files":["lib/a.js","test"]`)
+			field := d.pick(`"x":0 "x":0 "main":"lib/a.js" "bin":"a.js" "files":["lib","a"] "files":["lib/a.js","/test"]`)
 			all[home+"package.json"] = fmt.Sprintf(`{"name":"p%d","version":"1.0.0",%s}`, i, field)
 		}
 		agreeWithNPM(t, all)

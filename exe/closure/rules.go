@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"nodewheel/internal/files"
 	"nodewheel/internal/setting"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -51,9 +50,10 @@ func cleanPatterns(key string, patterns []string) (clean []string, err error) {
 // name is how a user's pattern would spell a file. A dependency's files go by
 // node_modules/NAME/..., wherever its manager really put them.
 func (r rules) name(p *pkg, file string) string {
-	isDependency := p != nil && p.alias != "" && isInstalled(p.dir)
-	if isDependency && files.Within(p.dir, file) {
-		return "node_modules/" + p.alias + filepath.ToSlash(file[len(p.dir):])
+	if p != nil && p.alias != "" && isInstalled(p.dir) {
+		if rest, inside := strings.CutPrefix(file, p.dir); inside && (rest == "" || rest[0] == filepath.Separator) {
+			return "node_modules/" + p.alias + filepath.ToSlash(rest)
+		}
 	}
 	return relative(r.appDir, file)
 }

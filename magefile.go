@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -64,8 +65,13 @@ func Publish(project, repository, repositoryURL, indexURL *string, dryRun *bool)
 }
 
 // Test runs every test, or those that -run=PATTERN matches. It installs the tools that they need.
+// On macOS and Windows it runs the tests of what differs there: starting programs, and the launcher.
 func Test(ctx context.Context, run *string) error {
-	return execute(ctx, append([]string{"go", "test", "-count=1", "-timeout=20m", "./..."}, flag("run", run)...)...)
+	packages := []string{"./..."}
+	if runtime.GOOS != "linux" { // The other tests need Linux's tools, such as qemu, Wine and namespaces.
+		packages = []string{"./internal/proc", "./exe/launcher", "./exe/parity"}
+	}
+	return execute(ctx, slices.Concat([]string{"go", "test", "-count=1", "-timeout=30m"}, packages, flag("run", run))...)
 }
 
 // Lint runs the linters and type checkers. -fix applies the linters' fixes.

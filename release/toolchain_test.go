@@ -33,6 +33,9 @@ func TestOwnWheels(t *testing.T) {
 		}
 	}
 	bin := install(t, "pip", "--pre", "--find-links", filepath.Join(repo, "dist"), "nodewheel")
+	t.Run("the Windows wheel takes an app to an index", func(t *testing.T) {
+		nodewheelOnWindows(t, filepath.Join(repo, "dist"))
+	})
 	if err := os.RemoveAll(repo); err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"nodewheel/exe/target"
+	"nodewheel/testdata/fakebin"
 	"nodewheel/testdata/registry"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/wine"
@@ -102,17 +104,24 @@ func nodewheelOnWindows(t *testing.T, dist string) {
 		"nodewheel.toml": "[app]\nbuild = 'npm run build'\n[exe]\ntargets = ['win-x64']\n[smoke]\nrun = 'hello'",
 	})
 	run(t, project, "npm", "install", "--package-lock-only")
-	toolbox.Run(t, project, "sh", "-ec", "git init -q; git add .; git commit -qm first; git tag python-v1.0.0")
+	toolbox.Run(t, project, "sh", "-ec", "git init -q; git add .; git commit -qm first")
 	onWindows := func(args ...string) string { return wine.Run(t, project, slices.Concat(line, args)...) }
 
 	onWindows("build")
-	const wheel = "hello-1.0.0-py3-none-win_amd64.whl"
-	run(t, project, nodewheel, "build", "--targets=all", "--output-dir", filepath.Join(t.TempDir(), "wheels"))
 	onWindows("check")
-	wantIn(t, onWindows("inspect", `dist-python\`+wheel), "win_amd64", "dep")
+	wantIn(t, onWindows("inspect", `dist-exe\hello-win-x64.exe`), "win_amd64", "dep")
 	wantIn(t, onWindows("smoke", "--python", wine.Path(wine.Python(t))), "hello from win32")
-	wantIn(t, onWindows("publish", "--repository-url", toolbox.Index(t)), wheel)
+	// Tagging only now spares the slow compression that a release's executable gets.
+	run(t, project, "git", "tag", "python-v1.0.0")
+	onWindows("wheel", "--package", "runtime", "--platform", "win-x64")
+	wantIn(t, onWindows("publish", "--repository-url", toolbox.Index(t)), "hello-1.0.0-py3-none-win_amd64.whl")
 
+	// Another target's wheel is the same as on Linux, and its executable is refused.
+	linux := toolbox.Tree(t, map[string]string{"hello": string(fakebin.Program(target.LinuxX64))})
+	wrap := []string{"wheel", "--package", "runtime", "--platform", "linux-x64", "--runtime-exe"}
+	onWindows(append(wrap, wine.Path(linux, "hello"), "--output-dir", wine.Path(linux, "there"))...)
+	run(t, project, slices.Concat([]string{nodewheel}, wrap, []string{linux + "/hello", "--output-dir", linux + "/here"})...)
+	run(t, linux, "cmp", glob(t, linux, "here", "*.whl")[0], glob(t, linux, "there", "*.whl")[0])
 	refusal, status := wine.Try(t, project, append(line, "build", "--targets=linux-x64")...)
 	if wantIn(t, refusal, "linux-x64 cannot be built on Windows"); status == 0 {
 		t.Error("the refusal had status 0")

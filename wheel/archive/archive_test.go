@@ -12,7 +12,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -98,9 +97,7 @@ func TestTimesOutsideZipsRange(t *testing.T) {
 
 func TestRefusalsLeaveNothing(t *testing.T) {
 	pipe := filepath.Join(t.TempDir(), "pipe")
-	if err := syscall.Mkfifo(pipe, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	toolbox.Run(t, "", "mkfifo", pipe)
 	for want, files := range map[string][]File{
 		"would both be a":                 {{Name: "a"}, {Name: "a"}},
 		"A.py and a.py would overwrite":   {{Name: "a.py"}, {Name: "A.py"}},

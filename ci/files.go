@@ -75,7 +75,8 @@ func (f Files) Write(root string) error {
 		case want == nil && ours:
 			outdated = append(outdated, name)
 		case want != nil && len(found) > 0 && !ours:
-			return fmt.Errorf("%s was not written by nodewheel, and is left as it is; rename it, and run this again", name)
+			return fmt.Errorf("%s was not written by nodewheel, and is left as it is; rename it, and run this again",
+				name)
 		}
 	}
 	for _, name := range f.Names() {

@@ -35,7 +35,8 @@ func (o Ordered) MarshalYAML() (any, error) {
 		if err := errors.Join(err, yaml.Unmarshal(text, &document)); err != nil {
 			return nil, err
 		}
-		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: entry.Key}, document.Content[0])
+		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: entry.Key},
+			document.Content[0])
 	}
 	return mapping, nil
 }

@@ -62,7 +62,8 @@ const Label = "build-exe"
 // Check refuses names that a service would read as a pattern or an expression.
 func (p Pipeline) Check() error {
 	if !isInert(p.Dir) || strings.ContainsAny(p.Dir, `*?[{\`) {
-		return fmt.Errorf("a pipeline would read the folder name %q as a pattern or an expression; rename the folder", p.Dir)
+		return fmt.Errorf("a pipeline would read the folder name %q as a pattern or an expression; rename the folder",
+			p.Dir)
 	}
 	if !isInert(p.TagPrefix) {
 		return setting.Errorf("tag.prefix", "%q cannot be written into a pipeline; choose a plainer one", p.TagPrefix)

@@ -32,9 +32,8 @@ func (s Source) sourceDir() string {
 func (s Source) Install(python string) []string {
 	if !s.NeedsGo() {
 		// The wheel holds one native program, so it needs no venv, whose python would hide the job's own.
-		return []string{
-			python + ` -m pip install --only-binary :all: --target "$RUNNER_TEMP/nodewheel" "nodewheel==$NODEWHEEL_VERSION"`,
-		}
+		const options = `--only-binary :all: --target "$RUNNER_TEMP/nodewheel"`
+		return []string{python + ` -m pip install ` + options + ` "nodewheel==$NODEWHEEL_VERSION"`}
 	}
 	build := `go build -C ` + s.sourceDir() + ` -o "$RUNNER_TEMP/nodewheel/bin/"`
 	if s.Own {

@@ -32,12 +32,14 @@ func ReadSetup(file string) (Setup, error) {
 	}
 	var items []yaml.Node
 	if err := yaml.Unmarshal(text, &items); err != nil {
-		return setup, setting.Errorf("ci.build-setup", "%s must be a YAML list, such as `- run: ./setup.sh`: %w", file, err)
+		return setup, setting.Errorf("ci.build-setup", "%s must be a YAML list, such as `- run: ./setup.sh`: %w", file,
+			err)
 	}
 	for _, item := range items {
 		step := Step{Line: item.Line, Node: &item}
 		if item.Kind == yaml.ScalarNode {
-			step.Node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "run"}, &item}}
+			key := &yaml.Node{Kind: yaml.ScalarNode, Value: "run"}
+			step.Node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, &item}}
 		}
 		err := step.Node.Decode(&step.Fields)
 		if err != nil || (step.Fields["run"] == nil) == (step.Fields["uses"] == nil) {

@@ -38,7 +38,8 @@ func ParseSource(text string) (Source, error) {
 	case parsed != nil && parsed.User != nil && parsed.Scheme != "ssh":
 		return refuse("the URL holds credentials, which must not be committed; take them out")
 	case versionTag.MatchString(ref):
-		return Source{URL: address, Ref: "refs/tags/" + ref + ":refs/tags/" + ref}, nil // A branch of that name will not do.
+		// A branch of that name will not do.
+		return Source{URL: address, Ref: "refs/tags/" + ref + ":refs/tags/" + ref}, nil
 	case commitID.MatchString(ref):
 		return Source{URL: address, Ref: ref}, nil
 	}

@@ -39,7 +39,8 @@ func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root stri
 		Name: p.Name, Dir: filepath.ToSlash(fromRoot), TagPrefix: c.Tag.Prefix, Targets: c.Exe.Platforms(),
 		Node: c.Exe.Node, Corepack: app.Manager != npm.NPM, Native: c.CI.Native, Secrets: c.CI.Secrets,
 		Attest: c.CI.Attestations == nil || *c.CI.Attestations, GitHubRelease: c.CI.GitHubRelease, Update: c.CI.Update,
-		Runners: p.gitLabRunners(), HasIndex: c.Publish.RepositoryURL != "", Audience: publish.Audience(c.Publish.RepositoryURL),
+		Runners: p.gitLabRunners(), HasIndex: c.Publish.RepositoryURL != "",
+		Audience: publish.Audience(c.Publish.RepositoryURL),
 	}
 	for _, core := range p.wheels.Cores() {
 		pipeline.RequiresPython = append(pipeline.RequiresPython, core.RequiresPython)
@@ -69,7 +70,8 @@ func (p *Project) uploads() (uploads []ci.Upload, err error) {
 	environments := map[string]string{}
 	for project, environment := range named {
 		if !slices.Contains(projects, metadata.NormalizeName(project)) {
-			return nil, setting.Errorf("ci.environment."+project, "no project of the release has that name; they are: %s",
+			return nil, setting.Errorf("ci.environment."+project,
+				"no project of the release has that name; they are: %s",
 				strings.Join(projects, ", "))
 		}
 		environments[metadata.NormalizeName(project)] = environment

@@ -106,8 +106,9 @@ func (p *Project) Cut(ctx context.Context, req tagging.CutRequest) (tag tagging.
 	}
 	if tool := p.wrappedTool(); tool != "" {
 		if locked, err := wrapper.Find(p.appDir(), tool); err == nil && locked.Version != tag.SemVer {
-			warnings = append(warnings, fmt.Sprintf("release %s holds %s %s. To give each release the tool's own version, "+
-				`set follow = "npm:%[2]s" under [tag]`, tag.PEP440, tool, locked.Version))
+			warnings = append(warnings, fmt.Sprintf("release %s holds %s %s. "+
+				`To give each release the tool's own version, set follow = "npm:%[2]s" under [tag]`,
+				tag.PEP440, tool, locked.Version))
 		}
 	}
 	return tag, warnings, nil

@@ -99,7 +99,8 @@ func (r Rules) explicit(next string) (*number, error) {
 	}
 	text := strings.TrimPrefix(strings.TrimPrefix(next, r.Prefix), "v")
 	if !leadingDigit.MatchString(text) {
-		return nil, fmt.Errorf("%q%s is not major, minor, patch or a version such as 1.2.3", next, suggest.Hint(next, parts))
+		return nil, fmt.Errorf("%q%s is not major, minor, patch or a version such as 1.2.3", next,
+			suggest.Hint(next, parts))
 	}
 	version, err := r.parse(r.tagFor(text))
 	return &version, err

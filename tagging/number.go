@@ -81,8 +81,9 @@ func (n number) successor() number {
 	if !found {
 		return n.bump("patch")
 	}
-	previous, _ := strconv.Atoi(count) // numberSyntax allows nine digits
-	return number{base: *semver.New(n.base.Major(), n.base.Minor(), n.base.Patch(), fmt.Sprint(stage, ".", previous+1), "")}
+	previous, _ := strconv.Atoi(count)                                  // numberSyntax allows nine digits
+	next, _ := n.base.SetPrerelease(fmt.Sprint(stage, ".", previous+1)) // It is as valid as the one before.
+	return number{base: next}
 }
 
 // development spells a build on the way to n. distance counts commits, and local says which commit it is.

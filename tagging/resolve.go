@@ -108,7 +108,9 @@ func (r repository) versionOf(tag string, releases []release) (number, error) {
 }
 
 // development sorts after the latest release and before the next: 1.2.4.dev3+g1a2b3c4d follows 1.2.3 by three commits.
-func (r repository) development(ctx context.Context, releases []release, clean bool) (semVer, pep440 string, err error) {
+func (r repository) development(
+	ctx context.Context, releases []release, clean bool,
+) (semVer, pep440 string, err error) {
 	latest, err := r.latest(ctx, releases)
 	if err != nil {
 		return "", "", err

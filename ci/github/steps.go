@@ -22,8 +22,10 @@ var (
 	checkout = step{Uses: checkoutAction, With: ci.Map("persist-credentials", false, "submodules", "recursive")}
 	// A development version counts the commits since the last tag. The build's own fresh checkout has no credentials,
 	// so it needs the large files here.
-	checkoutToBuild = step{Uses: checkoutAction, With: slices.Concat(checkout.With, ci.Map("lfs", true, "fetch-depth", 0))}
-	setUpGo         = step{Uses: goAction, With: ci.Map("go-version", ci.GoVersion, "cache", false)}
+	checkoutToBuild = step{
+		Uses: checkoutAction, With: slices.Concat(checkout.With, ci.Map("lfs", true, "fetch-depth", 0)),
+	}
+	setUpGo = step{Uses: goAction, With: ci.Map("go-version", ci.GoVersion, "cache", false)}
 )
 
 // gitAsOnLinux keeps git on Windows from writing CRLF, which would change the wheels, and from refusing long paths.

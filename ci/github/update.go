@@ -3,6 +3,7 @@ package github
 import (
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"slices"
 
 	"nodewheel/ci"
@@ -14,7 +15,8 @@ import (
 
 // A version is proposed once, even if its pull request was closed.
 const commitUpdate = `branch="$BRANCH_PREFIX-$VERSION"
-proposed=$(gh pr list --head "$branch" --state all --json isCrossRepository --jq '.[] | select(.isCrossRepository | not)')
+proposed=$(gh pr list --head "$branch" --state all \
+  --json isCrossRepository --jq '.[] | select(.isCrossRepository | not)')
 if [ -z "$proposed" ]; then
   git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
     commit --quiet --all --message "Update $TOOL to $VERSION"
@@ -22,8 +24,9 @@ if [ -z "$proposed" ]; then
   echo "branch=$branch" >> "$GITHUB_OUTPUT"
 fi`
 
-const applyUpdate = `git fetch --quiet "$RUNNER_TEMP/update/commit" HEAD
-git checkout --quiet FETCH_HEAD`
+// In a smoke test's container, the checkout belongs to another user.
+const applyUpdate = `git -c 'safe.directory=*' fetch --quiet "$RUNNER_TEMP/update/commit" HEAD
+git -c 'safe.directory=*' checkout --quiet FETCH_HEAD`
 
 const openPullRequest = `gh auth setup-git
 git push --force origin "HEAD:refs/heads/$BRANCH"
@@ -39,9 +42,7 @@ func (w writer) update() workflow {
 	keep := upload("update", folder, forThisRun)
 	keep.If = found
 	permissions := pairs{"contents": "read", "pull-requests": "read"}
-	for name, level := range w.secretPermissions() {
-		permissions[name] = level
-	}
+	maps.Copy(permissions, w.secretPermissions())
 	update := job{
 		RunsOn: linuxRunner, Timeout: 30, Permissions: permissions, Outputs: pairs{"branch": "${{ " + found + " }}"},
 		Steps: slices.Concat(w.start(checkout), w.prepare(), []step{

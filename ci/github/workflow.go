@@ -61,8 +61,8 @@ func (w writer) workflow(name string, on, jobs ci.Ordered) workflow {
 }
 
 func (w writer) release() workflow {
-	targets := ci.Map(
-		"description", "all, or some of: "+strings.Join(target.Names(w.Targets), ","), "type", "string", "default", "all")
+	choices := "all, or some of: " + strings.Join(target.Names(w.Targets), ",")
+	targets := ci.Map("description", choices, "type", "string", "default", "all")
 	publish := ci.Map(
 		"description", "Publish (needs a release tag as the ref, and all targets)", "type", "boolean", "default", false)
 	var outputs ci.Ordered
@@ -98,6 +98,7 @@ func (w writer) ownTests() workflow {
 			runners = append(runners, platform.Runner)
 		}
 	}
+	const launcherTests = "go test -count=1 ./internal/proc ./exe/launcher ./exe/parity"
 	cachedGo := step{Uses: goAction, With: ci.Map("go-version", ci.GoVersion)} // These jobs release nothing.
 	tools := []step{checkout, cachedGo, w.setUpNode(), setUpPython("", "3.13")}
 	return workflow{
@@ -108,7 +109,7 @@ func (w writer) ownTests() workflow {
 			"launcher", job{
 				Strategy: ci.Map("fail-fast", false, "matrix", ci.Map("runner", runners)),
 				RunsOn:   "${{ matrix.runner }}", Timeout: 30, Env: gitAsOnLinux,
-				Steps: slices.Concat(tools, []step{{Run: "go test -count=1 ./internal/proc ./exe/launcher ./exe/parity"}}),
+				Steps: slices.Concat(tools, []step{{Run: launcherTests}}),
 			},
 		),
 	}

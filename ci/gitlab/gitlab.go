@@ -64,7 +64,10 @@ func (w writer) jobName(name string) string { return w.Qualified("wheels") + ":"
 // newJob is in one of GitLab's default stages, so that the project's own tests must pass before a release. Of the
 // project's defaults it takes only those about runners: a cache or a before_script could change the wheels.
 func (w writer) newJob(stage string, rules []ci.Ordered, variables ...any) job {
-	j := job{Stage: stage, Rules: rules, Inherit: ci.Map("default", []string{"tags", "retry"}), Variables: ci.Map(variables...)}
+	j := job{
+		Stage: stage, Rules: rules, Inherit: ci.Map("default", []string{"tags", "retry"}),
+		Variables: ci.Map(variables...),
+	}
 	source := w.Nodewheel.Variables()
 	for _, name := range slices.Sorted(maps.Keys(source)) {
 		j.Variables = append(j.Variables, ci.Entry{Key: name, Value: ci.Map("value", source[name], "expand", false)})

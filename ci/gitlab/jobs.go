@@ -50,7 +50,8 @@ func (w writer) install() []string {
 
 func (w writer) build() (job, error) {
 	// A development version counts the commits since the last tag.
-	j := w.newJob("build", w.onRequest(), "GIT_DEPTH", "0", "GIT_SUBMODULE_STRATEGY", "recursive", "BUILD_TARGETS", "all")
+	j := w.newJob("build", w.onRequest(),
+		"GIT_DEPTH", "0", "GIT_SUBMODULE_STRATEGY", "recursive", "BUILD_TARGETS", "all")
 	w.provision(&j)
 	j.Dependencies = &[]string{}
 	if len(w.Secrets) > 0 {
@@ -72,7 +73,8 @@ func (w writer) setupCommands() (script []string, err error) {
 	for _, step := range w.Setup.Steps {
 		for field := range step.Fields {
 			if field != "run" && field != "name" {
-				return nil, w.Setup.Errorf(step, "GitLab cannot run a step with more than `name` and `run`; write it as a command")
+				return nil, w.Setup.Errorf(step,
+					"GitLab cannot run a step with more than `name` and `run`; write it as a command")
 			}
 		}
 		command, isText := step.Fields["run"].(string)

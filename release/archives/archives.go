@@ -49,7 +49,8 @@ func Write(ctx context.Context, dir, name, version string, wheels []Wheel) (path
 		fmt.Fprintf(&sums, "%s  %s\n", sum, filepath.Base(archive))
 		paths = append(paths, archive)
 	}
-	return append(paths, prefix+"SHA256SUMS"), files.Replace(prefix+"SHA256SUMS", strings.NewReader(sums.String()), 0o666)
+	sumsFile := prefix + "SHA256SUMS"
+	return append(paths, sumsFile), files.Replace(sumsFile, strings.NewReader(sums.String()), 0o666)
 }
 
 // repack writes the archive whose path starts with stem.
@@ -86,8 +87,9 @@ func (w Wheel) repack(stem, name string) (string, error) {
 // nameInArchive is "" for a member that only Python needs. A sidecar is found by the executable's own path and a
 // suffix, so it is renamed with it.
 func (w Wheel) nameInArchive(member, name string, p target.Platform) string {
-	if folder, rest, _ := strings.Cut(member, "/"); strings.HasSuffix(folder, ".dist-info") && strings.HasPrefix(rest, "licenses/") {
-		return rest
+	folder, below, _ := strings.Cut(member, "/")
+	if strings.HasSuffix(folder, ".dist-info") && strings.HasPrefix(below, "licenses/") {
+		return below
 	}
 	rest, found := strings.CutPrefix(member, p.SidecarName(w.Runtime.Executable, ""))
 	suffix, _, _ := strings.Cut(rest, "/") // A sidecar may be a folder.
@@ -113,7 +115,8 @@ func writeTar(out io.Writer, members []*zip.File) error {
 	archive := tar.NewWriter(stream)
 	for _, member := range members {
 		header := &tar.Header{
-			Name: member.Name, Mode: int64(member.Mode().Perm()), Size: int64(member.UncompressedSize64), ModTime: member.Modified,
+			Name: member.Name, Mode: int64(member.Mode().Perm()), Size: int64(member.UncompressedSize64),
+			ModTime: member.Modified,
 		}
 		if err := archive.WriteHeader(header); err != nil {
 			return err

@@ -40,7 +40,8 @@ there is a tag or a wheel.`,
 	flags.StringVar(&settings.Flags.IndexURL, "index-url", "",
 		"the `URL` that pip installs from (default: derived from the upload address)")
 	flags.StringVar(&settings.Pypirc, "config-file", "", "read this `FILE` in place of ~/.pypirc")
-	flags.StringSliceVar(&req.Only, "only", nil, "upload just the projects in `LIST`; those that they pin must be there")
+	flags.StringSliceVar(&req.Only, "only", nil,
+		"upload just the projects in `LIST`; those that they pin must be there")
 	flags.BoolVar(&req.DryRun, "dry-run", false, "make every check, and upload nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 		// An unset shell variable must not send the wheels to whichever address comes next.

@@ -52,9 +52,11 @@ version or, if that is released, the next X.Y.Z.postN.`,
 			if s.dir == "." {
 				git = "git"
 			}
-			s.notef("Tagged commit %.8s. Push the tag:\n  %s %s", tag.Commit, git, shellLine("push", tag.Remote, tag.Tag))
+			s.notef("Tagged commit %.8s. Push the tag:\n  %s %s", tag.Commit, git,
+				shellLine("push", tag.Remote, tag.Tag))
 		default:
-			s.notef("Tagged commit %.8s. Build the release:\n  %s", tag.Commit, s.suggestedCommand("build", "--targets=all"))
+			s.notef("Tagged commit %.8s. Build the release:\n  %s", tag.Commit,
+				s.suggestedCommand("build", "--targets=all"))
 		}
 		return s.result(map[string]any{
 			"tag": tag.Tag, "version": tag.PEP440, "semver": tag.SemVer, "commit": tag.Commit,

@@ -29,7 +29,8 @@ func (s *session) ciCommand() *cobra.Command {
 		return s.printMatrix(ci.BuildMatrix(platforms, project.Config.Exe.NodeMajor()), nil)
 	})
 	collect := &cobra.Command{
-		Use: "collect [DIR]", Short: "for the workflow: gather and check wheels, and plan their tests", Args: folderOfWheels,
+		Use: "collect [DIR]", Short: "for the workflow: gather and check wheels, and plan their tests",
+		Args: folderOfWheels,
 		RunE: s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 			return s.printMatrix(project.Collect(ctx, s.path(first(args))))
 		}),
@@ -48,7 +49,8 @@ ci.nodewheel which nodewheel the jobs install.`,
 	}
 	cmd.AddCommand(
 		s.serviceCommand("github", ".github/workflows/wheels.yml", github.Workflows, s.adviseGitHub),
-		s.serviceCommand("gitlab", ".gitlab/wheels.yml, for .gitlab-ci.yml to include", gitlab.Pipeline, s.adviseGitLab),
+		s.serviceCommand("gitlab", ".gitlab/wheels.yml, for .gitlab-ci.yml to include", gitlab.Pipeline,
+			s.adviseGitLab),
 		plan, collect, archive)
 	return cmd
 }
@@ -108,7 +110,8 @@ func (s *session) adviseGitLab(pipeline ci.Pipeline, files ci.Files) {
 	if pipeline.Update != "" || pipeline.GitHubRelease {
 		s.warn("ci.update and ci.github-release are for GitHub, and add nothing to this pipeline")
 	}
-	s.notef("\nAdd this to .gitlab-ci.yml, commit both files, and protect the release tags:\n  include: %s", files.Names()[0])
+	s.notef("\nAdd this to .gitlab-ci.yml, commit both files, and protect the release tags:\n  include: %s",
+		files.Names()[0])
 	if pipeline.Audience != "" {
 		s.notef("On the index, add .gitlab-ci.yml with each environment below as a trusted\npublisher.")
 		s.listUploads(pipeline)

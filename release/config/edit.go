@@ -50,9 +50,9 @@ func (c *Config) WithCommands(commands map[string]string) ([]byte, error) {
 	var want, got Config
 	err = errors.Join(toml.Unmarshal(text, &want), toml.Unmarshal(edited, &got))
 	if want.App.Commands = commands; err != nil || !reflect.DeepEqual(want, got) {
-		return nil, setting.Errorf("app.commands", "the tool's commands have changed, but nodewheel can edit only a table "+
-			"with one command on each line; write it that way, and run this again. It will become:\n  [app.commands]\n  %s",
-			strings.Join(wanted, "\n  "))
+		return nil, setting.Errorf("app.commands", "the tool's commands have changed, but nodewheel can edit only "+
+			"a table with one command on each line; write it that way, and run this again. "+
+			"It will become:\n  [app.commands]\n  %s", strings.Join(wanted, "\n  "))
 	}
 	return edited, nil
 }

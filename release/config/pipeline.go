@@ -63,9 +63,11 @@ var (
 
 func (c *Config) checkPipeline(m *mistakes) {
 	limit := c.Publish.SizeLimitMB
-	m.require(limit >= 0 && limit < 1<<20, "publish.size-limit-mb", "must be the index's limit for one file, such as 200")
+	m.require(limit >= 0 && limit < 1<<20, "publish.size-limit-mb",
+		"must be the index's limit for one file, such as 200")
 	namesPackage := strings.HasPrefix(c.Tag.Follow, "npm:") && npm.ValidName(c.Tag.Followed())
-	m.require(c.Tag.Follow == "" || namesPackage, "tag.follow", `must be "npm:" and a package's name, without a version`)
+	m.require(c.Tag.Follow == "" || namesPackage, "tag.follow",
+		`must be "npm:" and a package's name, without a version`)
 	c.CI.check(m, c.Exe.NodeMajor())
 }
 
@@ -75,7 +77,8 @@ func (c CI) check(m *mistakes, nodeMajor int) {
 		// The value is not shown, in case it is the secret itself.
 		m.require(secretName.MatchString(name), "ci.secrets", `must list the names of secrets, such as "NPM_TOKEN"`)
 		m.require(!strings.EqualFold(name, "TWINE_PASSWORD"), "ci.secrets",
-			"the build runs other people's install scripts, so it must not get %s; the publishing job has it already", name)
+			"the build runs other people's install scripts, so it must not get %s; the publishing job has it already",
+			name)
 	}
 	const environmentForm = "must be a name of letters, digits, spaces and . / _ -"
 	all, each := c.Environments()

@@ -50,7 +50,8 @@ func readAttestation(path string, wheel Wheel) (string, error) {
 	var statement struct {
 		Subject []struct{ Digest struct{ SHA256 string } }
 	}
-	parsed := json.Unmarshal(text, &attestation) == nil && json.Unmarshal(attestation.Envelope.Statement, &statement) == nil
+	parsed := json.Unmarshal(text, &attestation) == nil &&
+		json.Unmarshal(attestation.Envelope.Statement, &statement) == nil
 	if !parsed || len(statement.Subject) != 1 {
 		return "", fmt.Errorf("%s is not a PEP 740 attestation; delete it, and sign the wheel again", path)
 	}

@@ -58,7 +58,8 @@ func (p *publication) requirePins(ctx context.Context, projects, toUpload [][]Wh
 			return err
 		}
 		if len(absent) > 0 {
-			return fmt.Errorf("the index lacks %s, so pip could not install what pins it; publish %s first", absent[0], name)
+			return fmt.Errorf("the index lacks %s, so pip could not install what pins it; publish %s first", absent[0],
+				name)
 		}
 		for _, wheel := range wheels {
 			p.status[wheel.name()] = Present
@@ -96,7 +97,8 @@ func (p *publication) absent(ctx context.Context, wheels []Wheel) ([]string, err
 	}
 	if len(conflicts) > 0 {
 		return nil, fmt.Errorf("%w, and a published file is never replaced; "+
-			"publish the wheels of that build, or cut a new version:\n  %s", errConflict, strings.Join(conflicts, "\n  "))
+			"publish the wheels of that build, or cut a new version:\n  %s", errConflict,
+			strings.Join(conflicts, "\n  "))
 	}
 	for _, wheel := range wheels {
 		if !found[wheel.name()] {
@@ -133,7 +135,8 @@ func (p *publication) complete(ctx context.Context, wheels []Wheel) error {
 	absent, err := p.await(ctx, wheels, wheels)
 	if len(absent) > 0 {
 		return fmt.Errorf("the index took %s, but %s does not list it; "+
-			"wait for its cache, or name the right address with --index-url", strings.Join(absent, ", "), p.index.simple)
+			"wait for its cache, or name the right address with --index-url", strings.Join(absent, ", "),
+			p.index.simple)
 	}
 	return err
 }

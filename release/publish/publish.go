@@ -73,7 +73,8 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 	}
 	defer index.transport.CloseIdleConnections()
 	job := &publication{
-		index: index, credentials: &credentials{client: index, getenv: req.Settings.Getenv}, status: map[string]Status{},
+		index: index, credentials: &credentials{client: index, getenv: req.Settings.Getenv},
+		status: map[string]Status{},
 	}
 	if err := job.prepare(ctx, projects); err != nil {
 		return Result{}, err

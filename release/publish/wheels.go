@@ -37,7 +37,8 @@ func checkOrigin(wheels []Wheel, tag, commit string) error {
 		case origin.Commit != commit:
 			faults = append(faults, fmt.Sprintf("%s was built from commit %.8s", wheel.name(), origin.Commit))
 		case !origin.Clean:
-			faults = append(faults, wheel.name()+" was built with uncommitted changes, or around another commit's executable")
+			faults = append(faults, wheel.name()+" was built with uncommitted changes, "+
+				"or around another commit's executable")
 		}
 	}
 	if len(faults) > 0 {

@@ -127,7 +127,10 @@ func findApps(dir string, packages []string) ([]app, error) {
 			return nil, err
 		}
 		m, entry := project.App, findEntry(project.AppDir, project.App)
-		found := app{Dir: folder, Build: buildCommand(project), HasBin: len(m.Bin) > 0, Entry: cmp.Or(entry, "FILE.js"), manifest: m}
+		found := app{
+			Dir: folder, Build: buildCommand(project), HasBin: len(m.Bin) > 0,
+			Entry: cmp.Or(entry, "FILE.js"), manifest: m,
+		}
 		workspace := len(m.Workspaces) > 0 || files.Exists(dir, folder, "pnpm-workspace.yaml")
 		switch runs := found.HasBin || entry != "" && !workspace; {
 		case len(packages) == 1, folder == "." && runs:
@@ -152,7 +155,8 @@ func findEntry(dir string, m *npm.Manifest) string {
 		return path.Clean(match[1])
 	}
 	candidates := []string{
-		"cli.js", "index.js", "index.mjs", "main.js", "server.js", "app.js", "src/cli.js", "src/index.js", "src/main.js",
+		"cli.js", "index.js", "index.mjs", "main.js", "server.js", "app.js",
+		"src/cli.js", "src/index.js", "src/main.js",
 	}
 	if m.Main != "" {
 		candidates = append([]string{m.Main, m.Main + ".js", m.Main + "/index.js"}, candidates...)

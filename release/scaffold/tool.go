@@ -137,7 +137,8 @@ func writeWrapper(dir, scratch string, s settings) ([]string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	const npmrc = "# Keeps the tool's dependencies below it, as a global install does.\n" + wrapper.ShallowInstall + "\n"
+	const npmrc = "# Keeps the tool's dependencies below it, as a global install does.\n" +
+		wrapper.ShallowInstall + "\n"
 	return write(dir, append(all,
 		file{name: ".npmrc", text: npmrc, extend: true},
 		file{name: ".gitignore", text: "node_modules/\n", extend: true})...)

@@ -41,7 +41,7 @@ func (c *Change) describe(old, next *Tool, settings *config.Config) {
 		return slices.Contains(c.Platforms.New, name) || !slices.Contains(c.Platforms.Old, name)
 	})
 	if len(lost) > 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s %s no longer runs on %s; list only the other targets in exe.targets",
-			next.Name, next.Version, strings.Join(lost, " or ")))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s %s no longer runs on %s; "+
+			"list only the other targets in exe.targets", next.Name, next.Version, strings.Join(lost, " or ")))
 	}
 }

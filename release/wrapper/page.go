@@ -37,7 +37,8 @@ func (t *Tool) Page() (wheel.Page, error) {
 		License:     t.Manifest.License,
 		// The labels keep readers from taking the tool's repository for the wrapper's.
 		URLs: map[string]string{
-			"Homepage": t.Manifest.Homepage, "Upstream source": repository, "Upstream issues": textOr(links.Bugs, "url"),
+			"Homepage": t.Manifest.Homepage, "Upstream source": repository,
+			"Upstream issues": textOr(links.Bugs, "url"),
 		},
 	}, nil
 }
@@ -54,7 +55,9 @@ func textOr(value any, key string) string {
 var (
 	shorthand = regexp.MustCompile(`^(?:(github|gitlab|bitbucket):)?([\w-]+/[\w.-]+)$`)
 	scpLike   = regexp.MustCompile(`^[\w-]+@([\w.-]+):`)
-	hosts     = map[string]string{"": "github.com", "github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+	hosts     = map[string]string{
+		"": "github.com", "github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org",
+	}
 )
 
 // browsable turns the forms of "repository" that npm takes into a web address without credentials, or "".
@@ -84,7 +87,8 @@ func (t *Tool) readme() (string, error) {
 
 // linkOrCode finds the start and the target of a link: inline, by reference, or in HTML. It also matches code, so that
 // nothing inside code is taken for a link.
-var linkOrCode = regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|" + `(\]\(|(?m:^\[[^\]^]+\]: +)|\b(?:src|href)=")([^\s)"]+)`)
+var linkOrCode = regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|" +
+	`(\]\(|(?m:^\[[^\]^]+\]: +)|\b(?:src|href)=")([^\s)"]+)`)
 
 var imageName = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|svg|webp)$`)
 

@@ -82,14 +82,18 @@ func (s *Scratch) Close() { os.RemoveAll(s.Dir) }
 
 // NPM runs npm in the copy.
 func (s *Scratch) NPM(ctx context.Context, args ...string) (string, error) {
-	env := []string{proc.PathWith(s.nodeDir), "npm_config_audit=false", "npm_config_fund=false", "npm_config_loglevel=error"}
+	env := []string{
+		proc.PathWith(s.nodeDir), "npm_config_audit=false", "npm_config_fund=false", "npm_config_loglevel=error",
+	}
 	return proc.Command{Args: append([]string{"npm"}, args...), Dir: s.Dir, Env: env}.Output(ctx)
 }
 
 // Lock brings the lock file up to date with package.json. args go to `npm install`.
 func (s *Scratch) Lock(ctx context.Context, args ...string) error {
 	defer progress.Start(ctx, "lock the dependencies", 0).End()
-	install := []string{"install", "--package-lock-only", "--package-lock", "--save", "--save-exact", "--ignore-scripts"}
+	install := []string{
+		"install", "--package-lock-only", "--package-lock", "--save", "--save-exact", "--ignore-scripts",
+	}
 	if _, err := s.NPM(ctx, append(install, args...)...); err != nil {
 		return fmt.Errorf("npm cannot lock the package; check its name and version: %w", err)
 	}

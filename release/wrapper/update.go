@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -117,7 +118,8 @@ func (u update) checkReleasable(version string) error {
 	switch {
 	case u.Config.Tag.Follow == "":
 	case !tagging.CanFollow(version):
-		return fmt.Errorf("%s %s has no spelling as a Python version, so it cannot be released; name another", u.Tool, version)
+		return fmt.Errorf("%s %s has no spelling as a Python version, so it cannot be released; name another", u.Tool,
+			version)
 	case tagging.IsPrerelease(version) && !u.Config.Tag.Prereleases:
 		return fmt.Errorf("%s %s is a prerelease; name another, or set prereleases = true under [tag]", u.Tool, version)
 	}
@@ -132,11 +134,15 @@ func followCommands(configured map[string]string, old, next *Tool) map[string]st
 	commands := maps.Clone(configured)
 	for name, entry := range configured {
 		source := name
-		if before[name] != entry {
-			source = commandWith(before, entry)
+		if before[name] != path.Clean(entry) {
+			source = commandWith(before, path.Clean(entry))
 		}
-		if commands[name] = cmp.Or(after[source], entry); source != "" && after[source] == "" {
+		switch {
+		case source == "": // It is the user's own.
+		case after[source] == "":
 			delete(commands, name)
+		case after[source] != before[source]:
+			commands[name] = after[source]
 		}
 	}
 	for name, entry := range after {
@@ -203,8 +209,8 @@ func (u update) write(commands map[string]string) (paths []string, err error) {
 		}
 	}
 	paths = slices.Sorted(maps.Keys(texts))
-	for _, path := range paths {
-		if err := files.Replace(path, bytes.NewReader(texts[path]), 0o666); err != nil {
+	for _, file := range paths {
+		if err := files.Replace(file, bytes.NewReader(texts[file]), 0o666); err != nil {
 			return nil, err
 		}
 	}

@@ -50,7 +50,8 @@ func Find(dir, name string) (*Locked, error) {
 	}
 	spec, isDependency := project.App.Dependencies[name]
 	if !isDependency {
-		return nil, setting.Errorf("tag.follow", `%s is not among the "dependencies" in package.json; name one that is`, name)
+		return nil, setting.Errorf("tag.follow", `%s is not among the "dependencies" in package.json; name one that is`,
+			name)
 	}
 	unlocked := fmt.Errorf("no lock file gives the version of %s; run `%s install` in %s, and commit the lock file",
 		name, project.Manager.Tool(), project.Root)
@@ -112,7 +113,8 @@ func (t *Tool) Platforms() []target.Platform {
 	var builds []npm.Platforms
 	systems := map[string]bool{}
 	for name, spec := range t.Manifest.OptionalDependencies {
-		if e := t.lock.Dependency(t.entry, name, spec); e != nil && len(e.Platforms.OS) > 0 && len(e.Platforms.CPU) > 0 {
+		e := t.lock.Dependency(t.entry, name, spec)
+		if e != nil && len(e.Platforms.OS) > 0 && len(e.Platforms.CPU) > 0 {
 			builds, systems[e.Platforms.OS[0]] = append(builds, e.Platforms), true
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"nodewheel/wheel/metadata"
 )
 
-// A Page is what an index shows of a runtime that repackages someone else's tool.
+// A Page is what an index shows of a generated runtime package.
 type Page struct {
 	Description string            // Markdown
 	License     string            // "" keeps the runtime's
@@ -22,7 +22,12 @@ func (s *Set) WithPage(page Page) *Set {
 	}
 	set, runtime := *s, *s.runtime
 	set.runtime = &runtime
-	core := &runtime.core
+	page.fill(&runtime.core)
+	return &set
+}
+
+// fill mends or leaves out what PyPI would refuse, since the values come from a package.json and not from the config.
+func (page Page) fill(core *metadata.Core) {
 	core.Description = strings.ReplaceAll(strings.ToValidUTF8(page.Description, "\uFFFD"), "\r\n", "\n")
 	if page.License != "" {
 		var err error
@@ -37,7 +42,6 @@ func (s *Set) WithPage(page Page) *Set {
 			core.ProjectURLs = append(core.ProjectURLs, label+", "+url)
 		}
 	}
-	return &set
 }
 
 // Cores lists each package's metadata, the runtime's first. Of an SDK that its own backend builds, only the name is

@@ -106,20 +106,15 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 		Classifiers:            []string{"Programming Language :: JavaScript", "Programming Language :: Python :: 3", "Typing :: Typed"},
 		DescriptionContentType: "text/markdown",
 	}
-	var err error
-	if core.LicenseExpression, err = metadata.NormalizeLicense(r.License); err != nil {
-		core.License = strings.Join(strings.FieldsFunc(r.License, isBlank), " ")
-	}
-	if metadata.CheckURL(r.Homepage) == nil && !strings.ContainsFunc(r.Homepage, isBlank) {
-		core.ProjectURLs = []string{"Homepage, " + r.Homepage}
-	}
+	page := Page{License: r.License, URLs: map[string]string{"Homepage": r.Homepage}}
 	if r.Readme != "" {
 		text, err := textfile.Read(r.Readme)
 		if err != nil {
 			return core, err
 		}
-		core.Description = strings.ReplaceAll(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n", "\n")
+		page.Description = string(text)
 	}
+	page.fill(&core)
 	if strings.TrimSpace(core.Description) == "" {
 		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, and needs nothing else to run it.\n", r.Name, core.Summary, r.ExeName)
 	}

@@ -19,6 +19,7 @@ func conflict(from *pkg, e *edge) string {
 			return fmt.Sprintf("%s is installed, but is not in the lock file", to)
 		}
 	}
+	// A range that has only been widened or respelled still fits what is installed.
 	edited := from.own && e.kind != peer && !from.lock.Covers(from.locked, from.Name, e.name, e.spec)
 	switch {
 	case locked == nil || locked.Local:
@@ -31,7 +32,8 @@ func conflict(from *pkg, e *edge) string {
 	case locked.Stale:
 		return fmt.Sprintf("%s was installed from another tarball, commit or patch than the lock file's", to)
 	case edited && (npm.RulesOut(e.spec, to.Version) || from.locked.HadOtherSource(e.name, e.spec)):
-		return fmt.Sprintf("%s is installed and locked, but package.json now asks for %s", to, proc.HidePasswords(e.spec))
+		return fmt.Sprintf("%s is installed and locked, but package.json now asks for %s",
+			to, proc.HidePasswords(e.spec))
 	}
 	return ""
 }

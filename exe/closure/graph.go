@@ -38,6 +38,7 @@ func (t *Tree) resolve(ctx context.Context) error {
 			}
 		}
 	}
+	// A weak edge brings nothing in, so only now is it known whether it leads anywhere.
 	for _, p := range t.order {
 		for j := range p.edges {
 			if e := &p.edges[j]; e.kind == weak && e.at != "" {

@@ -48,6 +48,7 @@ func (g *ignores) enter(ctx context.Context, dir string) error {
 	return g.ask(ctx, dir, dir)
 }
 
+// ask needs git even outside a checkout, since only git reads a .gitignore exactly as git does.
 func (g *ignores) ask(ctx context.Context, top, dir string) error {
 	if err := proc.Require("git", "tell which files of "+dir+" are ignored"); err != nil {
 		return fmt.Errorf(`%w, or list the files to ship in package.json's "files"`, err)
@@ -64,7 +65,8 @@ func (g *ignores) ask(ctx context.Context, top, dir string) error {
 func (g *ignores) ignoreIfOnlyGitkeep(dir string) {
 	entries, _ := os.ReadDir(dir) // The walk reports an unreadable folder.
 	kept := func(entry os.DirEntry) bool {
-		return g.top(filepath.Join(dir, entry.Name())) == "" && !matchAny([]string{".{gitkeep,keep,gitignore}"}, entry.Name())
+		isMarker := slices.Contains([]string{".gitkeep", ".keep", ".gitignore"}, entry.Name())
+		return !isMarker && g.top(filepath.Join(dir, entry.Name())) == ""
 	}
 	if len(g.paths) > 0 && !slices.ContainsFunc(entries, kept) {
 		g.paths[norm.NFC.String(dir)] = true

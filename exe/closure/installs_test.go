@@ -125,7 +125,7 @@ func TestYarn4FreshInstalls(t *testing.T) {
 	publish("resolved", `"dependencies":{"v":"^1.0.0"}`, "require('v')")
 	publish("extended", `"dependencies":{"elsewhere":"1"},"dependenciesMeta":{"elsewhere":{"optional":true}}`, "require('v')")
 	dir := tree(t, files{
-		"package.json": `{"name":"app","files":["main.js"],"resolutions":{"resolved/v":"1.1.0"},
+		"package.json": `{"name":"app","files":["main.js"],"resolutions":{"resolved/v":"1.1.0","plain@npm:0.1.0/v":"1.1.0","v@npm:^1.0.1":"1.1.0"},
 			"dependencies":{"v":"1.0.0","plain":"1","both":"1","peer":"1","resolved":"1","extended":"1","early":"*"}}`,
 		".yarnrc.yml": "nodeLinker: node-modules\npackageExtensions: {'extended@*': {peerDependencies: {v: '*'}}}", "yarn.lock": "",
 		"main.js": `console.log(..."plain both peer resolved extended".split(" ").map(name => require(name)))`,

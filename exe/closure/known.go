@@ -20,7 +20,8 @@ var asides = []string{"**/{{test,fixture,example,fallback}{,s},__tests__,__fixtu
 
 // gypLitter is what node-gyp leaves in its build folder beside the addon. It holds this machine's paths.
 var gypLitter = []string{
-	"Makefile", "config.gypi", "gyp-mac-tool", "node_gyp_bins", ".deps", "obj{,.*}", "*.{o,a,d,mk,stamp}", ".forge-meta",
+	"Makefile", "config.gypi", "gyp-mac-tool", "node_gyp_bins", ".deps", "obj{,.*}",
+	"*.{o,a,d,mk,stamp}", ".forge-meta",
 }
 
 const (
@@ -49,8 +50,8 @@ var (
 		"application_default_credentials.json", "gha-creds-*.json", "client_secret*.json",
 	}, managerFiles...)
 	secretPaths = []string{
-		"**/.docker/config.json", "**/.config/{gcloud,gh,hub,containers,doctl}/**", "**/.{cargo,gem}/credentials{,.toml}",
-		"**/.m2/settings*.xml", "**/.composer/auth.json", "**/.{wrangler,oci,fly}/config{,.*,/**}",
-		"**/.huggingface/token", "**/.kaggle/kaggle.json",
+		"**/.docker/config.json", "**/.config/{gcloud,gh,hub,containers,doctl}/**",
+		"**/.{cargo,gem}/credentials{,.toml}", "**/.m2/settings*.xml", "**/.composer/auth.json",
+		"**/.{wrangler,oci,fly}/config{,.*,/**}", "**/.huggingface/token", "**/.kaggle/kaggle.json",
 	}
 )

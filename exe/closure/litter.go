@@ -54,7 +54,8 @@ var (
 
 func isLitter(it item) bool {
 	if it.dir {
-		return matchAny(litterFolders, filepath.Base(it.path)) || strings.HasSuffix(filepath.ToSlash(it.path), huskyHooks)
+		isHooks := strings.HasSuffix(filepath.ToSlash(it.path), huskyHooks)
+		return isHooks || matchAny(litterFolders, filepath.Base(it.path))
 	}
 	return matchAny(litterFiles, filepath.Base(it.path))
 }

@@ -14,7 +14,6 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
-	"nodewheel/internal/proc"
 	"nodewheel/testdata/registry"
 	"nodewheel/testdata/toolbox"
 )
@@ -83,8 +82,7 @@ func TestManagers(t *testing.T) {
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			if m.script != "" {
-				bin := toolbox.Tree(t, files{m.lock[0]: fmt.Sprintf("#!/bin/sh\nexec node '%s' \"$@\"", m.script)})
-				t.Setenv("PATH", strings.TrimPrefix(proc.PathWith(bin), "PATH="))
+				useTool(t, m.lock[0], "node", m.script)
 			}
 			root := filepath.Join(t.TempDir(), "my äpp")
 			must(t, toolbox.WriteFiles(root, workspace(m.sibling)))

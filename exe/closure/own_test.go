@@ -101,3 +101,15 @@ func TestDependencies(t *testing.T) {
 		{name: "Plug'n'Play", files: files{"package.json": `{"dependencies":{"a":"1"}}`, ".pnp.cjs": "", "yarn.lock": "__metadata:"}, fails: []string{"nodeLinker: node-modules"}},
 	})
 }
+
+func TestPaths(t *testing.T) {
+	all := files{
+		"package.json": `{"workspaces":["p/*"]}`, "util/a.js": "",
+		"p/app/package.json": `{"bin":{"app":"lib/a.js"},"files":["lib"],"dependencies":{"@s/n":"1"}}`,
+		"p/app/lib/a.js":     `require("../../../util/a")`, "p/app/lib/.npmignore": "x/y", "p/app/lib/x/y": "", "p/app/data/d/a": "",
+		"node_modules/@s/n/package.json": `{"bin":{"n":"bin/n.js"}}`, "node_modules/@s/n/bin/n.js": "", "node_modules/@s/n/doc/a": "",
+	}
+	app := closure.App{Dir: "p/app", Entries: []string{"lib/a.js"}, Include: []string{"data/d/*"}, Exclude: []string{"node_modules/@s/n/doc/**"}}
+	runScenarios(t, []scenario{{name: "all have slashes", files: all, app: app, want: `node_modules/.bin/n->../@s/n/bin/n.js node_modules/@s/n/bin/n.js
+		node_modules/@s/n/package.json p/app/data/d/a p/app/lib/a.js p/app/package.json package.json util/a.js`}})
+}

@@ -46,6 +46,7 @@ func (t *Tree) checkPatches(context.Context) error {
 	}, doublestar.WithFilesOnly())
 }
 
+// inSequence matches the name of a numbered patch, such as a+1.0.0+001+fix.patch.
 var inSequence = regexp.MustCompile(`\+\d{3}[+.]`)
 
 func (p *pkg) holds(file string) bool {

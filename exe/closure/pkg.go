@@ -51,7 +51,7 @@ type edge struct {
 	at         string // the node_modules entry where Node finds it
 	to         *pkg   // nil when it is not installed
 	locked     *lockfile.Entry
-	unpinned   bool   // the package above may supply it, in another version than locked
+	unpinned   bool   // any version in the lock file will do
 	conflict   string // how it disagrees with the lock file
 }
 
@@ -64,7 +64,7 @@ func (t *Tree) declared(p *pkg) (list []edge) {
 			continue
 		}
 		if _, isPeer := p.PeerDependencies[name]; p.lock != nil {
-			e.unpinned = isPeer && !p.lock.PinsPeers()
+			e.unpinned = !p.lock.Pins(name, isPeer)
 			if !e.unpinned || e.kind != peer {
 				e.locked = p.lock.Dependency(p.locked, name, e.spec)
 			}

@@ -112,13 +112,15 @@ func (s *selection) followAbsent(from *member, e edge) error {
 	if e.kind == optional || e.kind == required && from.fetched() {
 		return s.queueFetch(from, e)
 	}
+	// Managers differ over installing peers, so only one that the lock file has is missed.
 	dispensable := e.locked == nil || from.OptionalPeers[e.name] || e.spec == ""
 	if e.kind == peer && (dispensable || from.fetched()) {
 		return nil
 	}
 	return fmt.Errorf("the dependency %s is not installed: %s; run %s in %s, "+
 		"or if the app never loads it, add %s under [app]",
-		e.name, from.chain(e.name), s.installHint(e.locked == nil), s.project.Root, configLine("exclude", "node_modules/"+e.name))
+		e.name, from.chain(e.name), s.installHint(e.locked == nil), s.project.Root,
+		configLine("exclude", "node_modules/"+e.name))
 }
 
 // installHint is the command that mends an install, or with relock, a lock file that is out of date.

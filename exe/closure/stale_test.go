@@ -49,7 +49,7 @@ func TestOverridesAreParsed(t *testing.T) {
 	}
 	for selector, excuses := range map[string]bool{
 		"ms": true, "**/ms": true, "app/ms": true, "ms@npm:^2.1": true,
-		"@types/ms": false, "**/@types/ms": false, "debug/ms": false, "ms/x": false, "ms@npm:1": false,
+		"@types/ms": false, "**/@types/ms": false, "debug/ms": false, "ms/x": false, "ms@npm:^2": false,
 	} {
 		add(selector, excuses, installed(`,"resolutions":{"`+selector+`":"2.0.0"}`,
 			files{"yarn.lock": "__metadata: {version: 8}\n\"ms@npm:2.0.0\": {version: 2.0.0, resolution: \"ms@npm:2.0.0\"}"}))

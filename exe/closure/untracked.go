@@ -47,7 +47,8 @@ func (t *Tree) checkInCheckout(context.Context) error {
 	for _, it := range items {
 		if !files.Within(root, it.source) {
 			return fmt.Errorf("%s would ship, but lies outside the git repository, so the release's commit does not "+
-				"fix its content; move it into the repository, or make it a submodule or a published package", it.source)
+				"fix its content; move it into the repository, or make it a submodule or a published package",
+				it.source)
 		}
 	}
 	return nil

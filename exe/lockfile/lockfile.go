@@ -1,4 +1,7 @@
 // Package lockfile reads the lock files of npm, pnpm and Yarn as one kind of dependency graph.
+//
+// A lock file serves two ends here. It shows an install that has drifted, by version and source but not by content.
+// And it says which platform packages other targets get, with their hashes.
 package lockfile
 
 import (
@@ -71,6 +74,7 @@ type Lock struct {
 
 // Read reads the project's lock file, which must exist.
 func Read(p *npm.Project) (*Lock, error) {
+	// npm and pnpm leave a record of their last install, in the format of their lock file.
 	parse, record := parseYarn, ""
 	switch p.Manager {
 	case npm.NPM:
@@ -139,6 +143,7 @@ func (l *Lock) markStale(installed *Lock) {
 		if was == nil || e.Local {
 			continue
 		}
+		// Two hashes by different algorithms may be of the same bytes.
 		algorithm, _, _ := strings.Cut(e.Integrity, "-")
 		oneEach := !strings.Contains(e.Integrity+was.Integrity, " ")
 		comparable := algorithm != "" && strings.HasPrefix(was.Integrity, algorithm) && oneEach
@@ -164,10 +169,6 @@ func (l *Lock) Dependency(from *Entry, name, spec string) *Entry {
 	}
 	return l.dependency(from, name, spec)
 }
-
-// PinsPeers reports whether the lock says which version of a peer a package gets. Yarn's does not: its entries are by
-// range, and a peer comes from the package above, whatever another with that range was locked to.
-func (l *Lock) PinsPeers() bool { return l != nil && !l.isYarn }
 
 // Find returns an entry for that version of a package, or nil.
 func (l *Lock) Find(name, version string) *Entry { return l.releases[name+"@"+version] }

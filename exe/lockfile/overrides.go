@@ -2,6 +2,8 @@ package lockfile
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 
 	"nodewheel/exe/npm"
 )
@@ -10,7 +12,7 @@ import (
 type override struct {
 	parent string // the one package whose dependency it is about, or ""
 	name   string
-	within string // it applies only to ranges that overlap this, if set
+	within string // if set, the range that it is about: pnpm takes any that overlaps, and Yarn only this
 	with   string
 }
 
@@ -46,12 +48,26 @@ func yarnOverride(selector, with string) override {
 func (l *Lock) override(parent, name, spec string) (found *override) {
 	for i, o := range l.overrides {
 		about := o.name == name && (o.parent == "" || o.parent == parent)
-		applies := about && (o.within == "" || npm.Overlap(o.within, spec))
-		if applies && (found == nil || o.parent != "") {
+		outranks := found == nil || o.parent != ""
+		if about && outranks && l.selects(o.within, spec) {
 			found = &l.overrides[i]
 		}
 	}
 	return found
+}
+
+func (l *Lock) selects(within, spec string) bool {
+	if within != "" && l.isYarn {
+		return strings.TrimPrefix(within, "npm:") == strings.TrimPrefix(spec, "npm:")
+	}
+	return within == "" || npm.Overlap(within, spec)
+}
+
+// Pins reports whether Dependency gives the one version that a package may get. Yarn's entries are by range, and so
+// say nothing certain of a peer, which comes from the package above, or of a name that only some get overridden.
+func (l *Lock) Pins(name string, isPeer bool) bool {
+	overridden := slices.ContainsFunc(l.overrides, func(o override) bool { return o.name == name })
+	return !l.isYarn || !isPeer && !overridden
 }
 
 // Covers reports whether the lock was written for the dependency of parent, whose entry is from, on name@spec, or

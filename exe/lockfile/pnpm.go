@@ -101,16 +101,19 @@ func parsePNPM(l *Lock, text []byte) error {
 			file.Snapshots[key] = p.Needs
 		}
 	}
+	// A snapshot is a package with one choice of peers and patch, which its key lists in parentheses.
 	for key := range file.Snapshots {
 		id, _, _ := strings.Cut(key, "(")
 		p, ok := file.Packages[key]
 		if !ok {
 			p = file.Packages[id]
 		}
-		e := &Entry{Integrity: p.Resolution.Integrity, Local: p.Resolution.Directory != "", key: key, patch: patchHash(key)}
+		e := &Entry{Integrity: p.Resolution.Integrity, Local: p.Resolution.Directory != "", key: key}
+		e.patch = patchHash(key)
 		e.Patched = e.patch != ""
 		e.Name, e.Version = npm.SplitSpec(strings.TrimPrefix(id, "/"))
 		e.Name = cmp.Or(p.Name, e.Name)
+		// The key of a package from git or a tarball has its source where the version would be.
 		if p.Version != "" || strings.Contains(e.Version, ":") {
 			e.Version = p.Version
 		}

@@ -101,7 +101,8 @@ func Pack(ctx context.Context, dir, dest string, releases ...Release) ([]string,
 	}
 	_, err := proc.Command{Args: append(args, specs...), Dir: dir}.Output(ctx)
 	if failed, ok := errors.AsType[*proc.Error](err); ok {
-		if named := byName(releases); strings.Contains(failed.Stderr, "EALLOWREMOTE") && !slices.Equal(named, releases) {
+		named := byName(releases)
+		if strings.Contains(failed.Stderr, "EALLOWREMOTE") && !slices.Equal(named, releases) {
 			return Pack(ctx, dir, dest, named...)
 		}
 		if strings.Contains(failed.Stderr, "code E404") || strings.Contains(failed.Stderr, "code ETARGET") {
@@ -124,6 +125,7 @@ func byName(releases []Release) []Release {
 	return releases
 }
 
+// fileName is what `npm pack` calls the tarball, without its extension.
 func (r Release) fileName() string {
 	return strings.ReplaceAll(strings.TrimPrefix(r.Name, "@"), "/", "-") + "-" + r.Version
 }

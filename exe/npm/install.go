@@ -21,6 +21,7 @@ import (
 // install has finished. It cannot be inside node_modules, which `npm ci` empties.
 const InstallMarker = ".nodewheel-installing"
 
+// frozenInstalls never change the lock file. They include development dependencies, which app.build needs.
 var frozenInstalls = map[Manager][]string{
 	NPM:   {"npm", "ci", "--include=dev", "--no-audit", "--no-fund"},
 	PNPM:  {"pnpm", "install", "--frozen-lockfile"},
@@ -132,7 +133,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	})
 }
 
-// replaceModules leaves node_modules whole or absent. After a crash, the marker tells the next build that it is neither.
+// replaceModules leaves node_modules whole or absent. After a crash, the marker tells the next build so.
 func (p *Project) replaceModules(ctx context.Context, install proc.Command) (err error) {
 	marker, modules := filepath.Join(p.Root, InstallMarker), filepath.Join(p.Root, "node_modules")
 	if files.Exists(marker, ".gitignore") {
@@ -182,6 +183,7 @@ func runInstall(ctx context.Context, install proc.Command) error {
 	return err
 }
 
+// ignoreInGit makes a folder ignore itself, which needs no change to a file of the user's.
 func ignoreInGit(dir string) error {
 	return files.Write(filepath.Join(dir, ".gitignore"), strings.NewReader("*\n"), 0o644)
 }

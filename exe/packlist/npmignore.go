@@ -170,7 +170,8 @@ func (r rule) matches(parts []string, isDir, deeper bool) bool {
 	}
 	for _, relative := range spellings {
 		for _, parts := range [][]string{relative, append([]string{""}, relative...)} {
-			if r.fits(parts, isDir && r.negated) || isDir && r.fits(append(slices.Clip(parts), ""), false) {
+			fitsAsFolder := isDir && r.fits(append(slices.Clip(parts), ""), false)
+			if fitsAsFolder || r.fits(parts, isDir && r.negated) {
 				return true
 			}
 		}

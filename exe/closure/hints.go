@@ -38,8 +38,11 @@ var platformWords = func() map[string]hints {
 	return words
 }()
 
+// joinX64 keeps the one name of a CPU that has a separator in it from being split.
+var joinX64 = strings.NewReplacer("x86_64", "x64", "x86-64", "x64")
+
 func wordsOf(name string) []string {
-	name = strings.NewReplacer("x86_64", "x64", "x86-64", "x64").Replace(strings.ToLower(name))
+	name = joinX64.Replace(strings.ToLower(name))
 	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/-_.+@ ", r) })
 }
 

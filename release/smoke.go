@@ -49,7 +49,8 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 	if err := report.Err(); err != nil && len(req.Wheels) > 0 {
 		return smoke.Result{}, fmt.Errorf("the wheels in %s are no whole set for this machine:\n%w", dir, err)
 	} else if req.Runtime.Executable == "" {
-		return smoke.Result{}, fmt.Errorf("%s has no runtime wheel for this machine (%s); make one with `nodewheel build`", dir, host)
+		return smoke.Result{}, fmt.Errorf("%s has no runtime wheel for this machine (%s); "+
+			"make one with `nodewheel build`", dir, host)
 	}
 	return smoke.Run(ctx, req)
 }

@@ -1,7 +1,6 @@
 package wheel
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,8 @@ import (
 
 // CheckFiles looks for the files that the config names for a runtime wheel. The app's install or build may make them.
 func (s *Set) CheckFiles() error {
-	return errors.Join(s.readWheels(), s.runtime.CheckConfigFile(), checkFiles("runtime.license-files", s.runtime.licenses...))
+	r := s.runtime
+	return errors.Join(s.readWheels(), r.CheckConfigFile(), checkFiles("runtime.license-files", r.licenses...))
 }
 
 // BuildRuntime writes one platform's runtime wheel into dir, under the tag that its bytes earn.
@@ -37,7 +37,10 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		return Built{}, err
 	}
 	defer executable.Close()
-	if err := cmp.Or(executable.checkCommands(r.Settings.Commands), executable.checkVersion(release.Version)); err != nil {
+	if err := executable.checkCommands(r.Settings.Commands); err != nil {
+		return Built{}, err
+	}
+	if err := executable.checkVersion(release.Version); err != nil {
 		return Built{}, err
 	}
 	if err := s.complete(ctx, release); err != nil {
@@ -57,7 +60,9 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		return Built{}, fmt.Errorf("the %s wheel of %s: %w", e.Platform, e.Path, err)
 	}
 	addLicenses(&c, r.licenses, licenses...)
-	subject := sbom.Subject{Name: c.Core.Name, Version: c.Core.Version, Generator: release.Generator, Time: release.Time}
+	subject := sbom.Subject{
+		Name: c.Core.Name, Version: c.Core.Version, Generator: release.Generator, Time: release.Time,
+	}
 	bill, err := executable.bill(subject, r.Settings.Executable(e.Platform))
 	if err != nil {
 		return Built{}, err

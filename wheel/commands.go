@@ -7,10 +7,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
-	"nodewheel/internal/files"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
@@ -26,10 +26,13 @@ func (s *Set) layout(p target.Platform, sidecars []string) locator.Layout {
 		return r.InPackage(p)
 	}
 	inScripts := r.Settings.InScripts(p)
-	takesCommandsName := slices.ContainsFunc(slices.Collect(maps.Values(inScripts.Aliases)), func(alias string) bool {
-		return slices.ContainsFunc(inScripts.Sidecars, func(name string) bool { return files.FoldName(name) == files.FoldName(alias) })
-	})
+	takesCommandsName := false
+	for _, alias := range inScripts.Aliases {
+		clashes := func(sidecar string) bool { return strings.EqualFold(sidecar, alias) }
+		takesCommandsName = takesCommandsName || slices.ContainsFunc(inScripts.Sidecars, clashes)
+	}
 	switch {
+	// uv refuses a folder among the commands.
 	case !slices.ContainsFunc(sidecars, isFolder) && !takesCommandsName:
 		return inScripts
 	case p.OS != target.Windows:
@@ -76,7 +79,9 @@ func (s *Set) ConsoleScripts() map[string]string {
 		return scripts
 	}
 	for command, object := range s.runtime.commandObjects() {
-		declares := func(p *pythonPackage) bool { return slices.Contains(commandsOf(p.entryPoints), command) }
+		declares := func(p *pythonPackage) bool {
+			return slices.Contains(commandsOf(p.entryPoints), command) || hasFile(p.built.Data, "scripts/"+command)
+		}
 		_, isGUI := s.runtime.entryPoints[metadata.GUIScripts][command]
 		if !isGUI && !slices.ContainsFunc(s.sdks, declares) {
 			scripts[command] = object
@@ -101,7 +106,7 @@ func (s *Set) addPython(c *archive.Contents, l locator.Layout) {
 	r := s.runtime
 	c.Files = append(c.Files, r.Settings.SupportFiles(l)...)
 	main := r.Settings.Main(r.commandObjects()[r.Settings.Commands[0]])
-	if !slices.ContainsFunc(c.Files, func(f archive.File) bool { return f.Name == main.Name }) {
+	if !hasFile(c.Files, main.Name) {
 		c.Files = append(c.Files, main)
 	}
 	c.EntryPoints = c.EntryPoints.With(locator.PyInstallerGroup, r.Settings.PyInstallerHook())
@@ -115,9 +120,15 @@ func (s *Set) addPython(c *archive.Contents, l locator.Layout) {
 // Were it every SDK, uninstalling a plugin would remove the commands.
 func (s *Set) mainSDK() *pythonPackage {
 	i := slices.IndexFunc(s.sdks, func(sdk *pythonPackage) bool {
-		return slices.ContainsFunc(s.runtime.Settings.Commands, func(command string) bool { return sameName(command, sdk.core.Name) })
+		return slices.ContainsFunc(s.runtime.Settings.Commands, func(command string) bool {
+			return sameName(command, sdk.core.Name)
+		})
 	})
 	return s.sdks[max(i, 0)]
+}
+
+func hasFile(list []archive.File, name string) bool {
+	return slices.ContainsFunc(list, func(f archive.File) bool { return f.Name == name })
 }
 
 func commandsOf(points metadata.EntryPoints) []string {

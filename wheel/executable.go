@@ -38,7 +38,8 @@ type openExecutable struct {
 func (e Executable) open() (*openExecutable, error) {
 	info, err := os.Stat(e.Path)
 	if err != nil || !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("there is no %s executable at %s; build it with `nodewheel exe --targets=all`, or name one with --runtime-exe", e.Platform, e.Path)
+		return nil, fmt.Errorf("there is no %s executable at %s; build it with `nodewheel exe --targets=all`, "+
+			"or name one with --runtime-exe", e.Platform, e.Path)
 	}
 	file, err := os.Open(e.Path)
 	if err != nil {
@@ -78,7 +79,8 @@ func (e *openExecutable) identify(p target.Platform, size int64) error {
 func (e *openExecutable) checkCommands(commands []string) error {
 	for _, command := range commands[1:] {
 		if e.payload == nil {
-			return fmt.Errorf("%s is another tool's executable, so the commands %q and %q would both run its one program; "+
+			return fmt.Errorf("%s is another tool's executable, "+
+				"so the commands %q and %q would both run its one program; "+
 				"set app.entry, and no app.commands, to ship only the first", e.Name(), commands[0], command)
 		}
 		if !slices.ContainsFunc(e.payload.Launch.Commands, func(c payload.Command) bool { return c.Name == command }) {

@@ -67,7 +67,8 @@ func (p *pythonPackage) runBackend(ctx context.Context, release Release, omit ..
 	built, used, err := backend.Build(ctx, req)
 	switch {
 	case err != nil && p.project.HasHooks:
-		return setting.Errorf(p.key+".project", "%w\nIf the wheel is right without its build hooks, set skip-hooks = true", err)
+		return setting.Errorf(p.key+".project", "%w\nIf the wheel is right without its build hooks, "+
+			"set skip-hooks = true", err)
 	case err != nil:
 		return setting.Errorf(p.key+".project", "%w", err)
 	case p.core.Name != "" && !sameName(p.core.Name, built.Core.Name):

@@ -56,7 +56,9 @@ func (r *RuntimePackage) Products(ctx context.Context, dir string) (Products, er
 		return p, setting.Errorf("runtime.default-config", "it names %s, but the project has another %s; "+
 			"point the setting there, or remove that file", r.ConfigFile, held)
 	}
-	p.Stale = slices.DeleteFunc(recorded, func(name string) bool { return name == config || slices.Contains(p.Names, name) })
+	p.Stale = slices.DeleteFunc(recorded, func(name string) bool {
+		return name == config || slices.Contains(p.Names, name)
+	})
 	return p, nil
 }
 

@@ -32,7 +32,9 @@ func (r *RuntimePackage) loadOwnProject(config Runtime) (module string, err erro
 		return "", setting.Errorf("runtime.name", "it is %s, but %s names the project %s; remove runtime.name",
 			config.Name, r.origin, r.core.Name)
 	}
-	folders, err := r.project.Packages(func(name string) bool { return strings.Contains(name, "/"+locator.RuntimeFolder+"/") })
+	folders, err := r.project.Packages(func(name string) bool {
+		return strings.Contains(name, "/"+locator.RuntimeFolder+"/")
+	})
 	if err != nil {
 		return "", err
 	}
@@ -70,14 +72,15 @@ func (r *RuntimePackage) ownContents(ctx context.Context) (archive.Contents, err
 	if err != nil {
 		return c, err
 	}
-	if init := r.Settings.Folder() + "/__init__.py"; !slices.ContainsFunc(c.Files, func(f archive.File) bool { return f.Name == init }) {
+	if init := r.Settings.Folder() + "/__init__.py"; !hasFile(c.Files, init) {
 		return c, setting.Errorf("runtime.module", "the project's wheel has no %s; name a package that it ships", init)
 	}
 	// Where the .gitignore is the team's, nothing records a sidecar that the config no longer has.
 	for _, f := range c.Files {
 		for _, p := range target.Supported() {
 			name := strings.TrimPrefix(f.Name, r.inWheel(""))
-			if strings.HasPrefix(name, p.SidecarName(r.Settings.Executable(p), "")) && IsIgnored(ctx, r.Own.RuntimeDir, name) {
+			if strings.HasPrefix(name, p.SidecarName(r.Settings.Executable(p), "")) &&
+				IsIgnored(ctx, r.Own.RuntimeDir, name) {
 				return c, fmt.Errorf("%s is ignored by git and named like a sidecar, but no [[exe.sidecar]] has its "+
 					"suffix on %s; remove the file, or add the sidecar", filepath.Join(r.Own.RuntimeDir, name), p)
 			}

@@ -69,7 +69,8 @@ func findWheel(pattern string) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", pattern, err)
 	case len(found) == 0:
-		return "", fmt.Errorf("there is no %s; build it with the project's own backend first, as app.build can", pattern)
+		return "", fmt.Errorf("there is no %s; build it with the project's own backend first, as app.build can",
+			pattern)
 	case len(found) > 1:
 		return "", fmt.Errorf("%s matches several files (%s); remove the old ones", pattern, strings.Join(found, ", "))
 	}
@@ -115,7 +116,8 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 		}
 		c.Core, record.Pins = s.released(c.Core, version)
 		addLicenses(&c, sdk.licenses)
-		built, err := sdk.write(ctx, dir, release, metadata.NewFilename(c.Core.Name, version, metadata.AnyPlatform), c, record)
+		name := metadata.NewFilename(c.Core.Name, version, metadata.AnyPlatform)
+		built, err := sdk.write(ctx, dir, release, name, c, record)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +126,8 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 	return wheels, nil
 }
 
-// checkOverlap refuses an SDK that would overwrite the locator or another SDK's file: installers do that without a word.
+// checkOverlap refuses an SDK that would overwrite the locator or another SDK's file: installers do that
+// without a word.
 func (s *Set) checkOverlap(sdks []archive.Contents) error {
 	type shipped struct {
 		by   string
@@ -134,10 +137,12 @@ func (s *Set) checkOverlap(sdks []archive.Contents) error {
 	for _, c := range sdks {
 		for _, f := range c.Files {
 			if f.Name == runtime.Folder()+"/__init__.py" || f.Name == runtime.Folder()+".py" {
-				return fmt.Errorf("%s and %s both install the module %s; rename one (the runtime's is runtime.module)", c.Core.Name, s.RuntimeName(), runtime.Module)
+				return fmt.Errorf("%s and %s both install the module %s; rename one (the runtime's is runtime.module)",
+					c.Core.Name, s.RuntimeName(), runtime.Module)
 			}
 			if other, found := seen[f.Name]; found && other.by != c.Core.Name && !other.file.Equal(f) {
-				return fmt.Errorf("%s and %s install different files as %s, and one would overwrite the other; ship it in only one", other.by, c.Core.Name, f.Name)
+				return fmt.Errorf("%s and %s install different files as %s, and one would overwrite the other; "+
+					"ship it in only one", other.by, c.Core.Name, f.Name)
 			}
 			seen[f.Name] = shipped{c.Core.Name, f}
 		}

@@ -106,7 +106,8 @@ func scan(ctx context.Context, c archive.Contents, name metadata.Filename) (*pla
 
 // write adds the record to a package's contents, and writes its wheel into dir.
 func (p *pythonPackage) write(
-	ctx context.Context, dir string, release Release, name metadata.Filename, c archive.Contents, record metadata.Provenance,
+	ctx context.Context, dir string, release Release,
+	name metadata.Filename, c archive.Contents, record metadata.Provenance,
 ) (Built, error) {
 	if problems := c.Core.Validate(); len(problems) > 0 {
 		return Built{}, fmt.Errorf("%s: %w", c.Core.Name, errors.Join(problems...))

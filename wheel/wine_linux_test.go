@@ -39,7 +39,7 @@ func TestInstallersOnWindows(t *testing.T) {
 	}
 	native, withFolder, withSDK := shapes[0], shapes[1], shapes[2]
 	for name, try := range map[string]func(*testing.T){
-		"uv tool":           func(t *testing.T) { withUV(t, native) },
+		"uv tool":               func(t *testing.T) { withUV(t, native) },
 		"uv tool with a folder": func(t *testing.T) { withUV(t, withFolder) },
 		"uv tool with an SDK":   func(t *testing.T) { withUV(t, withSDK) },
 		"pip": func(t *testing.T) {

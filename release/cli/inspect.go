@@ -53,7 +53,8 @@ func (i inspection) lines() []string {
 		if i.all {
 			hidden = 0
 		}
-		lines = slices.Concat(lines, []string{""}, table(slices.Concat([][]string{heading}, rows[:len(rows)-hidden])...))
+		rows = slices.Insert(rows[:len(rows)-hidden], 0, heading)
+		lines = slices.Concat(lines, []string{""}, table(rows...))
 		if hidden > 0 {
 			lines = append(lines, fmt.Sprintf("and %d more; --all lists them", hidden))
 		}
@@ -64,16 +65,19 @@ func (i inspection) lines() []string {
 		}))
 	}
 	for _, e := range i.Executables {
-		section([]string{"packed", "unpacked", "files", "package"}, mapRows(e.Packages, func(p inspect.Package) []string {
-			return sizeRow(p.Size, strings.TrimSpace(cmp.Or(p.Name, p.Path)+" "+p.Version))
-		}))
+		section([]string{"packed", "unpacked", "files", "package"},
+			mapRows(e.Packages, func(p inspect.Package) []string {
+				return sizeRow(p.Size, strings.TrimSpace(cmp.Or(p.Name, p.Path)+" "+p.Version))
+			}))
 		heading := []string{"saves", "unpacked", "files", "app.exclude, if the app never reads them"}
 		section(heading, mapRows(e.Excludes, func(x inspect.Exclude) []string {
 			return sizeRow(x.Size, fmt.Sprintf("%q (%s)", x.Pattern, x.What))
 		}))
 	}
 	section([]string{"native binary"}, mapRows(i.Binaries, describeBinary))
-	section([]string{"would stop a release"}, mapRows(i.Errors, func(text string) []string { return []string{"- " + text} }))
+	section([]string{"would stop a release"}, mapRows(i.Errors, func(text string) []string {
+		return []string{"- " + text}
+	}))
 	return lines
 }
 
@@ -98,9 +102,11 @@ func (i inspection) facts() (rows [][]string) {
 			add("built from", "%s", describeOrigin(e.Commit, e.Clean))
 		}
 		add("target", "%s", e.Target)
-		add("Node", "%s (%s packed, %s unpacked)", e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
+		add("Node", "%s (%s packed, %s unpacked)",
+			e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
 		add("commands", "%s", strings.Join(e.Commands, ", "))
-		add("unpacks to", "%s in %d files, from %d packages", progress.Size(e.Total.Bytes), e.Total.Files, len(e.Packages))
+		add("unpacks to", "%s in %d files, from %d packages",
+			progress.Size(e.Total.Bytes), e.Total.Files, len(e.Packages))
 	}
 	if i.Lowest == nil {
 		return rows

@@ -13,7 +13,7 @@ import (
 type Runtime struct {
 	Name          string            `toml:"name" doc:"The project's name on the index."`
 	Module        string            `toml:"module" doc:"The Python module that finds the executable."`
-	CommandKey    any               `toml:"command" jsonschema:"oneof_type=string;boolean" doc:"The command that pip installs, or false for none. Default: exe.name."`
+	CommandKey    any               `toml:"command" jsonschema:"oneof_type=string;boolean" doc:"The command that pip installs, or false."`
 	DefaultConfig string            `toml:"default-config" doc:"A file to ship in the module's runtime folder."`
 	ModeEnv       string            `toml:"mode-env" doc:"The variable that chooses between exe and node."`
 	Project       string            `toml:"project" doc:"Your own package's folder, in place of a generated one."`

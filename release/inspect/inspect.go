@@ -59,7 +59,8 @@ type Binary struct {
 func File(ctx context.Context, path string) (*Report, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; name an executable or a wheel, or make some with `nodewheel build`", path)
+		return nil, fmt.Errorf("%s does not exist; name an executable or a wheel, "+
+			"or make some with `nodewheel build`", path)
 	} else if err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
@@ -118,7 +119,8 @@ func (r *Report) readExecutable(ctx context.Context) error {
 		return err
 	} else if binary == nil {
 		// A damaged binary is a problem under every tag.
-		return cmp.Or(scan.Require(metadata.AnyPlatform), fmt.Errorf("%s is neither a native executable nor a wheel", r.Path))
+		return cmp.Or(scan.Require(metadata.AnyPlatform),
+			fmt.Errorf("%s is neither a native executable nor a wheel", r.Path))
 	}
 	packed, err := payload.Find(file, r.Bytes)
 	if err == nil {

@@ -151,7 +151,9 @@ func (s scale) packages(listed []contents.Package) []Package {
 			p.Size = Size{p.Files + 1, p.Bytes + e.Size, p.Packed + s.packed(e)/max(1, s.copies[e.Offset])}
 		}
 	}
-	slices.SortStableFunc(packages, func(a, b Package) int { return cmp.Or(cmp.Compare(b.Packed, a.Packed), cmp.Compare(b.Bytes, a.Bytes)) })
+	slices.SortStableFunc(packages, func(a, b Package) int {
+		return cmp.Or(cmp.Compare(b.Packed, a.Packed), cmp.Compare(b.Bytes, a.Bytes))
+	})
 	return packages
 }
 
@@ -163,7 +165,9 @@ func (s scale) excludes(packages []contents.Package) []Exclude {
 			return inApp && doublestar.MatchUnvalidated(candidate.Pattern, name)
 		}
 		// A pattern for folders of tests would also take a package such as @playwright/test.
-		takesPackage := slices.ContainsFunc(packages, func(p contents.Package) bool { return matches(p.Path + "/package.json") })
+		takesPackage := slices.ContainsFunc(packages, func(p contents.Package) bool {
+			return matches(p.Path + "/package.json")
+		})
 		if candidate.Size = s.weigh(matches); candidate.Files > 0 && !takesPackage {
 			excludes = append(excludes, candidate)
 		}

@@ -20,7 +20,9 @@ import (
 func commandsToStart(req Request, installed []string) []string {
 	commands := slices.Clone(req.Runtime.Commands)
 	if req.Command == "" {
-		others := slices.DeleteFunc(slices.Clone(installed), func(name string) bool { return slices.Contains(commands, name) })
+		others := slices.DeleteFunc(slices.Clone(installed), func(name string) bool {
+			return slices.Contains(commands, name)
+		})
 		return append(commands, slices.Compact(slices.Sorted(slices.Values(others)))...)
 	}
 	words := commandWord.FindAllString(req.Command, -1)
@@ -75,6 +77,7 @@ func crashed(err error) bool {
 	// A signal gives -1, and a fault on Windows has the same two top bits. 126 and 127 mean that nothing could be run.
 	status := uint32(exit.ExitCode())
 	killed, unrunnable := status >= 0xC0000000, status == 126 || status == 127
-	uncaught := uncaughtInNode.MatchString(failure.Stderr) || strings.Contains(failure.Stderr, "Traceback (most recent call last)")
+	uncaught := uncaughtInNode.MatchString(failure.Stderr) ||
+		strings.Contains(failure.Stderr, "Traceback (most recent call last)")
 	return killed || unrunnable || uncaught
 }

@@ -29,7 +29,8 @@ type machine struct {
 var systemVariable = regexp.MustCompile(`(?i)^(` + strings.Join(strings.Fields(`
 	HOME USER LOGNAME SHELL TERM TMPDIR TZ LANG LANGUAGE LC_\w+
 	SystemRoot SystemDrive windir ComSpec PATHEXT OS TEMP TMP USERNAME USERDOMAIN USERPROFILE COMPUTERNAME HOMEDRIVE
-	HOMEPATH (LOCAL)?APPDATA ALLUSERSPROFILE PUBLIC (Common)?Program(Data|Files.*|W6432) PROCESSOR_\w+ NUMBER_OF_PROCESSORS
+	HOMEPATH (LOCAL)?APPDATA ALLUSERSPROFILE PUBLIC (Common)?Program(Data|Files.*|W6432) 
+	PROCESSOR_\w+ NUMBER_OF_PROCESSORS
 	(HTTPS?|ALL|NO)_PROXY SSL_CERT_(FILE|DIR) REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS
 	PIP_((EXTRA_)?INDEX_URL|CERT|TRUSTED_HOST|CONFIG_FILE)`), "|") + `)$`)
 
@@ -99,7 +100,8 @@ func (m *machine) install(ctx context.Context, python string, wheels []string) e
 	if _, err := (proc.Command{Args: []string{python, "-I", "-m", "venv", m.venv}}).Output(ctx); err != nil {
 		return fmt.Errorf("making a venv (Debian and Ubuntu keep that in the python3-venv package): %w", err)
 	}
-	pip := []string{m.program("python"), "-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"}
-	_, err := proc.Command{Args: slices.Concat(pip, []string{"--"}, wheels), Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
+	pip := strings.Fields("-I -m pip install --quiet --no-input --disable-pip-version-check --")
+	args := slices.Concat([]string{m.program("python")}, pip, wheels)
+	_, err := proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
 	return err
 }

@@ -110,8 +110,9 @@ func preferInstalled(packages string, modules []string) error {
 		names = append(names, name)
 	}
 	const hook = "_nodewheel_smoke"
+	source := fmt.Appendf(nil, installedFirst, strings.Join(names, " "))
 	return errors.Join(
-		os.WriteFile(filepath.Join(packages, hook+".py"), fmt.Appendf(nil, installedFirst, strings.Join(names, " ")), 0o600),
+		os.WriteFile(filepath.Join(packages, hook+".py"), source, 0o600),
 		os.WriteFile(filepath.Join(packages, hook+".pth"), []byte("import "+hook+"\n"), 0o600),
 	)
 }

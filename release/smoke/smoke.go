@@ -80,7 +80,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 
 func (m *machine) importAll(ctx context.Context, modules []string) (steps []string, err error) {
 	for _, module := range modules {
-		if _, err := m.python(ctx, "-c", "import importlib, sys; importlib.import_module(sys.argv[1])", module); err != nil {
+		if _, err := m.python(ctx, "-c", "import sys; __import__(sys.argv[1])", module); err != nil {
 			return nil, fmt.Errorf("%s cannot be imported from its wheel: %w", module, err)
 		}
 		steps = append(steps, "import "+module)

@@ -102,13 +102,17 @@ func below(folder string, files []File) []File {
 	}
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	// Overlapping settings may select one file twice.
-	return slices.CompactFunc(files, func(a, b File) bool { return a.Name == b.Name && a.Source != "" && a.Source == b.Source })
+	return slices.CompactFunc(files, func(a, b File) bool {
+		return a.Name == b.Name && a.Source != "" && a.Source == b.Source
+	})
 }
 
 var dataKeys = []string{"purelib", "platlib", "headers", "scripts", "data"}
 
 // installable matches the paths in a .data folder that both pip and uv take.
 var installable = regexp.MustCompile(`^((purelib|platlib|headers|data)/.+|scripts/[^/]+)$`)
+
+func isUnportable(r rune) bool { return r == '\\' || unicode.Is(unicode.C, r) }
 
 // checkNames refuses names that an installer would refuse, misplace, or let overwrite each other.
 func checkNames(members []File, wheel metadata.Filename) error {
@@ -117,20 +121,24 @@ func checkNames(members []File, wheel metadata.Filename) error {
 		top, rest, _ := strings.Cut(f.Name, "/")
 		isOurs := top == wheel.DataDir() || top == wheel.DistInfo()
 		switch {
-		case !utf8.ValidString(f.Name) || strings.ContainsFunc(f.Name, func(r rune) bool { return r == '\\' || unicode.Is(unicode.C, r) }):
-			return fmt.Errorf("%q cannot be a name in a wheel: it holds a backslash, a control character or bytes that are not UTF-8; rename or exclude it", f.Name)
+		case !utf8.ValidString(f.Name) || strings.ContainsFunc(f.Name, isUnportable):
+			return fmt.Errorf("%q cannot be a name in a wheel: it holds a backslash, "+
+				"a control character or bytes that are not UTF-8; rename or exclude it", f.Name)
 		case !fs.ValidPath(f.Name) || f.Name == ".":
 			return fmt.Errorf("%s would be at %q, which is no path inside the wheel", f.origin(), f.Name)
 		case top == wheel.DataDir() && !installable.MatchString(rest):
-			return fmt.Errorf("%s cannot be installed: the .data folder holds only %s, and scripts holds no folders", f.Name, strings.Join(dataKeys, ", "))
+			return fmt.Errorf("%s cannot be installed: the .data folder holds only %s, and scripts holds no folders",
+				f.Name, strings.Join(dataKeys, ", "))
 		case !isOurs && (path.Ext(top) == ".data" || path.Ext(top) == ".dist-info"):
 			return fmt.Errorf("installers would take %s for the wheel's own metadata; rename or exclude it", f.Name)
 		}
 		key := files.FoldName(f.Name)
 		if other, clash := taken[key]; clash && other.Name == f.Name {
-			return fmt.Errorf("two files would both be %s in the wheel: %s and %s; rename or exclude one", f.Name, other.origin(), f.origin())
+			return fmt.Errorf("two files would both be %s in the wheel: %s and %s; rename or exclude one",
+				f.Name, other.origin(), f.origin())
 		} else if clash {
-			return fmt.Errorf("%s and %s would overwrite each other on macOS; rename or exclude one", other.Name, f.Name)
+			return fmt.Errorf("%s and %s would overwrite each other on macOS; rename or exclude one",
+				other.Name, f.Name)
 		}
 		taken[key] = f
 	}

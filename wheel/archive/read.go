@@ -27,7 +27,8 @@ func ReadPure(file string) (Contents, error) {
 
 func readPure(file string) (c Contents, err error) {
 	if strings.HasSuffix(file, ".tar.gz") {
-		return c, errors.New("it is an sdist, and nodewheel releases only wheels; build the project's wheel and name that")
+		return c, errors.New("it is an sdist, and nodewheel releases only wheels; " +
+			"build the project's wheel and name that")
 	}
 	name, err := metadata.ParseFilename(filepath.Base(file))
 	if err != nil {
@@ -70,7 +71,9 @@ func readPure(file string) (c Contents, err error) {
 }
 
 // rewritten are the files of .dist-info that describe the old wheel.
-var rewritten = []string{"METADATA", "WHEEL", "RECORD", "RECORD.jws", "RECORD.p7s", "entry_points.txt", metadata.ProvenanceFile}
+var rewritten = []string{
+	"METADATA", "WHEEL", "RECORD", "RECORD.jws", "RECORD.p7s", "entry_points.txt", metadata.ProvenanceFile,
+}
 
 func readFiles(file string) ([]File, error) {
 	z, err := zip.OpenReader(file)

@@ -65,8 +65,8 @@ func Write(ctx context.Context, dir string, name metadata.Filename, c Contents, 
 	return written, err
 }
 
-func writeMembers(ctx context.Context, out io.Writer, scratchDir string, members []File, record File, when time.Time) error {
-	z, err := newZipWriter(out, scratchDir, when)
+func writeMembers(ctx context.Context, out io.Writer, dir string, members []File, record File, when time.Time) error {
+	z, err := newZipWriter(out, dir, when)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,8 @@ func writeMembers(ctx context.Context, out io.Writer, scratchDir string, members
 		if err != nil {
 			return err
 		}
-		rows = append(rows, []string{f.Name, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(size, 10)})
+		digest := "sha256=" + base64.RawURLEncoding.EncodeToString(sum)
+		rows = append(rows, []string{f.Name, digest, strconv.FormatInt(size, 10)})
 	}
 	var text bytes.Buffer
 	if err := csv.NewWriter(&text).WriteAll(append(rows, []string{record.Name, "", ""})); err != nil {

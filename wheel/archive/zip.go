@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 	"time"
 	"unicode"
@@ -126,7 +127,7 @@ func (z *zipWriter) deflate(ctx context.Context, content *io.SectionReader, crc 
 
 // mode makes scripts and native binaries executable, and all that is installed among the commands, as uv would.
 func (f File) mode(content *io.SectionReader) fs.FileMode {
-	if top, rest, _ := strings.Cut(f.Name, "/"); strings.HasSuffix(top, ".data") && strings.HasPrefix(rest, "scripts/") {
+	if isCommand, _ := path.Match("*.data/scripts/*", f.Name); isCommand {
 		return 0o755
 	}
 	var head [2]byte

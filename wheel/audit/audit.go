@@ -66,7 +66,8 @@ type auditor struct {
 	options  Options
 }
 
-// Wheel audits one file. Its faults are findings: the error is for a file that cannot be opened, or a cancelled context.
+// Wheel audits one file. Its faults are findings: the error is for a file that cannot be opened, or a
+// cancelled context.
 func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 	// Opening a named pipe would wait forever.
 	info, err := os.Stat(path)
@@ -83,11 +84,13 @@ func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 	step := progress.Start(ctx, "check "+filepath.Base(path), info.Size())
 	defer step.End()
 
-	a := &auditor{Report: &Report{Path: path, Size: info.Size(), Binaries: &platform.Scan{}}, options: options, file: cancellable{ctx, file}}
+	report := &Report{Path: path, Size: info.Size(), Binaries: &platform.Scan{}}
+	a := &auditor{Report: report, options: options, file: cancellable{ctx: ctx, ReaderAt: file}}
 	var group errgroup.Group
 	group.Go(func() error {
 		digest := sha256.New()
-		_, err := io.CopyBuffer(io.MultiWriter(digest, stepWriter{step}), io.NewSectionReader(a.file, 0, a.Size), make([]byte, 256<<10))
+		_, err := io.CopyBuffer(io.MultiWriter(digest, stepWriter{step}), io.NewSectionReader(a.file, 0, a.Size),
+			make([]byte, 256<<10))
 		a.SHA256 = hex.EncodeToString(digest.Sum(nil))
 		return err
 	})
@@ -136,7 +139,9 @@ func (a *auditor) checkTags() {
 	if a.Filename.Platform == "" {
 		return
 	}
-	severities := map[platform.Level]Severity{platform.Broken: Error, platform.Customary: a.conventionSeverity(), platform.Harmless: Warning}
+	severities := map[platform.Level]Severity{
+		platform.Broken: Error, platform.Customary: a.conventionSeverity(), platform.Harmless: Warning,
+	}
 	seen := map[string]bool{}
 	for _, tag := range platform.Distinct(a.Filename.Platforms()) {
 		for _, problem := range a.Binaries.Check(tag) {

@@ -105,7 +105,8 @@ func (a *auditor) checkMetadata(core metadata.Core) {
 	for _, err := range core.Validate() {
 		a.errorf("METADATA: %v", err)
 	}
-	if name := a.Filename.Name; name != "" && core.Name != "" && metadata.NormalizeName(name) != metadata.NormalizeName(core.Name) {
+	if name := a.Filename.Name; name != "" && core.Name != "" &&
+		metadata.NormalizeName(name) != metadata.NormalizeName(core.Name) {
 		a.errorf("METADATA names the project %s, but the file name says %s", core.Name, name)
 	}
 	if version := a.Filename.Version; version != "" && core.Version != "" && !sameVersion(version, core.Version) {
@@ -128,7 +129,8 @@ func (a *auditor) checkWheelFile(w metadata.WheelFile) {
 		a.errorf("WHEEL: Wheel-Version is %q, and installers take only 1.x", w.WheelVersion)
 	}
 	if w.RootIsPurelib != "true" && w.RootIsPurelib != "false" {
-		a.addf(a.conventionSeverity(), "WHEEL: Root-Is-Purelib is %q, which pip and uv may read differently; write true or false", w.RootIsPurelib)
+		a.addf(a.conventionSeverity(), "WHEEL: Root-Is-Purelib is %q, which pip and uv may read differently; "+
+			"write true or false", w.RootIsPurelib)
 	}
 	if a.Filename.Name == "" {
 		return
@@ -143,10 +145,12 @@ func (a *auditor) checkWheelFile(w metadata.WheelFile) {
 		}
 	}
 	if !slices.Equal(sortedSet(stated), sortedSet(named)) {
-		a.addf(a.conventionSeverity(), "WHEEL has the tags [%s], but the file name, which installers go by, has [%s]", strings.Join(stated, ", "), strings.Join(named, ", "))
+		a.addf(a.conventionSeverity(), "WHEEL has the tags [%s], but the file name, which installers go by, has [%s]",
+			strings.Join(stated, ", "), strings.Join(named, ", "))
 	}
 	if w.Build != a.Filename.Build {
-		a.addf(a.conventionSeverity(), "WHEEL has the build tag %q, but the file name has %q", w.Build, a.Filename.Build)
+		a.addf(a.conventionSeverity(), "WHEEL has the build tag %q, but the file name has %q",
+			w.Build, a.Filename.Build)
 	}
 }
 
@@ -157,7 +161,8 @@ func (a *auditor) checkEntryPoints(points metadata.EntryPoints) {
 		a.errorf("entry_points.txt: %v", err)
 	}
 	for _, m := range a.members {
-		if key, file := m.dataKey(); key == "scripts" && points[metadata.ConsoleScripts][file]+points[metadata.GUIScripts][file] != "" {
+		if key, file := m.dataKey(); key == "scripts" &&
+			points[metadata.ConsoleScripts][file]+points[metadata.GUIScripts][file] != "" {
 			a.errorf("%s is named like one of the wheel's commands, so installers drop it", m.name)
 		}
 	}

@@ -32,7 +32,9 @@ func (f Findings) Count(severity Severity) int {
 }
 
 func (f Findings) of(severity Severity) Findings {
-	return slices.DeleteFunc(append(Findings{}, f...), func(finding Finding) bool { return finding.Severity != severity })
+	return slices.DeleteFunc(append(Findings{}, f...), func(finding Finding) bool {
+		return finding.Severity != severity
+	})
 }
 
 const (

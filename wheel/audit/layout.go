@@ -31,7 +31,9 @@ func (m *member) dataKey() (key, file string) {
 }
 
 func isPlainText(name string) bool {
-	return utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) })
+	return utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool {
+		return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co)
+	})
 }
 
 func (a *auditor) checkNames() {
@@ -50,8 +52,10 @@ func (a *auditor) checkNames() {
 		case slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > longestPart }):
 			a.errorf("a part of the name %s is over %d bytes, which file systems refuse", m.name, longestPart)
 		}
-		if other, clash := folded[files.FoldName(m.name)]; clash && !m.isFolder() && !strings.Contains(a.Filename.Platform, "linux") {
-			a.addf(a.conventionSeverity(), "%s and %s differ only in case or Unicode form, so one overwrites the other on macOS and Windows", other, m.name)
+		if other, clash := folded[files.FoldName(m.name)]; clash && !m.isFolder() &&
+			!strings.Contains(a.Filename.Platform, "linux") {
+			a.addf(a.conventionSeverity(), "%s and %s differ only in case or Unicode form, "+
+				"so one overwrites the other on macOS and Windows", other, m.name)
 		}
 		folded[files.FoldName(m.name)] = m.name
 	}
@@ -68,15 +72,18 @@ func (a *auditor) checkLayout() {
 		switch key, file := m.dataKey(); {
 		case key == "":
 		case file == "" || !slices.Contains([]string{"purelib", "platlib", "headers", "scripts", "data"}, key):
-			a.errorf("%s is not below purelib, platlib, headers, scripts or data, which installers refuse in a .data folder", m.name)
+			a.errorf("%s is not below purelib, platlib, headers, scripts or data, "+
+				"which installers refuse in a .data folder", m.name)
 		case !strings.HasPrefix(m.name, strings.TrimSuffix(a.distInfo, "dist-info")+"data/"):
-			a.errorf("%s is in a .data folder that is not named like the .dist-info folder, so pip and uv install it differently", m.name)
+			a.errorf("%s is in a .data folder that is not named like the .dist-info folder, "+
+				"so pip and uv install it differently", m.name)
 		case key == "scripts" && strings.Contains(file, "/"):
 			a.errorf("%s is in a folder below scripts, which uv refuses", m.name)
 		case (key == "purelib" || key == "platlib") && a.byName[file] != nil:
 			a.errorf("%s and %s are installed to the same place", m.name, file)
 		}
-		if file, ok := strings.CutPrefix(m.name, a.distInfo+"/"); ok && slices.Contains([]string{"INSTALLER", "REQUESTED", "RECORD.jws", "RECORD.p7s"}, file) {
+		if file, ok := strings.CutPrefix(m.name, a.distInfo+"/"); ok &&
+			slices.Contains([]string{"INSTALLER", "REQUESTED", "RECORD.jws", "RECORD.p7s"}, file) {
 			a.warnf("%s does not belong in a wheel", m.name)
 		}
 	}
@@ -93,9 +100,11 @@ func (a *auditor) checkModes() {
 		case m.mode&typeMask == typeLink:
 			a.errorf("%s is a symbolic link, which installers turn into a text file", m.name)
 		case mustRun && m.mode&0o111 == 0:
-			a.errorf("%s is a program, but its mode %#o lacks the exec bit, so pip installs it unable to run", m.name, m.mode&^typeMask)
+			a.errorf("%s is a program, but its mode %#o lacks the exec bit, so pip installs it unable to run",
+				m.name, m.mode&^typeMask)
 		case mustRun && m.mode&typeMask != typeRegular:
-			a.errorf("%s has exec bits, but its mode is not marked as a regular file's (0100000), so pip ignores them", m.name)
+			a.errorf("%s has exec bits, but its mode is not marked as a regular file's (0100000), so pip ignores them",
+				m.name)
 		}
 	}
 }

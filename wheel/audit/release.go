@@ -106,7 +106,8 @@ func checkOneVersion(c *collector, wheels []*Report, wanted string) {
 		if version := r.Filename.Version; wanted != "" && !sameVersion(version, wanted) {
 			c.errorf("%s has the version %s, and the release is %s", r.name(), version, wanted)
 		} else if wanted == "" && i > 0 {
-			c.errorf("%s and %s have different versions; a release has one, so remove the other's wheels", firsts[0].name(), r.name())
+			c.errorf("%s and %s have different versions; a release has one, so remove the other's wheels",
+				firsts[0].name(), r.name())
 		}
 	}
 }
@@ -117,7 +118,8 @@ func checkOneCommit(c *collector, wheels []*Report) {
 	firsts := onePer(recorded, func(a, b *Report) bool { return commit(a) == commit(b) })
 	for i, r := range firsts {
 		if i > 0 {
-			c.errorf("%s and %s were built from different commits (%.8s and %.8s); build them all from one", firsts[0].name(), r.name(), commit(firsts[0]), commit(r))
+			c.errorf("%s and %s were built from different commits (%.8s and %.8s); build them all from one",
+				firsts[0].name(), r.name(), commit(firsts[0]), commit(r))
 		}
 	}
 }
@@ -127,7 +129,8 @@ func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
 	for _, r := range wheels {
 		p, ok := platform.Of(r.Filename.Platforms()[0])
 		if !ok || !slices.Contains(want.Platforms, p) {
-			c.errorf("%s is a stray: it is for none of the release's platforms (%s); remove it", r.name(), strings.Join(target.Names(want.Platforms), ", "))
+			c.errorf("%s is a stray: it is for none of the release's platforms (%s); remove it",
+				r.name(), strings.Join(target.Names(want.Platforms), ", "))
 			continue
 		}
 		byPlatform[p] = append(byPlatform[p], r.name())
@@ -138,8 +141,9 @@ func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
 			checkSidecars(c, r.name(), sortedSet(record.Sidecars), sortedSet(want.Sidecars[p]))
 		}
 		// PyPI takes a release's metadata from its first file, and uv reads one wheel's for all.
-		if first := wheels[0].Metadata; first.Name != "" && r.Metadata.Name != "" &&
-			(first.RequiresPython != r.Metadata.RequiresPython || !slices.Equal(first.RequiresDist, r.Metadata.RequiresDist)) {
+		first, this := wheels[0].Metadata, r.Metadata
+		alike := first.RequiresPython == this.RequiresPython && slices.Equal(first.RequiresDist, this.RequiresDist)
+		if bothRead := first.Name != "" && this.Name != ""; bothRead && !alike {
 			c.errorf("%s and %s have different requirements", wheels[0].name(), r.name())
 		}
 	}
@@ -148,7 +152,8 @@ func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
 	}
 	for _, p := range want.Platforms {
 		if names := byPlatform[p]; len(names) == 0 {
-			c.errorf("there is no wheel of %s for %s; `nodewheel build --targets=all` makes every platform's", want.Runtime, p)
+			c.errorf("there is no wheel of %s for %s; `nodewheel build --targets=all` makes every platform's",
+				want.Runtime, p)
 		} else if len(names) > 1 {
 			c.errorf("there are %d runtime wheels for %s; keep one of %s", len(names), p, strings.Join(names, ", "))
 		}
@@ -178,7 +183,8 @@ func checkSDK(c *collector, name string, wheels []*Report, want *Expectation) {
 			c.errorf("%s is an SDK, and must be tagged %s", r.name(), metadata.AnyPlatform)
 		}
 		if version, err := metadata.ParseVersion(r.Metadata.Version); err == nil && want.Runtime != "" {
-			checkPins(c, r.name(), r.Metadata, []string{want.Runtime}, append([]string{want.Runtime}, want.SDKs...), version)
+			runtime := []string{want.Runtime}
+			checkPins(c, r.name(), r.Metadata, runtime, slices.Concat(runtime, want.SDKs), version)
 		}
 	}
 }

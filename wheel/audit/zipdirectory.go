@@ -94,7 +94,9 @@ func (a *auditor) findDirectory() (directoryPlace, error) {
 	} else if bytes.ContainsFunc(rest, func(r rune) bool { return r >= 1 && r <= 8 }) {
 		a.errorf("ZIP: the archive's comment looks like ZIP records, which uv refuses")
 	}
-	place := directoryPlace{uint64(le.Uint32(end[16:])), uint64(le.Uint32(end[12:])), uint64(le.Uint16(end[10:])), tailAt + uint64(i)}
+	place := directoryPlace{
+		uint64(le.Uint32(end[16:])), uint64(le.Uint32(end[12:])), uint64(le.Uint16(end[10:])), tailAt + uint64(i),
+	}
 	if le.Uint16(end[8:]) != le.Uint16(end[10:]) {
 		a.errorf("ZIP: the end record's two counts of members differ")
 	}
@@ -135,7 +137,8 @@ func (a *auditor) readDirectory() ([]*member, uint64, error) {
 		return nil, 0, errors.New("its end record gives the wrong size for the central directory")
 	}
 	if start != place.offset {
-		a.errorf("ZIP: the central directory is at byte %d, not %d: bytes were added or lost before it, which PyPI refuses", start, place.offset)
+		a.errorf("ZIP: the central directory is at byte %d, not %d: bytes were added or lost before it, "+
+			"which PyPI refuses", start, place.offset)
 	}
 	var members []*member
 	for len(directory) > 0 {
@@ -155,11 +158,15 @@ func (a *auditor) readDirectory() ([]*member, uint64, error) {
 	return members, start, nil
 }
 
-var errTooManyMembers = fmt.Errorf("it is past the limit of %d members and %d MiB of names", maxMembers, maxDirectory>>20)
+var errTooManyMembers = fmt.Errorf("it is past the limit of %d members and %d MiB of names",
+	maxMembers, maxDirectory>>20)
 
 // parseHeader reads the fields from the flags to the sizes, which both kinds of record lay out alike.
 func parseHeader(fields, name []byte) zipHeader {
-	return zipHeader{string(name), le.Uint16(fields), le.Uint16(fields[2:]), le.Uint32(fields[8:]), uint64(le.Uint32(fields[12:])), uint64(le.Uint32(fields[16:]))}
+	return zipHeader{
+		name: string(name), flags: le.Uint16(fields), method: le.Uint16(fields[2:]), crc: le.Uint32(fields[8:]),
+		packed: uint64(le.Uint32(fields[12:])), size: uint64(le.Uint32(fields[16:])),
+	}
 }
 
 func (a *auditor) readCentralRecord(record []byte) (m *member, size int) {
@@ -171,7 +178,10 @@ func (a *auditor) readCentralRecord(record []byte) (m *member, size int) {
 	if size = extraEnd + int(le.Uint16(record[32:])); size > len(record) {
 		return nil, 0
 	}
-	m = &member{zipHeader: parseHeader(record[8:], record[centralSize:nameEnd]), mode: le.Uint32(record[38:]) >> 16, offset: uint64(le.Uint32(record[42:]))}
+	m = &member{
+		zipHeader: parseHeader(record[8:], record[centralSize:nameEnd]),
+		mode:      le.Uint32(record[38:]) >> 16, offset: uint64(le.Uint32(record[42:])),
+	}
 	if size > extraEnd {
 		a.errorf("ZIP: %s has a comment, which PyPI refuses", m.name)
 	}
@@ -179,7 +189,8 @@ func (a *auditor) readCentralRecord(record []byte) (m *member, size int) {
 	return m, size
 }
 
-// readExtra checks a record's extra fields, and takes its 64-bit numbers from them. Only central records have an offset.
+// readExtra checks a record's extra fields, and takes its 64-bit numbers from them. Only central records
+// have an offset.
 func (a *auditor) readExtra(h *zipHeader, extra []byte, offset *uint64) {
 	seen := map[uint16]bool{}
 	for len(extra) > 0 {

@@ -56,7 +56,8 @@ func (a *auditor) checkLocalHeaders(members []*member, dataEnd uint64) {
 	known := true // whether next is where a record should start
 	checkGap := func(offset uint64, what string) {
 		if known && offset > next {
-			a.errorf("ZIP: the %d bytes before %s belong to no listed member, which PyPI and uv refuse", offset-next, what)
+			a.errorf("ZIP: the %d bytes before %s belong to no listed member, which PyPI and uv refuse",
+				offset-next, what)
 		}
 	}
 	for _, m := range members {
@@ -73,12 +74,14 @@ func (a *auditor) checkLocalHeaders(members []*member, dataEnd uint64) {
 		}
 		next = uint64(m.dataAt) + m.packed
 		if (local.flags|m.flags)&flagDescriptor != 0 {
-			a.errorf("ZIP: %s has a data descriptor, which PyPI refuses; its size and CRC belong in its local header", m.name)
+			a.errorf("ZIP: %s has a data descriptor, which PyPI refuses; its size and CRC belong in its local header",
+				m.name)
 			local.crc, local.packed, local.size, known = m.crc, m.packed, m.size, false
 		}
 		sameData := local.crc == m.crc && local.packed == m.packed && local.size == m.size
 		if local.name != m.name || local.method != m.method || !sameData {
-			a.errorf("ZIP: the local header of %s disagrees with the central directory on its name, method, CRC or size", m.name)
+			a.errorf("ZIP: the local header of %s disagrees with the central directory on its name, method, "+
+				"CRC or size", m.name)
 		}
 		switch {
 		case (local.flags|m.flags)&flagEncrypted != 0:
@@ -115,7 +118,8 @@ func (a *auditor) readLocalHeader(m *member) *zipHeader {
 func (a *auditor) limitUnpacking() {
 	allowed := uint64(max(bombSize, bombRatio*a.Size))
 	left, complete := min(allowed, maxUnpacked), true
-	for _, m := range slices.SortedStableFunc(slices.Values(a.members), func(x, y *member) int { return cmp.Compare(x.size, y.size) }) {
+	bySize := func(x, y *member) int { return cmp.Compare(x.size, y.size) }
+	for _, m := range slices.SortedStableFunc(slices.Values(a.members), bySize) {
 		if m.size > left {
 			m.readable, complete = false, false
 		} else {
@@ -123,7 +127,8 @@ func (a *auditor) limitUnpacking() {
 		}
 	}
 	if !complete && allowed <= maxUnpacked {
-		a.errorf("ZIP: it unpacks to more than %d times its size, which PyPI refuses; its largest members were not read", bombRatio)
+		a.errorf("ZIP: it unpacks to more than %d times its size, which PyPI refuses; "+
+			"its largest members were not read", bombRatio)
 	} else if !complete {
 		a.errorf("ZIP: it unpacks to more than the limit of %d GiB; its largest members were not read", maxUnpacked>>30)
 	}

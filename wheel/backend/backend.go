@@ -77,7 +77,8 @@ func Build(ctx context.Context, req Request) (archive.Contents, *Used, error) {
 	}
 	c, err := archive.ReadPure(filepath.Join(scratch, answer.Wheel))
 	if err != nil {
-		return c, nil, fmt.Errorf("%s built %s", req.Backend, strings.TrimPrefix(err.Error(), scratch+string(filepath.Separator)))
+		return c, nil, fmt.Errorf("%s built %s", req.Backend,
+			strings.TrimPrefix(err.Error(), scratch+string(filepath.Separator)))
 	}
 	return c, &answer.Used, nil
 }
@@ -101,7 +102,8 @@ func runFrontend(ctx context.Context, req Request, scratch string) error {
 	); err != nil {
 		return err
 	}
-	_, err = proc.Command{Args: []string{sys.Python, "-I", script, scratch}, Dir: copied.dir, Env: Isolation()}.Output(ctx)
+	args := []string{sys.Python, "-I", script, scratch}
+	_, err = proc.Command{Args: args, Dir: copied.dir, Env: Isolation()}.Output(ctx)
 	if failure, ok := errors.AsType[*proc.Error](err); ok {
 		failure.Args = []string{req.Backend}
 		return errors.New(strings.ReplaceAll(failure.Error(), copied.dir, req.Dir))
@@ -112,7 +114,9 @@ func runFrontend(ctx context.Context, req Request, scratch string) error {
 // Isolation empties the variables that would lead Python or pip out of a new environment, or outrank
 // the release's version. pip's other settings stay, since they say where packages come from.
 func Isolation() []string {
-	env := []string{"PYTHONPATH=", "PYTHONHOME=", "PIP_TARGET=", "PIP_PREFIX=", "PIP_NO_DEPS=", "PIP_PYTHON=", "PIP_USER="}
+	env := []string{
+		"PYTHONPATH=", "PYTHONHOME=", "PIP_TARGET=", "PIP_PREFIX=", "PIP_NO_DEPS=", "PIP_PYTHON=", "PIP_USER=",
+	}
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.Contains(name, "_PRETEND_VERSION_FOR_") {
 			env = append(env, name+"=")

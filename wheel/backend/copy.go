@@ -54,8 +54,8 @@ func copyProject(ctx context.Context, req Request, top string) (projectCopy, err
 }
 
 // leftovers matches what tools leave in a project: caches, and setuptools' earlier builds.
-var leftovers = regexp.MustCompile(
-	`(^|/)(\.git|__pycache__|\.(tox|nox|mypy_cache|pytest_cache|ruff_cache|pdm-build))$|^build/(lib|bdist\..*|scripts-.*)$`)
+var leftovers = regexp.MustCompile(`(^|/)(__pycache__|\.(git|tox|nox|mypy_cache|pytest_cache|ruff_cache|pdm-build))$` +
+	`|^build/(lib|bdist\..*|scripts-.*)$`)
 
 func copyFolder(ctx context.Context, req Request, to string) error {
 	// An unpacked sdist has no git to ask, and its egg-info lists the data files. Any other is stale.

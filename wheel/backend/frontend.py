@@ -27,13 +27,15 @@ def main() -> None:
     builder = venv.EnvBuilder(with_pip=not borrow_pip, symlinks=os.name != "nt")
     builder.create(SCRATCH / "env")
     python = builder.ensure_directories(SCRATCH / "env").env_exe
-    pip = [sys.executable, "-I", "-m", "pip", "--python", python] if borrow_pip else [python, "-I", "-m", "pip"]
+    pip = [sys.executable if borrow_pip else python, "-I", "-m", "pip", "--disable-pip-version-check"]
+    if borrow_pip:
+        pip += ["--python", python]
     # Only the project's own backend is told the version, not those that pip may run for its requirements.
     path = os.path.dirname(python) + os.pathsep + os.environ.get("PATH", "")
     for_hooks = {**os.environ, **REQUEST["env"], "PATH": path, "VIRTUAL_ENV": str(SCRATCH / "env")}
 
     def install(requirements: list[str]) -> None:
-        options = ["--quiet", "--no-input", "--disable-pip-version-check", "--no-user", "--no-compile", "--upgrade"]
+        options = ["--quiet", "--no-input", "--no-user", "--no-compile", "--upgrade"]
         if requirements:
             run([*pip, "install", *options, "--", *requirements], dict(os.environ))
 

@@ -36,7 +36,8 @@ func editableProject(ctx context.Context, set *wheel.Set, dir string) ([]archive
 	for _, p := range target.Supported() {
 		layouts = append(layouts, s.InPackage(p))
 	}
-	texts := append(slices.Concat(s.ModuleFiles(), s.SupportFiles(layouts...)), s.Main(s.ConsoleScripts()[s.Commands[0]]))
+	texts := append(slices.Concat(s.ModuleFiles(), s.SupportFiles(layouts...)),
+		s.Main(s.ConsoleScripts()[s.Commands[0]]))
 	commands := set.ConsoleScripts()
 	points := metadata.EntryPoints{metadata.ConsoleScripts: commands, locator.PyInstallerGroup: s.PyInstallerHook()}
 	for i, text := range texts {
@@ -46,11 +47,16 @@ func editableProject(ctx context.Context, set *wheel.Set, dir string) ([]archive
 	pyproject, err := toml.Marshal(map[string]map[string]any{
 		"build-system": {"requires": []string{}, "build-backend": backend, "backend-path": []string{"."}},
 		"project": {
-			"name": s.Project, "version": version.String(), "requires-python": locator.RequiresPython, "scripts": commands,
+			"name": s.Project, "version": version.String(),
+			"requires-python": locator.RequiresPython, "scripts": commands,
 		},
 	})
-	core := metadata.Core{MetadataVersion: "2.4", Name: s.Project, Version: version.String(), RequiresPython: locator.RequiresPython}
-	tags := metadata.WheelFile{WheelVersion: "1.0", Generator: "nodewheel", RootIsPurelib: "true", Tags: []string{"py3-none-any"}}
+	core := metadata.Core{
+		MetadataVersion: "2.4", Name: s.Project, Version: version.String(), RequiresPython: locator.RequiresPython,
+	}
+	tags := metadata.WheelFile{
+		WheelVersion: "1.0", Generator: "nodewheel", RootIsPurelib: "true", Tags: []string{"py3-none-any"},
+	}
 	source := locator.Render(backendSource, map[string]any{
 		"_STEM": metadata.EscapeName(s.Project) + "-" + version.String(),
 		"_DIST_INFO": map[string]string{

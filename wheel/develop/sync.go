@@ -81,7 +81,8 @@ func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable
 		if err != nil {
 			return nil, err
 		}
-		s.texts, written = append(s.texts, archive.File{Name: filepath.Join(s.dir, config), Data: text}), append(written, config)
+		s.texts = append(s.texts, archive.File{Name: filepath.Join(s.dir, config), Data: text})
+		written = append(written, config)
 	}
 	if err := s.checkIgnored(ctx, written); err != nil {
 		return nil, err

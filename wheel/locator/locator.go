@@ -27,7 +27,8 @@ const RuntimeFolder = "runtime"
 // CarrierFolder, in runtime/, holds the app as plain files for a system Node.
 const CarrierFolder = "node"
 
-// CarrierRecord is the file in the node carrier that says how to start it. It holds a CarrierLaunch, or {} while the carrier changes.
+// CarrierRecord is the file in the node carrier that says how to start it. It holds a CarrierLaunch, or
+// {} while the carrier changes.
 const CarrierRecord = ".nodewheel-carrier.json"
 
 // A CarrierLaunch says how to start the node carrier.
@@ -75,7 +76,8 @@ func (s Settings) SupportFiles(layouts ...Layout) []archive.File {
 	for i := 1; i < len(s.Commands); i++ {
 		console = fmt.Appendf(console, "\n\ndef %s() -> int:\n    return become(%+q)\n", function(i), s.Commands[i])
 	}
-	hook := fmt.Appendf(nil, "from %s.%s import pyinstaller_datas\n\ndatas = pyinstaller_datas()\n", s.Module, filesModule)
+	hook := fmt.Appendf(nil, "from %s.%s import pyinstaller_datas\n\ndatas = pyinstaller_datas()\n",
+		s.Module, filesModule)
 	return []archive.File{
 		s.file(filesModule+".py", finder),
 		s.file(consoleModule+".py", console),

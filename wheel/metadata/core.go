@@ -137,7 +137,8 @@ func (c Core) Form() url.Values {
 	return form
 }
 
-// dropEarlyLicenseFiles forgets the License-File headers that setuptools wrote before 2.4 defined them, as uploaders do.
+// dropEarlyLicenseFiles forgets the License-File headers that setuptools wrote before 2.4 defined them,
+// as uploaders do.
 func (c *Core) dropEarlyLicenseFiles() {
 	if c.MetadataVersion < "2.4" {
 		c.LicenseFiles = nil

@@ -15,18 +15,22 @@ type Filename struct {
 // AnyPlatform is the platform tag of a pure Python wheel.
 const AnyPlatform = "any"
 
-var filenameSyntax = regexp.MustCompile(`^([\w.]+)-([^-]+)(?:-(\d[\w.]*))?` + strings.Repeat(`-(\w+(?:\.\w+)*)`, 3) + `\.whl$`)
+var filenameSyntax = regexp.MustCompile(`^([\w.]+)-([^-]+)(?:-(\d[\w.]*))?` +
+	strings.Repeat(`-(\w+(?:\.\w+)*)`, 3) + `\.whl$`)
 
 // NewFilename names a py3-none wheel of a project.
 func NewFilename(project string, version Version, platform string) Filename {
-	return Filename{Name: EscapeName(project), Version: version.String(), Python: "py3", ABI: "none", Platform: platform}
+	return Filename{
+		Name: EscapeName(project), Version: version.String(), Python: "py3", ABI: "none", Platform: platform,
+	}
 }
 
 // ParseFilename reads a wheel's base name.
 func ParseFilename(name string) (Filename, error) {
 	m := filenameSyntax.FindStringSubmatch(name)
 	if m == nil || CheckName(m[1]) != nil {
-		return Filename{}, fmt.Errorf("%q is not a wheel's file name: NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl", name)
+		return Filename{}, fmt.Errorf("%q is not a wheel's file name: NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl",
+			name)
 	}
 	if _, err := ParseVersion(m[2]); err != nil {
 		return Filename{}, fmt.Errorf("%q is not a wheel's file name: %w", name, err)

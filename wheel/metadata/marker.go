@@ -15,7 +15,8 @@ var (
 		"platform_python_implementation", "platform_release", "platform_system", "platform_version",
 		"python_full_version", "python_version", "sys_platform",
 		// The spellings of PEP 345, which installers still read.
-		"os.name", "platform.machine", "platform.python_implementation", "platform.version", "python_implementation", "sys.platform",
+		"os.name", "platform.machine", "platform.python_implementation", "platform.version",
+		"python_implementation", "sys.platform",
 	}
 )
 

@@ -19,7 +19,8 @@ var (
 // CheckName reports a name that no project or extra may have.
 func CheckName(name string) error {
 	if !validName.MatchString(name) {
-		return fmt.Errorf("%q is not a valid name: use ASCII letters, digits, '.', '_' and '-', with a letter or digit at each end", name)
+		return fmt.Errorf("%q is not a valid name: use ASCII letters, digits, '.', '_' and '-', "+
+			"with a letter or digit at each end", name)
 	}
 	return nil
 }
@@ -36,7 +37,8 @@ func EscapeName(name string) string {
 
 var (
 	identifier     = regexp.MustCompile(`^[\pL\p{Nl}_][\pL\p{Nl}\p{Nd}\p{Mn}\p{Mc}_]*$`)
-	pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif else except
+	pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif
+		else except
 		finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 )
 
@@ -44,7 +46,8 @@ var (
 func CheckModule(name string) error {
 	for part := range strings.SplitSeq(name, ".") {
 		if !identifier.MatchString(part) || slices.Contains(pythonKeywords, part) {
-			return fmt.Errorf("%q is not a name that Python can import: use letters, digits and '_', with no digit first, and no keyword", name)
+			return fmt.Errorf("%q is not a name that Python can import: use letters, digits and '_', "+
+				"with no digit first, and no keyword", name)
 		}
 	}
 	return nil

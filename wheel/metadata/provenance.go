@@ -58,7 +58,8 @@ func ParseProvenance(data []byte) (Provenance, error) {
 		return Provenance{}, fmt.Errorf("%s cannot be read: %w", ProvenanceFile, err)
 	}
 	if stored.Format != provenanceFormat {
-		return Provenance{}, fmt.Errorf("%s has format %d, and this nodewheel reads format %d; use the version that built the wheel",
+		return Provenance{}, fmt.Errorf("%s has format %d, and this nodewheel reads format %d; "+
+			"use the version that built the wheel",
 			ProvenanceFile, stored.Format, provenanceFormat)
 	}
 	return stored.Provenance, nil

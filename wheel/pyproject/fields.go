@@ -37,15 +37,17 @@ type projectTable struct {
 	ImportNamespaces     []string             `toml:"import-namespaces"`
 }
 
-var projectKeys = strings.Fields(`name version description readme requires-python license license-files authors maintainers
-	keywords classifiers urls dependencies optional-dependencies scripts gui-scripts entry-points import-names import-namespaces dynamic`)
+var projectKeys = strings.Fields(`name version description readme requires-python license license-files
+	authors maintainers keywords classifiers urls dependencies optional-dependencies scripts gui-scripts
+	entry-points import-names import-namespaces dynamic`)
 
 type person struct {
 	Name  string `toml:"name"`
 	Email string `toml:"email"`
 }
 
-// readMetadata maps [project] to core metadata. The values are validated later, once the release has rewritten its pins.
+// readMetadata maps [project] to core metadata. The values are validated later, once the release has
+// rewritten its pins.
 func (p *Project) readMetadata(t projectTable) error {
 	if t.Name == "" {
 		return errors.New("project.name is missing")
@@ -61,7 +63,8 @@ func (p *Project) readMetadata(t projectTable) error {
 	var authorsErr, maintainersErr error
 	c.Author, c.AuthorEmail, authorsErr = people("authors", t.Authors)
 	c.Maintainer, c.MaintainerEmail, maintainersErr = people("maintainers", t.Maintainers)
-	return errors.Join(authorsErr, maintainersErr, p.readURLs(t.URLs), p.readDependencies(t), p.readEntryPoints(t), p.readImportNames(t))
+	return errors.Join(authorsErr, maintainersErr, p.readURLs(t.URLs), p.readDependencies(t), p.readEntryPoints(t),
+		p.readImportNames(t))
 }
 
 func people(key string, list []person) (names, addresses string, err error) {
@@ -76,7 +79,8 @@ func people(key string, list []person) (names, addresses string, err error) {
 			addressed = append(addressed, p.Email)
 		case strings.ContainsAny(p.Name, `()<>@,:;."[]\`):
 			// net/mail would MIME-encode a name that is not ASCII, and indexes show that as it is.
-			addressed = append(addressed, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(p.Name)+`" <`+p.Email+">")
+			escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(p.Name)
+			addressed = append(addressed, `"`+escaped+`" <`+p.Email+">")
 		default:
 			addressed = append(addressed, p.Name+" <"+p.Email+">")
 		}
@@ -98,7 +102,8 @@ func (p *Project) readReadme(c *metadata.Core, readme any) (err error) {
 		c.Description, err = p.fileOrText("readme", readme)
 	}
 	if err == nil && c.DescriptionContentType == "" {
-		return errors.New(`project.readme must name a .md, .rst or .txt file, or be a table such as { file = "README", content-type = "text/plain" }`)
+		return errors.New(`project.readme must name a .md, .rst or .txt file, ` +
+			`or be a table such as { file = "README", content-type = "text/plain" }`)
 	}
 	return err
 }
@@ -149,7 +154,8 @@ func (p *Project) findLicenseFiles(c *metadata.Core, setting any) error {
 	for _, pattern := range patterns {
 		pattern := path.Clean(fmt.Sprint(pattern))
 		if path.IsAbs(pattern) || strings.Contains(pattern, "..") {
-			return fmt.Errorf("project.license-files: %q is outside the project; name that file in license-files in nodewheel.toml", pattern)
+			return fmt.Errorf("project.license-files: %q is outside the project; "+
+				"name that file in license-files in nodewheel.toml", pattern)
 		}
 		matches, err := doublestar.Glob(os.DirFS(p.Dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoHidden())
 		if err != nil {
@@ -216,7 +222,8 @@ func (p *Project) readEntryPoints(t projectTable) error {
 	p.EntryPoints = metadata.EntryPoints{metadata.ConsoleScripts: t.Scripts, metadata.GUIScripts: t.GUIScripts}
 	for _, group := range slices.Sorted(maps.Keys(t.EntryPoints)) {
 		if _, taken := p.EntryPoints[group]; taken {
-			return fmt.Errorf("project.entry-points.%s is not allowed; use [project.scripts] or [project.gui-scripts]", group)
+			return fmt.Errorf("project.entry-points.%s is not allowed; use [project.scripts] or [project.gui-scripts]",
+				group)
 		}
 		p.EntryPoints[group] = t.EntryPoints[group]
 	}

@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	litterFolders = strings.Fields("__pycache__ .venv .git .hg .hatch .tox .nox .ruff_cache .pytest_cache .mypy_cache .pixi")
-	litterFiles   = []string{".DS_Store", ".git"}
+	litterFolders = strings.Fields(`__pycache__ .venv .git .hg .hatch .tox .nox .pixi
+		.ruff_cache .pytest_cache .mypy_cache`)
+	litterFiles = []string{".DS_Store", ".git"}
 )
 
 // A lister applies a project's selection to its folder. The paths that patterns match are relative to the
@@ -67,7 +68,8 @@ func (p *Project) listFiles(ctx context.Context, c *archive.Contents, skip func(
 		return err
 	}
 	if len(c.Files)+len(c.Data) == 0 && !s.BypassSelection {
-		return errors.New("its settings and .gitignore leave no file for the wheel; check packages, include and exclude")
+		return errors.New("its settings and .gitignore leave no file for the wheel; check packages, " +
+			"include and exclude")
 	}
 	return usePythonShebang(c.Data[len(c.Data)-len(scripts):])
 }
@@ -102,7 +104,8 @@ func (p *Project) newLister(skip func(string) bool) (*lister, error) {
 		excluded = append(excluded, ignored...)
 	}
 	l := &lister{
-		Project: p, include: compile(s.include), exclude: compile(append(excluded, s.exclude...)), artifacts: compile(s.artifacts),
+		Project: p, include: compile(s.include), artifacts: compile(s.artifacts),
+		exclude:  compile(append(excluded, s.exclude...)),
 		prefixes: slices.Sorted(maps.Keys(s.sources)), reserved: map[string]bool{}, skip: skip,
 	}
 	for source, target := range s.forceInclude {
@@ -147,7 +150,8 @@ func (l *lister) mapped(mapping map[string]string, take rule) ([]archive.File, e
 		switch name := l.name(target); {
 		case l.skip(name):
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("its settings name %s, which does not exist; build it first, or correct the path", source)
+			return nil, fmt.Errorf("its settings name %s, which does not exist; build it first, or correct the path",
+				source)
 		case err != nil:
 			return nil, err
 		case info.IsDir():

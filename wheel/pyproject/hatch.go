@@ -84,7 +84,9 @@ func (p *Project) readHatchProject(raw table, skipHooks bool) (exact bool, err e
 	if err := textfile.TOML(p.path("hatch.toml"), &own); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	hatch := hatchTable{Build: cmp.Or(own.Build, doc.Tool.Hatch.Build), Metadata: cmp.Or(own.Metadata, doc.Tool.Hatch.Metadata)}
+	hatch := hatchTable{
+		Build: cmp.Or(own.Build, doc.Tool.Hatch.Build), Metadata: cmp.Or(own.Metadata, doc.Tool.Hatch.Metadata),
+	}
 	if p.HasHooks = hatch.hasHooks() && !skipHooks; p.HasHooks {
 		return false, nil
 	}
@@ -122,7 +124,8 @@ func (p *Project) selectByHatch(hatch hatchTable) error {
 	if len(s.include)+len(s.packages)+len(s.onlyInclude) == 0 && !p.guessPackage() {
 		if s.nothing = s.BypassSelection || len(s.forceInclude) > 0; !s.nothing {
 			return fmt.Errorf("%s: no package is named like the project (%s/ or src/%[2]s/, with an __init__.py); "+
-				`name it under [tool.hatch.build.targets.wheel], as in packages = ["src/NAME"]`, p.File, metadata.EscapeName(p.Core.Name))
+				`name it under [tool.hatch.build.targets.wheel], as in packages = ["src/NAME"]`,
+				p.File, metadata.EscapeName(p.Core.Name))
 		}
 	}
 	sources := wheel.Sources
@@ -141,10 +144,12 @@ var notInModuleName = regexp.MustCompile(`[^\w.]+`)
 func (p *Project) guessPackage() bool {
 	s := &p.selection
 	folders, _ := os.ReadDir(p.Dir) // an unreadable folder holds no package
-	for _, name := range []string{notInModuleName.ReplaceAllString(p.Core.Name, "_"), metadata.EscapeName(p.Core.Name)} {
+	asWritten := notInModuleName.ReplaceAllString(p.Core.Name, "_")
+	for _, name := range []string{asWritten, metadata.EscapeName(p.Core.Name)} {
 		var namespaces []string
 		for _, folder := range folders {
-			if !strings.HasPrefix(folder.Name(), ".") && p.holds(folder.Name(), name) && p.has(path.Join(folder.Name(), name, "__init__.py")) {
+			if !strings.HasPrefix(folder.Name(), ".") && p.holds(folder.Name(), name) &&
+				p.has(path.Join(folder.Name(), name, "__init__.py")) {
 				namespaces = append(namespaces, folder.Name())
 			}
 		}
@@ -171,7 +176,8 @@ func (p *Project) holds(folder, name string) bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 }
 
-// setSources reads `sources`, a list of prefixes to drop or a table of prefixes to replace. A package's parent is dropped too.
+// setSources reads `sources`, a list of prefixes to drop or a table of prefixes to replace. A package's
+// parent is dropped too.
 func (s *selection) setSources(setting any) error {
 	s.sources = map[string]string{}
 	switch setting := setting.(type) {

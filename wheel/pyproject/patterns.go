@@ -116,7 +116,8 @@ func vcsPatterns(root string) ([]string, error) {
 		}
 		// A project inside an ignored folder is not under version control. hatchling asks that of the
 		// absolute path, so its wheel depends on where the repository is checked out; ours must not.
-		if below, err := filepath.Rel(dir, root); err == nil && below != "." && compile(lines).match(filepath.ToSlash(below)) {
+		if below, err := filepath.Rel(dir, root); err == nil && below != "." &&
+			compile(lines).match(filepath.ToSlash(below)) {
 			continue
 		}
 		all = append(all, lines...)

@@ -27,7 +27,8 @@ func (p *Project) hasSetuptoolsSettings(tool table) bool {
 // setuptools would too: at the top it takes only one.
 func (p *Project) selectByLayout() bool {
 	s := &p.selection
-	*s = selection{packages: p.discover(), artifacts: []string{"*.py", "*.pyi", "py.typed"}, ignoreVCS: true, asksGit: true}
+	code := []string{"*.py", "*.pyi", "py.typed"} // It ships even if git ignores it, as generated code often is.
+	*s = selection{packages: p.discover(), artifacts: code, ignoreVCS: true, asksGit: true}
 	_ = s.setSources(nil) // only a setting can be wrong
 	return len(s.packages) == 1 || len(s.packages) > 1 && p.has("src")
 }

@@ -18,7 +18,8 @@ import (
 const maxLicenseBytes = 4 << 20
 
 var (
-	licenseName   = regexp.MustCompile(`(?i)^([\w.]+[-_])?((un)?licen[cs]es?|copying|copyright(notice)?|notices?|third[-_]?party[-_]?(notices?|licen[cs]es?)(text)?)([-_.].*)?$`)
+	licenseName = regexp.MustCompile(`(?i)^([\w.]+[-_])?((un)?licen[cs]es?|copying|copyright(notice)?|notices?|` +
+		`third[-_]?party[-_]?(notices?|licen[cs]es?)(text)?)([-_.].*)?$`)
 	licenseFolder = regexp.MustCompile(`(?i)^licen[cs]es?$`)
 	codeName      = regexp.MustCompile(`(?i)\.([cm]?[jt]sx?|map|json|node|wasm|py|sh|svg|png|css|ya?ml)$`)
 )
@@ -53,7 +54,8 @@ func Licenses(ctx context.Context, r *payload.Reader, c *contents.Contents) ([]a
 			packages.add(name+": "+strings.TrimPrefix(file, p.Path+"/"), texts[file])
 		}
 		if len(byPackage[p.Path]) == 0 {
-			packages.add(name, "No licence file is packed with these. Each is listed with the licence that its package.json declares.")
+			packages.add(name, "No licence file is packed with these. Each is listed with the licence that its "+
+				"package.json declares.")
 		}
 	}
 	return []archive.File{
@@ -63,7 +65,8 @@ func Licenses(ctx context.Context, r *payload.Reader, c *contents.Contents) ([]a
 	}, nil
 }
 
-// findLicenses gives each licence file to the innermost package that holds it, since packages vendor code with its licence.
+// findLicenses gives each licence file to the innermost package that holds it, since packages vendor
+// code with its licence.
 func findLicenses(entries []payload.Entry, packages []contents.Package) map[string][]string {
 	found := map[string][]string{}
 	for _, p := range packages {
@@ -138,7 +141,8 @@ func (n *notices) bytes() (out []byte) {
 	rule := strings.Repeat("=", 80)
 	for _, text := range n.texts {
 		titles := slices.Compact(slices.Sorted(slices.Values(n.titles[text])))
-		out = fmt.Appendf(out, "%s\n%s\n%[1]s\n\n%[3]s\n\n", rule, strings.Join(titles, "\n"), strings.TrimRight(text, "\r\n"))
+		out = fmt.Appendf(out, "%s\n%s\n%[1]s\n\n%[3]s\n\n",
+			rule, strings.Join(titles, "\n"), strings.TrimRight(text, "\r\n"))
 	}
 	return out
 }

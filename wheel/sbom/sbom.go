@@ -60,7 +60,8 @@ func Opaque(subject Subject, name string, executable io.Reader) ([]byte, error) 
 		return nil, err
 	}
 	hash := cdx.Hash{Algorithm: cdx.HashAlgoSHA256, Value: hex.EncodeToString(sum.Sum(nil))}
-	return encode(subject, []cdx.Component{{BOMRef: name, Type: cdx.ComponentTypeApplication, Name: name, Hashes: &[]cdx.Hash{hash}}}, []string{name}, nil)
+	component := cdx.Component{BOMRef: name, Type: cdx.ComponentTypeApplication, Name: name, Hashes: &[]cdx.Hash{hash}}
+	return encode(subject, []cdx.Component{component}, []string{name}, nil)
 }
 
 // encode writes a bill in which the wheel depends on the components that direct names.
@@ -71,19 +72,28 @@ func encode(subject Subject, components []cdx.Component, direct []string, graph 
 	bom := cdx.NewBOM()
 	bom.Components, bom.Dependencies = &components, &graph
 	bom.Metadata = &cdx.Metadata{
-		Tools:     &cdx.ToolsChoice{Components: &[]cdx.Component{{Type: cdx.ComponentTypeApplication, Name: tool, Version: toolVersion}}},
-		Component: &cdx.Component{BOMRef: wheel, Type: cdx.ComponentTypeApplication, Name: subject.Name, Version: subject.Version, PackageURL: wheel},
+		Tools: &cdx.ToolsChoice{Components: &[]cdx.Component{
+			{Type: cdx.ComponentTypeApplication, Name: tool, Version: toolVersion},
+		}},
+		Component: &cdx.Component{
+			BOMRef: wheel, PackageURL: wheel, Type: cdx.ComponentTypeApplication,
+			Name: subject.Name, Version: subject.Version,
+		},
 	}
 	if !subject.Time.IsZero() {
 		bom.Metadata.Timestamp = subject.Time.UTC().Format(time.RFC3339)
 	}
 	var out bytes.Buffer
-	err := cdx.NewBOMEncoder(&out, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false).EncodeVersion(bom, cdx.SpecVersion1_6)
+	encoder := cdx.NewBOMEncoder(&out, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false)
+	err := encoder.EncodeVersion(bom, cdx.SpecVersion1_6)
 	return out.Bytes(), err
 }
 
 func goComponent(m contents.Module) cdx.Component {
-	component := cdx.Component{BOMRef: "launcher/" + m.Name, Type: cdx.ComponentTypeLibrary, Name: m.Name, Version: m.Version, Licenses: licenses(m.License)}
+	component := cdx.Component{
+		BOMRef: "launcher/" + m.Name, Type: cdx.ComponentTypeLibrary,
+		Name: m.Name, Version: m.Version, Licenses: licenses(m.License),
+	}
 	switch {
 	case m.Name == "std": // vulnerability databases know it by this name
 		component.PackageURL = purl("golang", "stdlib", strings.TrimPrefix(m.Version, "go"))
@@ -123,7 +133,9 @@ func licenses(declared string) *cdx.Licenses {
 	return &cdx.Licenses{{License: &cdx.License{Name: declared}}}
 }
 
-var algorithms = map[string]cdx.HashAlgorithm{"sha1": cdx.HashAlgoSHA1, "sha256": cdx.HashAlgoSHA256, "sha384": cdx.HashAlgoSHA384, "sha512": cdx.HashAlgoSHA512}
+var algorithms = map[string]cdx.HashAlgorithm{
+	"sha1": cdx.HashAlgoSHA1, "sha256": cdx.HashAlgoSHA256, "sha384": cdx.HashAlgoSHA384, "sha512": cdx.HashAlgoSHA512,
+}
 
 // hashes reads a lock file's integrity value, which is of the package's tarball.
 func hashes(integrity string) *[]cdx.Hash {

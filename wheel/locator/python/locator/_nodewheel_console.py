@@ -32,7 +32,7 @@ def become(command: str) -> int:
 if sys.platform == "win32":
 
     def _run(path: str, argv: "list[str]") -> int:
-        """Windows has no exec, so Python waits. Unlike subprocess, spawnv passes on descriptors such as Node's IPC."""
+        """Windows has no exec, so Python waits. Unlike subprocess, spawnv passes on Node's IPC channel."""
         import ctypes
         import subprocess
 
@@ -44,14 +44,14 @@ if sys.platform == "win32":
         return ctypes.c_int32(os.waitpid(process, 0)[1] >> 8).value
 
     def _end_with_this_process(process: int) -> None:
-        """Put the app in a job that ends when Python is killed, and that the app's own children are not in."""
+        """Put the app, but not its children, in a job that ends when Python is killed."""
         import ctypes
 
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
         job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
         extended_limits, kill_on_close, silent_breakaway = 9, 0x2000, 0x1000
-        limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose fifth word is its flags
+        limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION; word 4 is its flags
         limits[4] = kill_on_close | silent_breakaway
         kernel.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
         kernel.AssignProcessToJobObject(job, ctypes.c_void_p(process))

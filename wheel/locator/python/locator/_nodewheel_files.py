@@ -90,8 +90,8 @@ def _folder(layout: Layout) -> str:
     site = PACKAGE
     for _ in __name__.split(".")[1:]:
         site = os.path.dirname(site)
-    # `pip install --target` and PyInstaller put all in one folder. Otherwise it is PREFIX/lib/pythonX/site-packages,
-    # or on Windows PREFIX/Lib/site-packages or PREFIX/site-packages.
+    # `pip install --target` and PyInstaller put all in one folder. Otherwise this is
+    # PREFIX/lib/pythonX/site-packages, or on Windows PREFIX/Lib/site-packages or PREFIX/site-packages.
     prefixes = [site]
     if site.endswith("-packages"):
         for _ in range(3):
@@ -114,8 +114,8 @@ def _make_executable(path: str) -> None:
         os.chmod(path, mode | (mode & 0o444) >> 2)
     if not os.access(path, os.X_OK):
         raise PermissionError(
-            f"{path} may not be run, and that cannot be mended from here. Have its owner run `chmod +x` on it, "
-            f"or reinstall {PROJECT} on a disk that is not mounted noexec."
+            f"{path} may not be run, and that cannot be mended from here. Have its owner run "
+            f"`chmod +x` on it, or reinstall {PROJECT} on a disk that is not mounted noexec."
         )
 
 

@@ -30,18 +30,26 @@ func alias(app *closure.Closure, c payload.Command, entry *closure.File, appFlag
 	return path.Join(payload.AliasDir, c.Name), nil
 }
 
-const argv1 = `argv(\?\.)?(\[1\]|\.at\(1\))`
+const argv1 = `(process\.)?argv(\?\.)?(\[1\]|\.at\(1\))`
 
 var (
-	// readsArgv1 also matches `const [, script] = process.argv`.
-	readsArgv1 = regexp.MustCompile(argv1 + `|\[[\w$\s]*,\s*[\w$]+[^\]\n]*\]\s*=\s*(process\.)?argv\b[^.]|argv\.slice\([01]\s*,`)
+	readsArgv1 = regexp.MustCompile(argv1)
 	// followsLink reads it in a way that gives the entry's own path, with a link or without.
-	followsLink = regexp.MustCompile(`realpath(Sync)?(\.native)?\(\s*(process\.)?` + argv1)
-	// knowsOwnPath matches the ways in which a script gets a path to compare it with.
-	knowsOwnPath = regexp.MustCompile(`__filename|import\.meta(\.(url|filename)|\s*[,)])|(module|main\??)\.(filename|id)\b`)
-	// usesAsPath matches code that looks beside it, or tests its spelling.
-	usesAsPath = regexp.MustCompile(`(dirname|join|resolve)\(\s*(process\.)?` + argv1 + `|` +
-		argv1 + `[^;\n]{0,20}\.(endsWith|includes|match)\(|\.test\(\s*(process\.)?` + argv1)
+	followsLink = regexp.MustCompile(`realpath(Sync)?(\.native)?\(\s*` + argv1)
+	// usesAsPath matches the uses for which the link may not do.
+	usesAsPath = regexp.MustCompile(strings.Join([]string{
+		`=\s*` + argv1, // compares it, or keeps it for a use that cannot be seen here
+		argv1 + `\s*[!=]=`,
+		`\[[\w$\s]*,\s*[\w$]+[^\]\n]*\]\s*=\s*(process\.)?argv($|[^.\w])`, // const [, script] = process.argv
+		`(dirname|join|resolve|normalize|pathToFileURL|\.test|\.endsWith)\(\s*` + argv1,
+		argv1 + `[^;\n]{0,20}\.(startsWith|endsWith|includes|match)\(`,
+		`argv\.(includes|indexOf)\(\s*(__filename|fileURLToPath|import\.meta)`,
+	}, "|"))
+	// ownPaths are the ways in which a script gets a path to compare it with.
+	ownPaths = []string{
+		"__filename", "module.filename", "main.filename",
+		"import.meta.url", "import.meta.filename", "import.meta)", "import.meta,",
+	}
 )
 
 // needsRealPath reports whether an entry may compare process.argv[1] with its own path, as in
@@ -57,16 +65,35 @@ func needsRealPath(app *closure.Closure, entry *closure.File) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if !bytes.Contains(code, []byte("argv")) || !readsArgv1.Match(followsLink.ReplaceAll(code, nil)) {
-			continue
-		}
+		uses := followsLink.ReplaceAll(around(code, "argv"), nil)
 		// The comparison may be in a helper, to which the entry hands its path.
-		hasPath := knowsOwnPath.Match(entryCode) || bytes.Contains(code, []byte(path.Base(entry.Path)))
-		if hasPath || usesAsPath.Match(code) {
+		hasPath := func() bool {
+			return mentions(entryCode, ownPaths...) || mentions(code, ownPaths...) || mentions(uses, path.Base(entry.Path))
+		}
+		if usesAsPath.Match(uses) || readsArgv1.Match(uses) && hasPath() {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// around returns the stretches of text near a word. Patterns would take seconds over a whole bundle.
+func around(code []byte, word string) (text []byte) {
+	const reach = 80
+	copied := 0
+	for at := 0; ; at += len(word) {
+		skip := bytes.Index(code[at:], []byte(word))
+		if skip < 0 {
+			return text
+		}
+		at += skip
+		from, to := max(at-reach, copied), min(at+reach, len(code))
+		text, copied = append(text, code[from:to]...), to
+	}
+}
+
+func mentions(code []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(code, []byte(word)) })
 }
 
 // scriptsNear lists the entry, the scripts of its package and the app's own, and those of the packages
@@ -74,7 +101,7 @@ func needsRealPath(app *closure.Closure, entry *closure.File) (bool, error) {
 func scriptsNear(app *closure.Closure, entry *closure.File, entryCode []byte) []closure.File {
 	near := map[string]bool{packageOf(entry.Path): true, "": true}
 	for _, pkg := range app.Packages {
-		if tellsMain.MatchString(pkg.Name) && bytes.Contains(entryCode, []byte(pkg.Name)) {
+		if tellsMain.MatchString(pkg.Name) && mentions(entryCode, pkg.Name) {
 			near[packageOf(pkg.Path+"/")] = true
 		}
 	}

@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"errors"
 	"hash/crc32"
 	"io"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"nodewheel/exe/payload"
+	"nodewheel/internal/sys"
 )
 
 // extract writes entries, which are sorted and include their folders, into the empty folder dir.
@@ -36,7 +36,7 @@ func (t *tree) extract(entries []payload.Entry, dir, pinnedTo string) error {
 		}
 	}
 	if node, wanted := (payload.Index{Entries: entries}).Lookup(t.payload.Launch.Node.Path); wanted {
-		if made[path.Dir(node.Path)]() == nil && t.linkNode(node, filepath.Join(dir, node.Path)) {
+		if made[path.Dir(node.Path)]() == nil && t.linkNode(filepath.Join(dir, node.Path)) {
 			entries = slices.DeleteFunc(slices.Clone(entries), func(e payload.Entry) bool { return e.Path == node.Path })
 		}
 	}
@@ -59,15 +59,15 @@ func (t *tree) extract(entries []payload.Entry, dir, pinnedTo string) error {
 
 // linkNode makes name a hard link to the same Node in another of this user's trees. The system then
 // counts Node's users, and frees it with the last one. It reports false if there is none to link to.
-func (t *tree) linkNode(node payload.Entry, name string) bool {
+func (t *tree) linkNode(name string) bool {
 	want := t.payload.Launch.Node
 	for other, s := range t.store.trees() {
-		source := filepath.Join(t.store.path(other), node.Path)
+		source := filepath.Join(t.store.path(other), want.Path)
 		if s.node != want.SHA256 || checkOwner(source) != nil || os.Link(source, name) != nil {
 			continue
 		}
 		// That copy may have been cut short, or lost in a power cut, since its own app last ran.
-		if isProgram(name, node.Size, want.CRC) {
+		if isProgram(name, want.CRC) {
 			return true
 		}
 		_ = os.Remove(name)
@@ -75,15 +75,18 @@ func (t *tree) linkNode(node payload.Entry, name string) bool {
 	return false
 }
 
-func isProgram(name string, size int64, crc uint32) bool {
+// isProgram reports whether a file is executable, and has the given checksum.
+func isProgram(name string, crc uint32) bool {
 	file, err := os.Open(name)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
 	sum := crc32.NewIEEE()
-	n, err := io.CopyBuffer(sum, io.LimitReader(file, size+1), make([]byte, 256<<10))
-	return errors.Join(err, file.Chmod(0o755)) == nil && n == size && sum.Sum32() == crc
+	// Hiding the file's other methods makes the copy use this buffer.
+	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 256<<10))
+	state, _ := sys.Lstat(name)
+	return err == nil && state.Mode&0o100 != 0 && sum.Sum32() == crc
 }
 
 // pin makes a script's #! line name the shipped Node. It takes and returns a part of any file.

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -12,70 +13,78 @@ import (
 	"nodewheel/internal/sys"
 )
 
+var errReadOnly = errors.New("this user cannot restore it")
+
 // heal makes the tree whole. When nothing has touched it, this is one stat for each folder. A tree
-// to keep is also flushed to disk, since it may become part of a read-only image.
-func (t *tree) heal(writable, keep bool) (sweepDue bool, err error) {
+// to keep is also flushed to disk, since it may become part of a read-only image. heal returns when the
+// tree was last checked.
+func (t *tree) heal(writable, keep bool) (lastChecked time.Time, err error) {
 	began := time.Now()
 	s, stamped := readStamp(t.dir)
 	if !stamped {
 		index, err := t.payload.Index()
 		if err != nil {
-			return false, err
+			return began, err
 		}
 		s = t.newStamp(index)
 		s.unflushed = began
 	}
+	if s.tree != t.name {
+		// A copy of the store followed the link that an upgrade left, so these files are another version's.
+		return began, t.abandon()
+	}
+
 	// Unpacking skips fsync, so a restart may have lost files that never reached the disk.
 	restarted := !s.unflushed.IsZero() && s.unflushed.Before(sys.BootTime())
 	moved := s.pinnedTo != "" && (keep || s.pinnedTo != t.dir)
-
-	var look inspection
-	switch {
-	case s.tree != t.name:
-		// A copy of the store followed the link that an upgrade left, so these files are another version's.
-		return false, t.abandon()
-	case writable && (!stamped || restarted || moved):
-		look.repin = moved
-		if !stamped || restarted {
-			look.unsureUntil = s.unflushed
-		}
-	case stamped && !s.checked.After(began):
+	look := inspection{pinnedTo: s.pinnedTo, repin: writable && moved}
+	if writable && (restarted || !stamped) {
+		look.unsureUntil = s.unflushed
+	} else if stamped && !look.repin && !s.checked.After(began) {
 		look.only = t.changedSince(s, writable)
 	}
-	look.pinnedTo = s.pinnedTo
-	sweepDue = began.Sub(s.checked) > sweepEvery
-	if look.only != nil && len(look.only) == 0 && !keep {
-		if writable && sweepDue {
+	untouched := look.only != nil && len(look.only) == 0
+
+	var lost []payload.Entry
+	if !untouched {
+		node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
+		look.zipped = err == nil && node.Mode&0o100 == 0
+		if lost, err = t.findLost(look); err != nil {
+			return began, err
+		}
+	}
+	switch {
+	case !writable && len(lost) > 0:
+		return began, fmt.Errorf("%s is missing or damaged, and %w", filepath.Join(t.dir, lost[0].Path), errReadOnly)
+	case !writable:
+		return began, nil
+	case len(lost) == 0 && look.only != nil && !keep:
+		if !untouched || began.Sub(s.checked) > sweepEvery {
 			_ = markChecked(t.dir, began)
 		}
-		return sweepDue, nil
+		return s.checked, nil
 	}
 
-	lost, err := t.findLost(look)
-	switch {
-	case err != nil:
-		return false, err
-	case !writable && len(lost) > 0:
-		return false, fmt.Errorf("%s is missing or damaged; %w", filepath.Join(t.dir, lost[0].Path), errNotOurs)
-	case !writable:
-		return false, nil
-	case len(lost) == 0 && look.only != nil && !keep:
-		_ = markChecked(t.dir, began)
-		return sweepDue, nil
-	}
-
-	s.checked, s.kept = began, s.kept || keep
+	next := s
+	next.checked, next.kept = began, s.kept || keep
 	if restarted || keep {
-		s.unflushed = time.Time{}
+		next.unflushed = time.Time{}
 	}
 	if moved {
-		s.pinnedTo = "" // A tree that has moved once may move again, or be mounted at two paths.
+		next.pinnedTo = "" // A tree that has moved once may move again, or be mounted at two paths.
 	}
-	err = t.store.withScratch(func(scratch string) error { return t.repair(look, s, scratch, keep) })
+	err = t.store.withScratch(func(scratch string) error {
+		if len(lost) > 0 {
+			if err := t.restore(look, scratch, next.pinnedTo); err != nil {
+				return err
+			}
+		}
+		return t.restamp(next, scratch, keep)
+	})
 	if len(lost) == 0 && !keep {
 		err = nil // The files are right, so a stamp that cannot be written only costs another look.
 	}
-	return sweepDue, err
+	return s.checked, err
 }
 
 // abandon removes a folder that is not this tree, so that the caller unpacks it afresh.
@@ -87,18 +96,8 @@ func (t *tree) abandon() error {
 	return fmt.Errorf("%s holds another version: %w", t.dir, os.ErrNotExist)
 }
 
-// repair restores what is lost, and then writes the stamp s.
-func (t *tree) repair(look inspection, s stamp, scratch string, keep bool) error {
-	// Look again: another run may have done the work while this one waited.
-	lost, err := t.findLost(look)
-	if err != nil {
-		return err
-	}
-	if len(lost) > 0 {
-		if err := t.restore(lost, scratch, s.pinnedTo); err != nil {
-			return err
-		}
-	}
+// restamp writes the stamp s. With keep set, the tree reaches the disk first.
+func (t *tree) restamp(s stamp, scratch string, keep bool) error {
 	if !keep {
 		return s.write(t.dir, scratch)
 	}
@@ -114,7 +113,12 @@ func (t *tree) repair(look inspection, s stamp, scratch string, keep bool) error
 }
 
 // restore puts files back by rename, never in place: macOS kills a signed program that is rewritten.
-func (t *tree) restore(lost []payload.Entry, scratch, pinnedTo string) error {
+func (t *tree) restore(look inspection, scratch, pinnedTo string) error {
+	// Look again: another run may have done the work while this one waited.
+	lost, err := t.findLost(look)
+	if err != nil || len(lost) == 0 {
+		return err
+	}
 	entries, err := t.payload.Entries()
 	if err != nil {
 		return err

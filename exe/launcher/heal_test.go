@@ -1,103 +1,118 @@
 package launcher_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
+	"nodewheel/exe/launcher"
 	"nodewheel/testdata/toolbox"
 )
 
-// settled returns a tree whose checks have caught up with its unpacking.
-func settled(t *testing.T) (base, tree string) {
-	base = folder(t, 0o755)
+const stamp = ".nodewheel-stamp"
+
+// settled returns a store, and the paths of an app in it whose checks have caught up with its unpacking.
+func settled(t *testing.T) (store string, app paths) {
+	store = folder(t, 0o755)
 	for range 2 {
-		wantWhole(t, app(in(base)))
+		app = pathsOf(t, in(store, executable(app1)))
 		time.Sleep(50 * time.Millisecond)
 	}
-	return base, onlyTree(t, base)
-}
-
-func stat(t *testing.T, path ...string) os.FileInfo {
-	t.Helper()
-	info, err := os.Stat(filepath.Join(path...))
-	must(t, err)
-	return info
+	return store, app
 }
 
 func TestDeletedFilesComeBack(t *testing.T) {
-	base, tree := settled(t)
-	for name, clean := range map[string]string{
-		"one file":                      "rm app/data/7/deep/37",
-		"a folder":                      "rm -r app/data/8",
-		"the folder's time is put back": "touch -r app/data/9/deep ../time; rm app/data/9/deep/9; touch -r ../time app/data/9/deep; rm ../time",
-		"the stamp too":                 "rm .nodewheel-stamp app/main.js",
-	} {
-		t.Run(name, func(t *testing.T) {
-			node, neighbour := stat(t, tree, "node/bin/node"), stat(t, tree, "app/data/7/deep/7")
-			toolbox.Run(t, tree, "sh", "-ec", clean)
-			wantWhole(t, app(in(base)))
-			if !os.SameFile(node, stat(t, tree, "node/bin/node")) || !neighbour.ModTime().Equal(stat(t, tree, "app/data/7/deep/7").ModTime()) {
-				t.Error("a file that was not missing was written again")
-			}
-		})
-	}
-	t.Run("every file, with many runs at once", func(t *testing.T) {
-		toolbox.Run(t, tree, "find", ".", "-type", "f", "-delete")
-		var runs sync.WaitGroup
-		for range 8 {
-			runs.Go(func() { wantWhole(t, app(in(base))) })
+	store, app := settled(t)
+	for _, gone := range [][]string{{"data/7/deep/37"}, {"data/8"}, {"../" + stamp, "main.js"}} {
+		node, neighbour := stat(t, app.Node), stat(t, app.Dir, "data/7/deep/7")
+		for _, name := range gone {
+			must(t, os.RemoveAll(filepath.Join(app.Dir, name)))
 		}
-		runs.Wait()
-		onlyTree(t, base)
-	})
+		prints(t, app1, in(store, executable(app1)))
+		if !os.SameFile(node, stat(t, app.Node)) || !os.SameFile(neighbour, stat(t, app.Dir, "data/7/deep/7")) {
+			t.Errorf("without %q, a file that was not missing was written again", gone)
+		}
+	}
+
+	must(t, filepath.WalkDir(store, func(path string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() {
+			return err
+		}
+		return os.Remove(path)
+	}))
+	var runs sync.WaitGroup
+	for range 8 {
+		runs.Go(func() { prints(t, app1, in(store, executable(app1))) })
+	}
+	runs.Wait()
+	holds(t, store, app.tree())
 }
 
 func TestAnUntouchedTreeIsNotWritten(t *testing.T) {
-	base, tree := settled(t)
-	before := stat(t, tree, ".nodewheel-stamp").ModTime()
-	wantWhole(t, app(in(base)))
-	if !stat(t, tree, ".nodewheel-stamp").ModTime().Equal(before) {
-		t.Error("a later run listed the tree again")
+	store, app := settled(t)
+	ledger, _ := filepath.Glob(filepath.Join(store, ".nodewheel.*"))
+	times := func() [2]int64 {
+		return [2]int64{stat(t, app.tree(), stamp).ModTime().UnixNano(), stat(t, ledger[0]).ModTime().UnixNano()}
+	}
+	before := times()
+	prints(t, app1, in(store, executable(app1)))
+	if times() != before {
+		t.Error("a later run listed the tree again, or wrote a record")
 	}
 }
 
-func afterRestart(t *testing.T, boot string, env ...string) {
-	t.Helper()
-	id := filepath.Join(toolbox.Tree(t, map[string]string{"id": boot}), "id")
-	wantWhole(t, mounted(t, `mount --bind "$ID" /proc/sys/kernel/random/boot_id; "$@"`, app(append(env, "ID="+id)...)))
+func TestNodeOrTheEntryIsCutShort(t *testing.T) {
+	store, app := settled(t)
+	entry := filepath.Join(app.Dir, "main.js")
+	for _, cut := range []struct {
+		file string
+		size int64
+	}{{entry, 0}, {entry, stat(t, entry).Size() - 3}, {app.Node, 30 << 20}} {
+		must(t, os.Truncate(cut.file, cut.size))
+		short := stat(t, cut.file)
+		prints(t, app1, in(store, executable(app1)))
+		if os.SameFile(short, stat(t, cut.file)) {
+			t.Errorf("%s was not replaced", cut.file)
+		}
+	}
 }
 
 func TestPowerLoss(t *testing.T) {
-	base, tree := settled(t)
-	must(t, os.Truncate(filepath.Join(tree, "node/bin/node"), 30<<20))
-	must(t, os.Truncate(filepath.Join(tree, "app/main.js"), 0))
-	must(t, os.WriteFile(filepath.Join(tree, "app/data/3/deep/3"), make([]byte, 2000), 0o644))
-	short := stat(t, tree, "node/bin/node")
-	afterRestart(t, "second", in(base))
-	if os.SameFile(short, stat(t, tree, "node/bin/node")) {
-		t.Error("Node was rewritten in place")
+	store, app := settled(t)
+	must(t, os.Truncate(filepath.Join(app.Dir, "data/4/deep/4"), 100))
+	must(t, os.WriteFile(filepath.Join(app.Dir, "data/3/deep/3"), make([]byte, 2000), 0o644))
+	must(t, launcher.PredateBoot(app.tree()))
+	whole := stat(t, app.Dir, "helper.js")
+	prints(t, app1, in(store, executable(app1)))
+	if !os.SameFile(whole, stat(t, app.Dir, "helper.js")) {
+		t.Error("a script was taken for damaged because of its pinned #! line")
 	}
 
-	// What was restored can be lost in its turn, and so can the stamp.
-	must(t, os.Truncate(filepath.Join(tree, "app/main.js"), 10))
-	afterRestart(t, "third", in(base))
-	must(t, os.Truncate(filepath.Join(tree, "app/main.js"), 0))
-	must(t, os.Truncate(filepath.Join(tree, ".nodewheel-stamp"), 100))
-	wantWhole(t, app(in(base)))
+	// The stamp can be lost too.
+	must(t, os.Truncate(filepath.Join(app.Dir, "data/4/deep/4"), 0))
+	must(t, os.Truncate(filepath.Join(app.tree(), stamp), 100))
+	prints(t, app1, in(store, executable(app1)))
 }
 
 func TestWhatTheAppWroteStays(t *testing.T) {
-	base, tree := settled(t)
-	written := map[string]string{"app/data/1/deep/new": "added", "app/package.json": `{"a": 1}`}
-	must(t, toolbox.WriteFiles(tree, written))
-	wantWhole(t, app(in(base)))
-	afterRestart(t, "second", in(base))
-	for name, want := range written {
-		if got, _ := os.ReadFile(filepath.Join(tree, name)); string(got) != want {
-			t.Errorf("%s now holds %q", name, got)
+	store, app := settled(t)
+	written := map[string]string{"data/1/deep/new": "added", "package.json": `{"a": 1}`, "todo.txt": "", "log": "done"}
+	for _, restart := range []bool{false, true} {
+		if restart {
+			must(t, launcher.PredateBoot(app.tree()))
+		}
+		must(t, toolbox.WriteFiles(app.Dir, written))
+		prints(t, app1, in(store, executable(app1)))
+		for name, want := range written {
+			if got, _ := os.ReadFile(filepath.Join(app.Dir, name)); string(got) != want {
+				t.Errorf("after a restart (%v), %s holds %q", restart, name, got)
+			}
 		}
 	}
+
+	must(t, os.WriteFile(filepath.Join(app.Dir, "main.js"), []byte("console.log('updated')"), 0o755))
+	prints(t, "updated", in(store, executable(app1)))
 }

@@ -40,6 +40,7 @@ type inspection struct {
 	unsureUntil time.Time       // files last written by then may not have reached the disk
 	pinnedTo    string          // as in the stamp
 	repin       bool            // the #! lines hold a path that the tree has left
+	zipped      bool            // the tree went through an archive that drops execute bits and turns links into copies
 }
 
 func (look inspection) covers(e payload.Entry) bool {
@@ -63,17 +64,13 @@ func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 		lost[e.Path] = e
 	}
 	vital := t.vitalFiles()
-	// An archive that drops execute bits, as a CI cache's zip does, also turns links into copies.
-	node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
-	wasZipped := err == nil && node.Mode&0o100 == 0
-
 	suspects := filter(entries, func(e payload.Entry) bool {
 		if !look.covers(e) {
 			return false
 		}
 		state, err := t.lock.Lstat(e.Path)
 		if err != nil || !e.IsFile() || !state.Mode.IsRegular() {
-			becameCopy := wasZipped && e.Kind == payload.Link && state.Mode&fs.ModeSymlink == 0
+			becameCopy := look.zipped && e.Kind == payload.Link && state.Mode&fs.ModeSymlink == 0
 			if errors.Is(err, fs.ErrNotExist) || becameCopy {
 				lose(e)
 			}

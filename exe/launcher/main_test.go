@@ -1,64 +1,130 @@
 package launcher_test
 
 import (
+	"bufio"
 	"bytes"
-	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
 	"log"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
+	"nodewheel/exe/launcher"
+	"nodewheel/exe/target"
+	"nodewheel/internal/files"
+	"nodewheel/internal/sys"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/apps"
 )
 
-// The app hashes its own data, so that it prints `whole` only from a whole tree.
-const program = `
-const fs = require("fs"), hash = require("crypto").createHash("sha256");
-for (let i = 0; i < 300; i++) hash.update(fs.readFileSync(__dirname + "/data/" + (i % 30) + "/deep/" + i));
-console.log(hash.digest("hex"));
-if (process.argv[2] === "stay") process.stdin.resume();
+// The app checks its own data, so that it prints its name and version only from a whole tree.
+const program = `#!/usr/bin/env node
+const fs = require("fs"), cp = require("child_process"), [mode, box] = process.argv.slice(2);
+function report() {
+  let crc = 0;
+  for (let i = 0; i < 300; i++) crc = require("zlib").crc32(fs.readFileSync(__dirname + "/data/" + (i % 30) + "/deep/" + i), crc);
+  try { require("planted") } catch {}
+  return crc === CRC ? "VERSION" : "damaged";
+}
+const modes = {
+  paths: () => console.log(JSON.stringify({ Node: process.execPath, Script: process.argv[1], Dir: __dirname })),
+  stay: () => { console.log("up"); process.stdin.resume().on("end", () => console.log(report())) },
+  detach: () => cp.spawn(process.execPath, [__dirname + "/main.js", "daemon", box], { detached: true, stdio: "ignore" }).unref(),
+  daemon: () => {
+    process.title = "daemon";
+    setTimeout(process.exit, 120000);
+    setInterval(() => {
+      if (!fs.existsSync(box + "/ask")) return;
+      try { fs.writeFileSync(box + "/draft", report()); fs.renameSync(box + "/draft", box + "/answer") } finally { process.exit() }
+    }, 20);
+  },
+  helper: () => process.stdout.write(cp.execFileSync(__dirname + "/helper.js")),
+  fork: () => cp.fork(__dirname + "/helper.js"),
+  drop: () => { process.setgid(65534); process.setuid(65534); try { console.log(report()) } catch (e) { console.log(e.code) } },
+};
+(modes[mode] ?? (() => console.log(report())))();
 `
 
-var executable, whole string
+// The executables, by what they print.
+const app1, app2, other1, other2 = "app 1", "app 2", "other 1", "other 2"
+
+var built string // the folder that holds them
+
+// onlyClean makes this program stand in for `nodewheel cache clean`, so that a test can run that as any user.
+const onlyClean = "ONLY_CLEAN"
 
 func TestMain(m *testing.M) {
-	syscall.Umask(0o022)
-	dir, err := os.MkdirTemp("", "launcher")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		err = build(dir)
+	if os.Getenv(onlyClean) != "" {
+		launcher.RemoveIdle()
+		return
 	}
-	if err != nil {
+	sys.Umask(0o022)
+	var err error
+	if built, err = os.MkdirTemp("", "launcher"); err != nil {
+		log.Panic(err)
+	}
+	defer os.RemoveAll(built)
+	for _, version := range []string{app1, app2, other1, other2} {
+		if _, err := build(version, apps.Host()); err != nil {
+			log.Panic(err)
+		}
+	}
+	self, _ := os.Executable()
+	if err := errors.Join(files.Copy(self, filepath.Join(built, "clean"), 0o755), os.Chmod(built, 0o755)); err != nil {
 		log.Panic(err)
 	}
 	m.Run()
 }
 
-func build(dir string) error {
-	files := map[string]string{"package.json": `{"name": "app"}`, "main.js": program}
-	hash, random := sha256.New(), rand.NewChaCha8([32]byte{})
+func build(version string, p target.Platform) (string, error) {
+	sources := map[string]string{
+		"package.json": `{"name": "app"}`, "todo.txt": "create\nseed\n",
+		"helper.js": "#!/usr/bin/env node\nconsole.log('helped')",
+	}
+	crc, random := crc32.NewIEEE(), rand.NewChaCha8([32]byte{})
 	for i := range 300 {
 		data := make([]byte, 2000)
 		_, _ = random.Read(data)
-		hash.Write(data)
-		files[fmt.Sprintf("data/%d/deep/%d", i%30, i)] = string(data)
+		crc.Write(data)
+		sources[fmt.Sprintf("data/%d/deep/%d", i%30, i)] = string(data)
 	}
-	if err := toolbox.WriteFiles(filepath.Join(dir, "app"), files); err != nil {
-		return err
+	sources["main.js"] = strings.NewReplacer("CRC", fmt.Sprint(crc.Sum32()), "VERSION", version).Replace(program)
+	dir, out := filepath.Join(built, "sources"), filepath.Join(built, version)
+	if err := toolbox.WriteFiles(dir, sources); err != nil {
+		return "", err
 	}
-	built, err := apps.Build(apps.App(filepath.Join(dir, "app")), dir)
-	if err != nil {
-		return err
+	if err := os.Chmod(filepath.Join(dir, "helper.js"), 0o755); err != nil {
+		return "", err
 	}
-	executable, whole = built[apps.Host()].Path, fmt.Sprintf("%x\n", hash.Sum(nil))
-	return os.Chmod(dir, 0o755)
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return "", err
+	}
+	app := apps.App(dir)
+	app.Name = strings.Fields(version)[0]
+	made, err := apps.Build(app, out, p)
+	return made[p].Path, err
+}
+
+func executable(version string) string {
+	return filepath.Join(built, version, apps.Host().FileName(strings.Fields(version)[0]))
+}
+
+// install puts a version at path, as pip does: a new file takes the old one's place.
+func install(t *testing.T, version, path string) string {
+	t.Helper()
+	path += sys.ExeSuffix
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, files.ReplaceWith(path, func(partial string) error { return os.Link(executable(version), partial) }))
+	return path
 }
 
 // folder is a temporary folder that other users can reach.
@@ -78,76 +144,110 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func in(base string) string { return "NODEWHEEL_UNPACK_DIR=" + base }
-
 const unpackOnly = "NODEWHEEL_UNPACK_ONLY=1"
 
-// app is the executable with just the given environment.
-func app(env ...string) *exec.Cmd {
-	cmd := exec.Command(executable)
-	cmd.Env, cmd.Dir = append([]string{"PATH=" + os.Getenv("PATH")}, env...), "/"
+// in is a command whose apps unpack into store.
+func in(store, program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = built, []string{"PATH=" + os.Getenv("PATH"), "NODEWHEEL_UNPACK_DIR=" + store}
 	return cmd
 }
 
-// wantWhole runs cmd, which must print the app's output and nothing else.
-func wantWhole(t *testing.T, cmd *exec.Cmd) {
+func with(cmd *exec.Cmd, env ...string) *exec.Cmd {
+	cmd.Env = append(cmd.Env, env...)
+	return cmd
+}
+
+// prints runs cmd, which must print one line and nothing else.
+func prints(t *testing.T, want string, cmd *exec.Cmd) {
 	t.Helper()
-	if out, err := cmd.CombinedOutput(); err != nil || string(out) != whole {
-		t.Errorf("%v: %s", err, out)
+	if out, err := cmd.CombinedOutput(); err != nil || string(out) != want+"\n" {
+		t.Errorf("want %q, got %q (%v)", want, out, err)
 	}
 }
 
-// wantRefusal runs cmd, which must fail before the app starts, with each of the given words.
-func wantRefusal(t *testing.T, cmd *exec.Cmd, words ...string) (stdout string) {
+// refuses runs cmd, which must fail before the app starts, with each of the given words.
+func refuses(t *testing.T, cmd *exec.Cmd, words ...string) (stdout string) {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, _ := cmd.Output()
 	for _, word := range words {
-		if cmd.ProcessState.ExitCode() != 126 || !strings.Contains(stderr.String(), word) || strings.Contains(string(out), whole) {
+		if cmd.ProcessState.ExitCode() != 126 || !strings.Contains(stderr.String(), word) {
 			t.Errorf("want %q; %v: %s%s", word, cmd.ProcessState, out, &stderr)
 		}
 	}
 	return string(out)
 }
 
-func names(t *testing.T, dir string) (list []string) {
+// stay starts the app in its "stay" mode. finish lets it end, and returns what it then printed.
+func stay(t *testing.T, cmd *exec.Cmd) (finish func() string) {
 	t.Helper()
-	items, err := os.ReadDir(dir)
-	must(t, err)
+	cmd.Args = append(cmd.Args, "stay")
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	cmd.Stderr = cmd.Stdout
+	must(t, cmd.Start())
+	lines := bufio.NewReader(stdout)
+	if line, _ := lines.ReadString('\n'); line != "up\n" {
+		t.Errorf("the app said %q", line)
+	}
+	return func() string {
+		_ = stdin.Close()
+		rest, _ := io.ReadAll(lines)
+		_ = cmd.Wait()
+		return strings.TrimSpace(string(rest))
+	}
+}
+
+// The paths that an app sees.
+type paths struct{ Node, Script, Dir string }
+
+func (p paths) tree() string { return filepath.Dir(p.Dir) }
+
+func pathsOf(t *testing.T, cmd *exec.Cmd) (p paths) {
+	t.Helper()
+	cmd.Args = append(cmd.Args, "paths")
+	out, err := cmd.CombinedOutput()
+	if err != nil || json.Unmarshal(out, &p) != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return p
+}
+
+// trees lists the folders in a store that are not hidden.
+func trees(t *testing.T, store string) (list []string) {
+	t.Helper()
+	items, _ := os.ReadDir(store)
 	for _, item := range items {
-		list = append(list, item.Name())
+		if item.IsDir() && item.Name()[0] != '.' {
+			list = append(list, filepath.Join(store, item.Name()))
+		}
 	}
 	return list
 }
 
-// onlyTree returns the one thing that base must hold.
-func onlyTree(t *testing.T, base string) string {
-	t.Helper()
-	list := names(t, base)
-	if len(list) != 1 || strings.Contains(list[0], "nodewheel") {
-		t.Fatalf("%s holds %q", base, list)
-	}
-	return filepath.Join(base, list[0])
+// leftovers lists the unfinished work in a store.
+func leftovers(store string) []string {
+	found, _ := filepath.Glob(filepath.Join(store, ".nodewheel.*", "[st][cr][ra]*-*"))
+	return found
 }
 
-// mounted runs cmd inside a shell script, where it is "$@", in a mount namespace of its own.
-func mounted(t *testing.T, script string, cmd *exec.Cmd) *exec.Cmd {
+// holds checks that a store has just these trees, and no unfinished work.
+func holds(t *testing.T, store string, want ...string) {
 	t.Helper()
-	args := []string{"--user", "--map-root-user", "--mount", "sh", "-ec"}
-	if out, err := exec.Command(toolbox.System(t, "unshare"), append(args, "mount -t tmpfs none /var/tmp")...).CombinedOutput(); err != nil {
-		toolbox.Unavailable(t, "no mount namespaces here: "+string(out))
+	if got := append(trees(t, store), leftovers(store)...); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		t.Errorf("the store holds %q, want %q", got, want)
 	}
-	wrapped := exec.Command("unshare", append(append(args, script, "sh"), cmd.Args...)...)
-	wrapped.Env, wrapped.Dir = cmd.Env, cmd.Dir
-	return wrapped
 }
 
-func as(t *testing.T, uid uint32, cmd *exec.Cmd) *exec.Cmd {
+func stat(t *testing.T, path ...string) os.FileInfo {
 	t.Helper()
-	if os.Geteuid() != 0 {
-		toolbox.Unavailable(t, "only root can act as two users")
-	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
-	return cmd
+	// Windows reads a file's identity only when it is asked for, unless the file is open.
+	file, err := os.Open(filepath.Join(path...))
+	must(t, err)
+	defer file.Close()
+	info, err := file.Stat()
+	must(t, err)
+	return info
 }

@@ -27,7 +27,8 @@ func userID() string { return strconv.Itoa(max(os.Geteuid(), 0)) } // Windows ha
 
 // asVolume is a place that is not private, tried again as a container's volume.
 func (p place) asVolume() place {
-	return place{root: p.root, below: userFolder(), trust: volume}
+	p.below, p.trust = userFolder(), volume
+	return p
 }
 
 // places lists where this user's executables unpack, best first. docs/architecture.md gives the reasons.

@@ -7,92 +7,210 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"golang.org/x/sys/unix"
+
+	"nodewheel/internal/files"
 )
 
-// noSystemTemp leaves only the folders that a test names. Those are bound first, to stay writable.
-const noSystemTemp = `for dir in $HOME $TMPDIR; do [ ! -d "$dir" ] || mount --bind "$dir" "$dir"; done
-mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; mount -t tmpfs -o ro,mode=755 none /var/tmp
-`
-
-func TestTheNextPlaceIsUsed(t *testing.T) {
-	for name, c := range map[string]struct{ script, want string }{
-		"home":           {"", "home/.cache/nodewheel/apps"},
-		"XDG_CACHE_HOME": {`export XDG_CACHE_HOME="$HOME/xdg"`, "home/xdg/nodewheel/apps"},
-		"no HOME":        {"unset HOME", "temp/nodewheel-0"},
-		"absent HOME":    {`HOME="$HOME/absent"`, "temp/nodewheel-0"},
-		"read-only HOME": {`mount -o remount,bind,ro "$HOME"`, "temp/nodewheel-0"},
-		"noexec HOME":    {`mount -o remount,bind,noexec "$HOME"`, "temp/nodewheel-0"},
-		"full HOME":      {`mount -t tmpfs -o size=1m,mode=700 none "$HOME"`, "temp/nodewheel-0"},
-		"shared HOME":    {`chmod 777 "$HOME"`, "temp/nodewheel-0"},
+func TestPlaces(t *testing.T) {
+	noVarTmp := func(m *machine) { m.readOnly("/var/tmp") }
+	noTemp := func(m *machine) { m.readOnly("/var/tmp", "/tmp") }
+	for name, c := range map[string]struct {
+		change func(*machine)
+		uid    int
+		env    string
+		want   string
+	}{
+		"a user":                  {nil, ann, "A=1", "/var/tmp/nodewheel-4201"},
+		"root":                    {nil, 0, "A=1", "/var/cache/nodewheel"},
+		"XDG_CACHE_HOME":          {nil, ann, "XDG_CACHE_HOME=/home/4201/cache", "/home/4201/cache/nodewheel/apps"},
+		"a hidden XDG_CACHE_HOME": {nil, ann, "XDG_CACHE_HOME=/home/4201/.cache", "/var/tmp/nodewheel-4201"},
+		"a colon in the path":     {nil, ann, "XDG_CACHE_HOME=/home/4201/a:b", "/var/tmp/nodewheel-4201"},
+		"odd but fit":             {nil, ann, "XDG_CACHE_HOME=/home/4201/Zoë 100%#?", "/home/4201/Zoë 100%#?/nodewheel/apps"},
+		"an absent HOME":          {noVarTmp, ann, "HOME=/tmp/absent", "/tmp/nodewheel-4201"},
+		"TMPDIR":                  {noVarTmp, ann, "TMPDIR=/home/4201", "/home/4201/nodewheel-4201"},
+		"only the home":           {noTemp, ann, "A=1", "/home/4201/.cache/nodewheel/apps"},
+		"a full /var/tmp": {func(m *machine) {
+			m.extra = []string{"--size", "1000000", "--perms", "1777", "--tmpfs", "/var/tmp"}
+		}, ann, "A=1", "/tmp/nodewheel-4201"},
+		"another user came first": {func(m *machine) {
+			m.runsIn("/var/tmp/nodewheel-4202", bob)
+		}, ann, "A=1", "/tmp/nodewheel-4201"},
+		"root holds node_modules": {func(m *machine) {
+			m.sh(0, "touch /var/tmp/node_modules")
+		}, ann, "A=1", "/var/tmp/nodewheel-4201"},
+		"another user took our name": {func(m *machine) {
+			m.sh(0, "touch /var/tmp/node_modules")
+			m.sh(bob, "ln -s /home/4201 /var/tmp/nodewheel-4201")
+		}, ann, "A=1", "/tmp/nodewheel-4201"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := folder(t, 0o755)
-			toolbox.Run(t, root, "mkdir", "home", "temp")
-			wantWhole(t, mounted(t, noSystemTemp+c.script+"\n\"$@\"", app("HOME="+root+"/home", "TMPDIR="+root+"/temp")))
-			onlyTree(t, filepath.Join(root, c.want))
-			if mode := stat(t, root, c.want).Mode().Perm(); mode != 0o700 {
-				t.Errorf("the folder's mode is %v", mode)
+			m := newHost(t)
+			if c.change != nil {
+				c.change(m)
+			}
+			m.runsIn(c.want, c.uid, c.env)
+			if mode := stat(t, m.path(c.want)).Mode(); mode&0o066 != 0 {
+				t.Errorf("the store's mode is %v", mode)
 			}
 		})
 	}
 }
 
-func TestNoPlaceLeft(t *testing.T) {
-	home := folder(t, 0o755)
-	cmd := mounted(t, noSystemTemp+`mount -o remount,bind,noexec "$HOME"; "$@"`, app("HOME="+home))
-	wantRefusal(t, cmd, "mounted noexec", "/var/tmp/nodewheel-0: read-only file system", "Set NODEWHEEL_UNPACK_DIR")
+func TestContainerVolumes(t *testing.T) {
+	for name, c := range map[string]struct {
+		dir          string
+		owner, group int
+		mode         fs.FileMode
+		uid          int
+		env, want    string
+	}{
+		"emptyDir":         {"/tmp", 0, 0, 0o777, ann, "HOME=/", "/tmp/nodewheel-4201"},
+		"emptyDir as root": {"/tmp", 0, 0, 0o777, 0, "HOME=/", "/tmp/nodewheel-0"},
+		"fsGroup home":     {"/data", 0, team, 0o775 | fs.ModeSetgid, ann, "HOME=/data", "/data/nodewheel-4201"},
+		"OpenShift home":   {"/data", bob, 0, 0o775, ann, "HOME=/data", "/data/nodewheel-4201"},
+		"a named volume":   {"/data", 0, team, 0o775 | fs.ModeSetgid, ann, "NODEWHEEL_UNPACK_DIR=/data/app", "/data/app"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newPod(t)
+			m.mkdir(c.dir, c.owner, c.group, c.mode)
+			m.extra = []string{"--bind", m.path(c.dir), c.dir, "--remount-ro", "/"}
+			m.runsIn(c.want, c.uid, c.env)
+			// Kubernetes opens a volume's files to its group when the pod starts again.
+			m.sh(0, "chmod -R g+rwX "+c.dir)
+			m.runsIn(c.want, c.uid, c.env)
+		})
+	}
 }
 
-const sticky = 0o777 | fs.ModeSticky
+func TestNoPlaceLeft(t *testing.T) {
+	m := newHost(t)
+	m.readOnly("/var")
+	m.extra = append(m.extra, "--cap-add", "ALL")
+	script := "mount -t tmpfs -o noexec none /tmp; exec /opt/app"
+	refuses(t, m.as(0, "HOME=/home/4201", "sh", "-ec", script),
+		"/tmp/nodewheel-0: it is mounted noexec", "/var/tmp/nodewheel-0: read-only file system",
+		"/home/4201 belongs to another user", "Set NODEWHEEL_UNPACK_DIR")
+}
 
-func TestTwoUsersShareATempFolder(t *testing.T) {
-	temp := folder(t, sticky)
-	for _, uid := range []uint32{1001, 1002} {
-		wantWhole(t, as(t, uid, app("TMPDIR="+temp)))
+func TestNoModuleCanBePlantedAboveARunningApp(t *testing.T) {
+	m := newHost(t)
+	finish := stay(t, m.as(ann, "/opt/app"))
+	m.sh(bob, plant("/var/tmp")+plant("/tmp"))
+	if got := finish(); got != app1 || !files.Exists(m.path("tmp/node_modules/planted.js")) {
+		t.Errorf("the app said %q", got)
 	}
-	onlyTree(t, filepath.Join(temp, "nodewheel-1001"))
-	onlyTree(t, filepath.Join(temp, "nodewheel-1002"))
+}
+
+func plant(dir string) string {
+	return strings.ReplaceAll(`(rm -f D; mkdir D; echo 'console.log("planted")' >D/planted.js) 2>/dev/null || true;`, "D", dir+"/node_modules")
 }
 
 func TestAnotherUsersFilesAreNeverRun(t *testing.T) {
-	base := folder(t, sticky)
-	wantWhole(t, as(t, 1001, app(in(base))))
-	tree := onlyTree(t, base)
-	must(t, os.WriteFile(filepath.Join(tree, "app/main.js"), []byte("console.log('planted')"), 0o644))
-	for _, uid := range []uint32{1002, 0} {
-		wantWhole(t, as(t, uid, app(in(base))))
+	for _, mode := range []fs.FileMode{sticky, 0o777} {
+		for _, env := range []string{"HOME=/", "NODEWHEEL_UNPACK_DIR=/tmp"} {
+			m := newPod(t)
+			m.mkdir("tmp", 0, 0, mode)
+			app := pathsOf(t, m.as(ann, env, "/opt/app"))
+			m.sh(0, "echo 'console.log(`planted`)' >"+app.Dir+"/main.js; chown -R 4202 "+app.tree())
+			if out, _ := m.as(ann, env, "/opt/app").CombinedOutput(); strings.Contains(string(out), "planted") {
+				t.Errorf("%v, %s: another user's tree ran", mode, env)
+			}
+			m.sh(0, "rm -rf /tmp/*")
+			m.sh(bob, plant("/tmp"))
+			refuses(t, m.as(ann, env, "/opt/app"), "another user controls /tmp/node_modules")
+		}
 	}
+}
 
-	theirs := folder(t, 0o755)
-	must(t, os.Chown(theirs, 1001, 1001))
-	wantRefusal(t, app(in(theirs+"/below")), theirs+" belongs to another user")
-	if made := names(t, theirs); len(made) > 0 {
-		t.Errorf("made %q in a folder that was refused", made)
+func TestUsersShareANamedFolder(t *testing.T) {
+	m := newHost(t)
+	seen := map[string]bool{}
+	for _, uid := range []int{ann, bob, 0} {
+		seen[pathsOf(t, m.as(uid, "NODEWHEEL_UNPACK_DIR=/tmp", "/opt/app")).Dir] = true
 	}
-	wantRefusal(t, app(in(folder(t, 0o777))), "other users can write to")
-	wantRefusal(t, app(in(folder(t, 0o775))), "other users can write to")
+	if len(seen) != 3 || files.Exists(m.path("tmp/node_modules")) {
+		t.Errorf("three users ran from %v, or one wrote outside its own folders", seen)
+	}
+}
 
-	must(t, os.Mkdir(filepath.Join(base, "node_modules"), 0o755))
-	must(t, os.Chown(filepath.Join(base, "node_modules"), 1001, 1001))
-	wantRefusal(t, as(t, 1002, app(in(base))), "would load modules from")
+func TestAServerGivesUpRoot(t *testing.T) {
+	m := newHost(t)
+	install(t, app1, m.path("home/0/secret"))
+	prints(t, "EACCES", m.as(0, "/home/0/secret", "drop"))
+	prints(t, app1, m.as(0, "/opt/app", "drop"))
 }
 
 func TestReadOnlyImageUnpackedByRoot(t *testing.T) {
-	built, image := folder(t, 0o755), folder(t, 0o755)
-	out, err := mounted(t, `umask 077; "$@"`, app(in(built+"/apps"), unpackOnly)).Output()
-	must(t, err)
-	tree := onlyTree(t, built+"/apps")
-	if string(out) != tree+"\n" {
-		t.Errorf("printed %q", out)
+	m := newPod(t)
+	tree := m.sh(0, "umask 077; NODEWHEEL_UNPACK_DIR=/opt/built "+unpackOnly+" /opt/app")
+	// A layer keeps whole seconds, and a plain copy keeps no times at all. OpenShift's images are open to group 0.
+	m.sh(0, `cd /opt; mkdir layer; tar c -C built . | tar x -C layer; cp -R built copied; rm -r built; chmod -R g=u copied`)
+	m.readOnly("/opt")
+	for _, store := range []string{"/opt/layer", "/opt/copied"} {
+		for _, uid := range []int{0, ann} {
+			m.runsIn(store, uid, "NODEWHEEL_UNPACK_DIR="+store)
+		}
 	}
-	// A layer keeps whole seconds; a plain copy keeps no times at all.
-	toolbox.Run(t, built, "sh", "-ec", `tar c apps | tar x -C "$0"; cp -R apps "$0/copied"`, image)
-	for _, base := range []string{image + "/apps", image + "/copied"} {
-		wantWhole(t, as(t, 1001, app(in(base))))
-		wantWhole(t, mounted(t, `mount --bind -o ro "$NODEWHEEL_UNPACK_DIR" "$NODEWHEEL_UNPACK_DIR"; "$@"`, app(in(base))))
-		onlyTree(t, base)
+	must(t, os.Remove(m.path("opt/layer/"+filepath.Base(tree)+"/app/data/1/deep/1")))
+	refuses(t, m.as(ann, "NODEWHEEL_UNPACK_DIR=/opt/layer", "/opt/app"), "data/1/deep/1 is missing")
+}
+
+func TestIdleTreesGiveWayOnAFullDisk(t *testing.T) {
+	m := newPod(t)
+	install(t, other1, m.path("opt/other"))
+	install(t, app2, m.path("opt/next"))
+	m.extra = []string{"--size", "200000000", "--perms", "1777", "--tmpfs", "/tmp"}
+	const fill = "cat /dev/zero >>/tmp/filler 2>/dev/null || true; "
+	got := m.sh(ann, "/opt/app; /opt/other; "+fill+"/opt/next; ls /tmp/nodewheel-4201 | wc -l")
+	if want := "app 1\nother 1\napp 2\n1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
-	must(t, os.Remove(strings.Replace(tree, built, image, 1)+"/app/data/1/deep/1"))
-	wantRefusal(t, as(t, 1001, app(in(image+"/apps"))), "data/1/deep/1 is missing or cut short")
+
+	m.extra[1] = "20000000"
+	left := refuses(t, m.as(ann, "sh", "-c", "trap 'find /tmp -size +1k' EXIT; /opt/app"), "/tmp/nodewheel-4201: no space left on device")
+	if left != "" {
+		t.Errorf("left behind: %s", left)
+	}
+}
+
+func TestCleanAlsoClearsTheOldPlace(t *testing.T) {
+	m := newHost(t)
+	m.runsIn("/var/tmp/nodewheel-4201", ann)
+	// A tree of format 1, with the stamp that its launcher wrote.
+	m.sh(ann, `mkdir -p ~/.cache/nodewheel/apps/app-0123456789abcdef; cd ~/.cache/nodewheel/apps/app-*
+		printf '814ee9f\0on-disk\0\0.\0app\0licenses/go\0licenses/node\0node/bin' >`+stamp)
+	must(t, m.cacheClean(ann).Run())
+	if left := m.sh(ann, "find ~/.cache/nodewheel/apps /var/tmp/nodewheel-4201 -mindepth 1 -name 'app-*' -type d"); left != "" {
+		t.Errorf("left: %s", left)
+	}
+}
+
+func TestWithoutProc(t *testing.T) {
+	m := newHost(t)
+	m.extra = []string{"--tmpfs", "/proc"}
+	prints(t, "helped", m.as(ann, "/opt/app", "fork"))
+	// Nothing can show that the old version is idle, so it stays.
+	install(t, app2, m.path("opt/app"))
+	prints(t, app2, m.as(ann, "/opt/app"))
+	if left := trees(t, m.path("var/tmp/nodewheel-4201")); len(left) != 2 {
+		t.Errorf("the store holds %q", left)
+	}
+}
+
+func TestWhatCannotBeDoneIsSaid(t *testing.T) {
+	m := newHost(t)
+	must(t, files.Copy(executable(app1), m.path("opt/capable"), 0o755))
+	// What `setcap cap_net_bind_service=+ep` writes: revision 2 with the effective flag, then bit 10.
+	capability := append([]byte{1, 0, 0, 2, 0, 4}, make([]byte, 14)...)
+	must(t, unix.Setxattr(m.path("opt/capable"), "security.capability", capability, 0))
+	for want, words := range map[string][]string{
+		"capabilities": {"/opt/capable"},
+		"cannot spell": {"NODEWHEEL_UNPACK_DIR=/tmp/a:b", "/opt/app"},
+	} {
+		out, err := m.as(ann, words...).CombinedOutput()
+		if lines := strings.Split(string(out), "\n"); err != nil || len(lines) != 3 || !strings.Contains(lines[0], want) || lines[1] != app1 {
+			t.Errorf("want one line with %q; got %q (%v)", want, out, err)
+		}
+	}
 }

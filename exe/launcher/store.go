@@ -39,7 +39,7 @@ func (s store) openLedger() error {
 	}
 	state, err := sys.Lstat(s.ledger(""))
 	if err == nil && (!isOurs(state) || !state.Mode.IsDir()) {
-		return fmt.Errorf("%s belongs to another user", s.ledger(""))
+		return fmt.Errorf("%s %w", s.ledger(""), errForeign)
 	}
 	return err
 }

@@ -38,21 +38,20 @@ func RemoveIdle() {
 	}
 }
 
-// stores lists the places that exist and are safe to change.
+// stores lists the places that exist. It asks less of them than open does, since nothing is run from them.
 func stores() (list []store) {
-	for _, p := range places() {
-		candidates := []place{p}
+	all := places()
+	for _, p := range all {
 		if p.trust == private {
-			candidates = append(candidates, p.asVolume())
+			all = append(all, p.asVolume())
 		}
-		for _, p := range candidates {
-			// Only running code from a place needs the name node_modules above it.
-			if checkOwner(p.dir()) != nil && p.trust != named {
-				continue
-			}
-			if dir, err := filepath.EvalSymlinks(p.dir()); err == nil && !slices.Contains(list, store(dir)) {
-				list = append(list, store(dir))
-			}
+	}
+	for _, p := range all {
+		if p.trust != named && checkOwner(p.dir()) != nil {
+			continue
+		}
+		if dir, err := filepath.EvalSymlinks(p.dir()); err == nil && !slices.Contains(list, store(dir)) {
+			list = append(list, store(dir))
 		}
 	}
 	return list

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,16 +33,10 @@ func isTreeName(name string) bool {
 }
 
 // prepare returns the app's whole tree in a place, locked. With create set, it unpacks one that is not there.
-func (r run) prepare(p place, create bool) (t *tree, err error) {
-	names := []string{r.payload.Launch.Name + "-" + r.payload.ID[:idDigits]}
-	if p.trust == named {
-		// Users may share this folder. Where the plain name is another's, each has one of their own.
-		names = append(names, names[0]+".u"+userID())
-	}
-	for _, name := range names {
+func (r run) prepare(p place, create bool) (*tree, error) {
+	try := func(name string) (t *tree, err error) {
 		if !create && !isFolder(filepath.Join(p.dir(), name)) {
-			err = fs.ErrNotExist
-			continue
+			return nil, fs.ErrNotExist
 		}
 		// A cleaner or another run may take a folder away at any step.
 		for range 3 {
@@ -49,14 +44,20 @@ func (r run) prepare(p place, create bool) (t *tree, err error) {
 				break
 			}
 		}
-		if !errors.Is(err, errNotOurs) {
-			break
-		}
+		return t, err
 	}
-	return t, err
+	name := r.payload.Launch.Name + "-" + r.payload.ID[:idDigits]
+	t, err := try(name)
+	if p.trust != named || !errors.Is(err, errReadOnly) && !errors.Is(err, errForeign) {
+		return t, err
+	}
+	// Users may share a named folder. Where the plain name will not do, each has one of their own.
+	t, ownErr := try(name + ".u" + userID())
+	if ownErr != nil {
+		return nil, fmt.Errorf("%w; %w", err, ownErr)
+	}
+	return t, nil
 }
-
-var errNotOurs = errors.New("only its owner can mend it")
 
 func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
 	s, err := p.open(create)
@@ -73,7 +74,7 @@ func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
 		}
 	}
 	if err := checkOwner(t.dir); err != nil {
-		return nil, errors.Join(err, errNotOurs)
+		return nil, err
 	}
 	if err := t.hold(); err != nil {
 		return nil, err
@@ -83,18 +84,18 @@ func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
 	if closed && state.Mode&0o001 == 0 && readableByAll(r.self.path) {
 		_ = os.Chmod(t.dir, 0o755) // A server may give up root, and go on to read its files.
 	}
-	sweepDue := fresh
+	var lastChecked time.Time
 	if !fresh || r.unpackOnly {
-		if sweepDue, err = t.heal(writable, r.unpackOnly); err != nil {
+		if lastChecked, err = t.heal(writable, r.unpackOnly); err != nil {
 			t.lock.Release()
 			return nil, err
 		}
 	}
 	if writable {
 		s.recordRun(r.self, r.payload.Launch.Name, name)
-	}
-	if writable && (fresh || sweepDue) {
-		sweepAll()
+		if time.Since(lastChecked) > sweepEvery {
+			sweepAll()
+		}
 	}
 	return t, nil
 }

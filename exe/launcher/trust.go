@@ -20,7 +20,10 @@ const (
 	named                // anyone: the user chose the folder
 )
 
-var errNotPrivate = errors.New("other users can change it")
+var (
+	errNotPrivate = errors.New("other users can change it")
+	errForeign    = errors.New("belongs to another user")
+)
 
 // open returns the place's store, once it is known to be safe to run programs from.
 func (p place) open(create bool) (store, error) {
@@ -96,7 +99,7 @@ func (t trust) check(dir string) error {
 		return errNotPrivate
 	case t == volume && foreign && os.Geteuid() == 0:
 		// `sudo -E` keeps the user's HOME and TMPDIR.
-		return fmt.Errorf("%s belongs to another user", dir)
+		return fmt.Errorf("%s %w", dir, errForeign)
 	case !shared:
 		return nil
 	}
@@ -143,7 +146,7 @@ func takeName(modules string) error {
 func checkOwner(path string) error {
 	state, err := sys.Lstat(path)
 	if err == nil && !isOurs(state) && state.Owner != 0 {
-		return fmt.Errorf("%s belongs to another user", path)
+		return fmt.Errorf("%s %w", path, errForeign)
 	}
 	return err
 }

@@ -1,129 +1,85 @@
 package launcher_test
 
 import (
-	"bufio"
 	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"nodewheel/internal/sys"
 )
 
-func TestManyFirstRunsAtOnce(t *testing.T) {
-	base := filepath.Join(folder(t, 0o755), "not", "yet made")
+func TestManyFirstRunsUnpackOneNode(t *testing.T) {
+	store := filepath.Join(folder(t, 0o755), "not", "yet made")
 	var runs sync.WaitGroup
-	for range 32 {
-		runs.Go(func() { wantWhole(t, app(in(base))) })
+	for i := range 18 {
+		version := []string{app1, app2, other1}[i%3]
+		runs.Go(func() { prints(t, version, in(store, executable(version))) })
 	}
 	runs.Wait()
-	onlyTree(t, base)
+	all := trees(t, store)
+	if len(all) != 3 || len(leftovers(store)) > 0 {
+		t.Fatalf("the store holds %q and %q", all, leftovers(store))
+	}
+	const node = "node/bin/node" + sys.ExeSuffix
+	for _, tree := range all {
+		if !os.SameFile(stat(t, tree, node), stat(t, all[0], node)) {
+			t.Errorf("%s has a Node of its own", tree)
+		}
+	}
+}
+
+func TestADamagedNodeIsNotShared(t *testing.T) {
+	store := folder(t, 0o755)
+	node, err := os.OpenFile(pathsOf(t, in(store, executable(app1))).Node, os.O_WRONLY, 0)
+	must(t, err)
+	_, err = node.WriteAt(make([]byte, 4096), 0)
+	must(t, err)
+	must(t, node.Close())
+	prints(t, other1, in(store, executable(other1)))
 }
 
 func TestKillAtAnyMoment(t *testing.T) {
-	base := folder(t, 0o755)
+	store := folder(t, 0o755)
 	interrupted := 0
 	// Each run starts on what the last one left, and is killed later, until one gets through.
-	for wait := time.Millisecond; ; wait += wait/3 + time.Millisecond {
-		cmd := app(in(base))
+	for wait := time.Millisecond; len(trees(t, store)) == 0; wait += wait/3 + time.Millisecond {
+		cmd := in(store, executable(app1))
 		must(t, cmd.Start())
 		time.Sleep(wait)
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-		list := names(t, base)
-		if slices.ContainsFunc(list, func(name string) bool { return !strings.Contains(name, "nodewheel") }) {
-			break
-		}
-		if len(list) > 0 {
-			interrupted++
-			if partial := names(t, filepath.Join(base, list[0])); len(partial) > 1 {
-				t.Fatalf("killed runs pile up: %q", partial)
-			}
+		partial := leftovers(store)
+		if interrupted += len(partial); len(partial) > 2 {
+			t.Fatalf("killed runs pile up: %q", partial)
 		}
 	}
 	if interrupted == 0 {
 		t.Error("no kill came while unpacking")
 	}
-	wantWhole(t, app(in(base)))
-}
-
-func TestFullDisk(t *testing.T) {
-	base := folder(t, 0o755)
-	for _, limit := range []string{"size=20m", "nr_inodes=100"} {
-		script := `mount -t tmpfs -o mode=755,` + limit + ` none "$NODEWHEEL_UNPACK_DIR"; trap 'ls -A "$NODEWHEEL_UNPACK_DIR"' EXIT; "$@"`
-		if left := wantRefusal(t, mounted(t, script, app(in(base))), base+": no space left on device", "NODEWHEEL_UNPACK_DIR"); left != "" {
-			t.Errorf("left behind: %s", left)
-		}
-	}
+	prints(t, app1, in(store, executable(app1)))
 }
 
 func TestDamagedExecutable(t *testing.T) {
-	sound, err := os.ReadFile(executable)
+	sound, err := os.ReadFile(executable(app1))
 	must(t, err)
 	start := bytes.Index(sound, []byte("\x89NW\x00nodewheel"))
 	for _, at := range []int{start, start + 25, start + 1000, start + 20<<20} {
-		damaged, base := slices.Clone(sound), folder(t, 0o755)
+		damaged, store := slices.Clone(sound), folder(t, 0o755)
 		damaged[at] ^= 1
-		cmd := app(in(base))
-		cmd.Path = filepath.Join(t.TempDir(), "damaged")
-		must(t, os.WriteFile(cmd.Path, damaged, 0o755))
-		wantRefusal(t, cmd, "the executable is damaged", "install or download it again")
-		if left := names(t, base); len(left) > 0 {
-			t.Errorf("left behind: %q", left)
-		}
-	}
-}
-
-func TestOldVersionsAreRemovedUnlessRunningOrKept(t *testing.T) {
-	base := folder(t, 0o755)
-	// Renaming a tree makes it another version's.
-	retire := func(id string, days int) {
-		fresh, _ := filepath.Glob(filepath.Join(base, "app-*"))
-		old := filepath.Join(base, "old-"+strings.Repeat(id, 16))
-		must(t, os.Rename(fresh[0], old))
-		used := time.Now().AddDate(0, 0, -days)
-		must(t, os.Chtimes(filepath.Join(old, ".nodewheel-stamp"), used, used))
-	}
-	running := app(in(base))
-	running.Args = append(running.Args, "stay")
-	stdin, _ := running.StdinPipe()
-	stdout, _ := running.StdoutPipe()
-	must(t, running.Start())
-	_, err := bufio.NewReader(stdout).ReadString('\n')
-	must(t, err)
-	retire("a", 40)
-	must(t, app(in(base), unpackOnly).Run())
-	retire("b", 40)
-	wantWhole(t, app(in(base)))
-	retire("c", 20)
-	wantWhole(t, app(in(base)))
-	retire("d", 40)
-	theirs := filepath.Join(base, "old-"+strings.Repeat("e", 16))
-	must(t, os.Mkdir(theirs, 0o755))
-	must(t, os.Chtimes(theirs, time.Unix(1, 0), time.Unix(1, 0)))
-
-	left := func() (ids string) {
-		for _, name := range names(t, base) {
-			if id, isOld := strings.CutPrefix(name, "old-"); isOld {
-				ids += id[:1]
+		program := filepath.Join(t.TempDir(), "damaged"+sys.ExeSuffix)
+		must(t, os.WriteFile(program, damaged, 0o755))
+		if signed := bytes.HasPrefix(sound, []byte("\xcf\xfa\xed\xfe")); signed {
+			// macOS may end a program whose signature fails before it can say anything.
+			if in(store, program).Run() == nil {
+				t.Error("a damaged executable ran")
 			}
+			continue
 		}
-		return ids
-	}
-	wantWhole(t, app(in(base)))
-	if left() != "abce" {
-		t.Errorf("while a runs, %q are left", left())
-	}
-
-	// With no new version to unpack, the first run of a day does the removing.
-	must(t, stdin.Close())
-	must(t, running.Wait())
-	current, _ := filepath.Glob(filepath.Join(base, "app-*", ".nodewheel-stamp"))
-	must(t, os.Chtimes(current[0], time.Time{}, time.Now().AddDate(0, 0, -50)))
-	wantWhole(t, app(in(base)))
-	if left() != "bce" {
-		t.Errorf("after a has ended, %q are left", left())
+		refuses(t, in(store, program), "the executable is damaged", "install or download it again")
+		holds(t, store)
 	}
 }

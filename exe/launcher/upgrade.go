@@ -87,16 +87,20 @@ func (s store) recordRun(self installation, app, tree string) {
 		return
 	}
 	if was.path == self.path {
-		installed := s.installedTrees()
-		for _, old := range append(was.former, was.tree) {
-			if old != tree && (installed[old] || !s.retire(old, tree)) {
-				now.former = append(now.former, old)
-			}
+		now.former = slices.DeleteFunc(append(slices.Clone(was.former), was.tree), func(old string) bool { return old == tree })
+	}
+	save := func() {
+		draft, text := s.newName(trashPrefix), now.String()
+		if text != was.String() && os.WriteFile(draft, []byte(text), 0o600) == nil {
+			_ = sys.MoveNew(draft, file)
 		}
 	}
-	if draft := s.newName(trashPrefix); was.String() != now.String() {
-		_ = os.WriteFile(draft, []byte(now.String()), 0o600)
-		_ = sys.MoveNew(draft, file)
+	save()
+	if len(now.former) > 0 {
+		was, now.former = now, slices.Clone(now.former)
+		installed := s.installedTrees()
+		now.former = slices.DeleteFunc(now.former, func(old string) bool { return !installed[old] && s.retire(old, tree) })
+		save()
 	}
 }
 

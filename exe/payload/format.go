@@ -17,7 +17,7 @@ import (
 	"strings"
 )
 
-// Limits of a payload. The Go linker cannot embed much more than MaxPacked.
+// Limits of a payload. MaxPacked keeps an executable under the 2 GB that Windows will load.
 const (
 	MaxEntries = 1_000_000
 	MaxBytes   = 8_000_000_000 // all files, unpacked

@@ -39,7 +39,7 @@ func HasCapabilities(program string) bool {
 	return err == nil
 }
 
-// RunningCommands lists the program and the arguments of each other process that this one can see.
+// RunningCommands lists the program, the working folder and the arguments of each other process that this one can see.
 func RunningCommands() ([]string, error) {
 	self, err := os.Readlink("/proc/self")
 	if err != nil {
@@ -56,8 +56,9 @@ func RunningCommands() ([]string, error) {
 		}
 		// Each can fail alone: a process may overwrite its arguments, and one that changed its user hides its program.
 		program, _ := os.Readlink("/proc/" + item.Name() + "/exe")
+		dir, _ := os.Readlink("/proc/" + item.Name() + "/cwd")
 		line, _ := os.ReadFile("/proc/" + item.Name() + "/cmdline")
-		words = append(append(words, program), strings.Split(string(line), "\x00")...)
+		words = append(append(words, program, dir), strings.Split(string(line), "\x00")...)
 	}
 	return words, nil
 }

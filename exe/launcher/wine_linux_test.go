@@ -1,0 +1,55 @@
+package launcher_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"nodewheel/exe/target"
+	"nodewheel/internal/files"
+	"nodewheel/testdata/toolbox/wine"
+)
+
+// The other tests build their apps, which needs Go, so they cannot run under Wine. This one follows
+// a Windows executable through its life. Wine makes no junctions, so it cannot try saved paths.
+func TestUnderWine(t *testing.T) {
+	root := folder(t, 0o755)
+	store, command := filepath.Join(root, "local", "nodewheel", "apps"), filepath.Join(root, "app.exe")
+	must(t, os.Mkdir(filepath.Join(root, "local"), 0o755))
+	installed := func(version string) {
+		program, err := build(version, target.WindowsX64)
+		must(t, err)
+		must(t, os.Rename(program, command))
+	}
+	app := func() *exec.Cmd { return wine.Command(t, root, "LOCALAPPDATA="+wine.Path(root, "local"), command) }
+
+	installed(app1)
+	var runs sync.WaitGroup
+	for range 3 {
+		runs.Go(func() { prints(t, app1, app()) })
+	}
+	runs.Wait()
+	old := trees(t, store)[0]
+	holds(t, store, old)
+
+	must(t, os.Remove(filepath.Join(old, "app/data/7/deep/37")))
+	must(t, os.Truncate(filepath.Join(old, "app/main.js"), 10))
+	prints(t, app1, app())
+
+	node := stat(t, old, "node/bin/node.exe")
+	finish := detach(t, app())
+	installed(app2)
+	prints(t, app2, app())
+	if got := finish(); got != app1 {
+		t.Errorf("the old version's daemon said %q", got)
+	}
+	eventually(t, func() bool {
+		prints(t, app2, app())
+		return !files.Exists(old)
+	})
+	if left := trees(t, store); len(left) != 1 || !os.SameFile(node, stat(t, left[0], "node/bin/node.exe")) {
+		t.Errorf("the new version does not share the old one's Node: %q", left)
+	}
+}

@@ -2,7 +2,6 @@ package release_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -91,9 +90,7 @@ func TestOwnWheels(t *testing.T) {
 	})
 
 	t.Run("an install from source says that it needs Go", func(t *testing.T) {
-		build := exec.Command(nodewheel, "build")
-		build.Dir, build.Env = hello(t), []string{"PATH=" + bin}
-		out, _ := build.CombinedOutput()
-		wantIn(t, string(out), "go is not on PATH", "from its wheel")
+		out := bare(t, hello(t), "/bin/sh", "-c", `! "$0" build`, nodewheel)
+		wantIn(t, out, "go is not on PATH", "from its wheel")
 	})
 }

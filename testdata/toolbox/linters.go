@@ -27,7 +27,7 @@ func Linters(fix bool) ([][]string, error) {
 		{"env", "GOOS=darwin", "go", "vet", "./exe/launcher"},
 		append(lintGo, packages...),
 		append(lintPython, "."),
-		{filepath.Join(python, "mypy"), "--strict", "wheel/locator/python", "wheel/develop"},
+		{filepath.Join(python, "mypy"), "--strict", "wheel/locator/python", "wheel/develop", "wheel/backend"},
 		{filepath.Join(python, "mypy"), "--strict", "testdata/agent/python/sdk/src"},
 		{filepath.Join(node, ".bin", "tsc"), "--project", "testdata/agent"},
 	}, nil

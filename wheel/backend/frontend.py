@@ -61,6 +61,7 @@ def call_hook(hook: str) -> None:
     module_name, _, attributes = REQUEST["build-backend"].partition(":")
     module = importlib.import_module(module_name)
     backend = functools.reduce(getattr, filter(None, attributes.split(".")), module)
+    answer: object
     if hook == "requires":
         answer = getattr(backend, "get_requires_for_build_wheel", lambda _: [])({})
     else:

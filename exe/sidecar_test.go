@@ -1,0 +1,40 @@
+package exe_test
+
+import (
+	"strings"
+	"testing"
+
+	"nodewheel/exe"
+	"nodewheel/exe/target"
+	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/toolbox"
+	"nodewheel/testdata/toolbox/apps"
+)
+
+func TestSidecarsAreFilesOrFolders(t *testing.T) {
+	t.Parallel()
+	windows := target.WindowsX64
+	app, out := apps.App(toolbox.Tree(t, map[string]string{
+		"package.json": `{"name": "app", "files": ["main.js"], "dependencies": {"dep": "1.0.0"}}`, "main.js": "",
+		"node_modules/dep/package.json": `{"name": "dep", "version": "1.0.0"}`, "node_modules/dep/words/en/a.txt": "",
+		"data/win32/deep/b.txt": "", "data/win32/.DS_Store": "", "data/linux/c.txt": "", "notes.txt": "",
+		"tools/rg.exe": string(fakebin.Program(windows)),
+	})), t.TempDir()
+	app.Sidecars = []exe.Sidecar{
+		{Suffix: "-data", From: "data/{os}/"}, {Suffix: "-words", From: "node_modules/dep/words/"},
+		{Suffix: "-rg", From: "tools/rg"}, {Suffix: "-notes", From: "notes.txt"},
+	}
+	if _, err := apps.Build(app, out, windows); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Fields(toolbox.Run(t, out, "sh", "-c", "find * -type f | LC_ALL=C sort"))
+	want := "app-win-x64-data/deep/b.txt app-win-x64-notes app-win-x64-rg.exe app-win-x64-words/en/a.txt app-win-x64.exe"
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %q", got)
+	}
+
+	app.Sidecars = []exe.Sidecar{{Suffix: "-data", From: "data/{os}"}}
+	if _, err := apps.Build(app, t.TempDir(), windows); err == nil || !strings.Contains(err.Error(), "end a folder's path with /") {
+		t.Errorf("got %v", err)
+	}
+}

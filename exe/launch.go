@@ -44,7 +44,9 @@ func (b *builder) launch(ctx context.Context, parts parts, p target.Platform) (l
 // appMark stands, in a variable's default, for the app's unpacked folder.
 const appMark = "{app}"
 
-func (b *builder) command(ctx context.Context, c Command, app *closure.Closure, p target.Platform) (payload.Command, error) {
+func (b *builder) command(
+	ctx context.Context, c Command, app *closure.Closure, p target.Platform,
+) (payload.Command, error) {
 	file := findFile(app, path.Join(app.AppDir, c.Entry))
 	if file == nil {
 		return payload.Command{}, fmt.Errorf("%s, the entry of the command %s, is not among the app's files for %s; "+
@@ -132,10 +134,11 @@ func anchorFlags(flags []string, app *closure.Closure) ([]string, error) {
 func findFile(app *closure.Closure, name string) *closure.File {
 	const maxLinks = 40
 	parts, at, links := strings.Split(name, "/"), ".", 0
+	byPath := func(f closure.File, at string) int { return strings.Compare(f.Path, at) }
 	var found *closure.File
 	for len(parts) > 0 && links <= maxLinks {
 		at, parts, found = path.Join(at, parts[0]), parts[1:], nil
-		i, listed := slices.BinarySearchFunc(app.Files, at, func(f closure.File, at string) int { return strings.Compare(f.Path, at) })
+		i, listed := slices.BinarySearchFunc(app.Files, at, byPath)
 		if listed && app.Files[i].Link != "" {
 			at, parts = path.Dir(at), append(strings.Split(app.Files[i].Link, "/"), parts...)
 			links++

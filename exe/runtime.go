@@ -1,7 +1,6 @@
 package exe
 
 import (
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -27,13 +26,19 @@ func describeNode(node nodedist.Node, p target.Platform) (payload.Node, error) {
 	return payload.Node{Path: payload.NodePath + p.ExeSuffix, SHA256: node.SHA256, CRC: sum.Sum32()}, err
 }
 
-// launchInputs are the links and shims through which the app and its Node are started. Node's folder ends the
+// launchInputs are the links and small files through which the app and its Node are started. Node's folder ends the
 // app's PATH, so npm and npx go there, as in Node's own download, if the app depends on npm.
 func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform) (inputs []payload.Input) {
 	nodeDir := path.Dir(launch.Node.Path)
+	text := func(name, content string) {
+		inputs = append(inputs, payload.Input{Path: name, Data: []byte(content), Size: int64(len(content))})
+	}
 	link := func(name, to string) {
 		inputs = append(inputs, payload.Input{Path: name, Kind: payload.Link, Link: to})
 	}
+	// A script outside any package would take its module type, and could take its imports, from a
+	// package.json above the unpacked folder, where other users may write.
+	text("package.json", "{}\n")
 	if p.OS != target.Windows {
 		link(path.Join(nodeDir, launch.Node.OwnName()), path.Base(launch.Node.Path))
 	}
@@ -53,8 +58,7 @@ func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform
 			continue
 		}
 		to = strings.NewReplacer("/", `\`, "%", "%%").Replace(to)
-		shim := fmt.Appendf(nil, "@\"%%~dp0node.exe\" \"%%~dp0%s\" %%*\r\n", to)
-		inputs = append(inputs, payload.Input{Path: name + ".cmd", Data: shim, Size: int64(len(shim))})
+		text(name+".cmd", `@"%~dp0node.exe" "%~dp0`+to+`" %*`+"\r\n")
 	}
 	return inputs
 }

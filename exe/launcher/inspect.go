@@ -46,7 +46,8 @@ type inspection struct {
 func (look inspection) covers(e payload.Entry) bool {
 	// Folders and programs are few, and losing an execute bit changes no folder.
 	always := e.Kind == payload.Dir || e.Kind == payload.Executable
-	return look.only == nil || always || look.only[e.Path] || look.only[path.Dir(e.Path)]
+	changed := look.only[e.Path] || look.only[path.Dir(e.Path)]
+	return look.only == nil || always || changed
 }
 
 // findLost lists, sorted, the entries that are missing or cut short, and mends execute bits. What
@@ -77,7 +78,8 @@ func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 			return false
 		}
 		lacksBit := e.Kind == payload.Executable && state.Mode&0o100 == 0
-		if lacksBit && os.Chmod(filepath.Join(t.dir, e.Path), 0o755) != nil || look.repin && e.Shebang != "" {
+		wrongPin := look.repin && e.Shebang != ""
+		if wrongPin || lacksBit && os.Chmod(filepath.Join(t.dir, e.Path), 0o755) != nil {
 			lose(e)
 			return false
 		}

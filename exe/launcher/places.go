@@ -45,7 +45,8 @@ func places() []place {
 	case "windows":
 		list = []place{{root: os.Getenv("LOCALAPPDATA"), below: apps}, {root: os.TempDir(), below: apps}}
 	case "darwin":
-		list = []place{xdg, {root: home, below: "Library/Caches/" + apps}, temp(os.Getenv("TMPDIR")), temp("/var/tmp"), temp("/tmp")}
+		caches := place{root: home, below: "Library/Caches/" + apps}
+		list = []place{xdg, caches, temp(os.Getenv("TMPDIR")), temp("/var/tmp"), temp("/tmp")}
 	default:
 		list = []place{xdg, temp("/var/tmp"), temp(os.Getenv("TMPDIR")), temp("/tmp"), {root: home, below: ".cache/" + apps}}
 	}

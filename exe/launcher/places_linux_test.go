@@ -100,6 +100,9 @@ func TestNoModuleCanBePlantedAboveARunningApp(t *testing.T) {
 	if got := finish(); got != app1 || !files.Exists(m.path("tmp/node_modules/planted.js")) {
 		t.Errorf("the app said %q", got)
 	}
+	if mode := stat(t, m.path("var/tmp/node_modules")).Mode(); mode != 0o444|fs.ModeSticky {
+		t.Errorf("systemd-tmpfiles would delete a file of mode %v", mode)
+	}
 }
 
 func plant(dir string) string {

@@ -45,7 +45,8 @@ func (p place) open(create bool) (store, error) {
 	return store(dir), nil
 }
 
-// make creates the place. It checks the nearest folder that exists first, so that nothing is left in one that is refused.
+// make creates the place. It first checks the nearest folder that exists, so that it leaves
+// nothing in one that is refused.
 func (p place) make() error {
 	above := p.dir()
 	for p.makeRoot || above != filepath.Clean(p.root) {
@@ -94,8 +95,9 @@ func (t trust) check(dir string) error {
 		return err
 	}
 	foreign, shared, sticky := isForeign(state), othersCanWrite(state), state.Mode&fs.ModeSticky != 0
+	swappable := shared && !sticky // Others can rename what it holds.
 	switch {
-	case t == private && (foreign || shared && !sticky):
+	case t == private && (foreign || swappable):
 		return errNotPrivate
 	case t == volume && foreign && os.Geteuid() == 0:
 		// `sudo -E` keeps the user's HOME and TMPDIR.
@@ -119,11 +121,11 @@ func (t trust) check(dir string) error {
 	if err != nil {
 		return err
 	}
+	// The folder's own owner could swap the app anyway. And a file holds no modules: another user's launcher made it.
 	theirs := isForeign(found) && found.Owner != state.Owner
-	if t == named && found.Mode.IsRegular() {
-		theirs = false // Another user's launcher has taken the name.
-	}
-	if theirs || t == private && found.Mode.IsDir() && othersCanWrite(found) {
+	harmless := t == named && found.Mode.IsRegular()
+	open := t == private && found.Mode.IsDir() && othersCanWrite(found)
+	if theirs && !harmless || open {
 		return fmt.Errorf("another user controls %s, where Node looks for modules", modules)
 	}
 	return nil
@@ -138,7 +140,7 @@ func takeName(modules string) error {
 	} else if err != nil {
 		return withoutPath(err)
 	}
-	_, _ = file.WriteString("nodewheel made this file, so that no other user can put modules above the apps in this folder.\n")
+	_, _ = file.WriteString("nodewheel made this file, so that nobody can put modules above the apps in this folder.\n")
 	_ = file.Close()
 	return nil
 }

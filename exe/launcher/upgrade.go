@@ -87,7 +87,8 @@ func (s store) recordRun(self installation, app, tree string) {
 		return
 	}
 	if was.path == self.path {
-		now.former = slices.DeleteFunc(append(slices.Clone(was.former), was.tree), func(old string) bool { return old == tree })
+		now.former = append(slices.Clone(was.former), was.tree)
+		now.former = slices.DeleteFunc(now.former, func(old string) bool { return old == tree })
 	}
 	save := func() {
 		draft, text := s.newName(trashPrefix), now.String()
@@ -95,7 +96,7 @@ func (s store) recordRun(self installation, app, tree string) {
 			_ = sys.MoveNew(draft, file)
 		}
 	}
-	save()
+	save() // From here on, the old record does not count as an installation.
 	if len(now.former) > 0 {
 		was, now.former = now, slices.Clone(now.former)
 		installed := s.installedTrees()
@@ -151,8 +152,10 @@ func (s store) forgetUninstalled() {
 		}
 	}
 	for name, target := range s.links() {
-		state, err := sys.Lstat(s.path(name))
-		if _, dangles := os.Stat(s.path(name)); err == nil && isOurs(state) && dangles != nil && !wanted[target] {
+		if wanted[target] || isFolder(s.path(target)) {
+			continue
+		}
+		if state, err := sys.Lstat(s.path(name)); err == nil && isOurs(state) {
 			_ = os.Remove(s.path(name))
 		}
 	}

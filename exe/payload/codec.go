@@ -224,7 +224,8 @@ func checkEntries(entries []Entry) error {
 
 // staysInside accepts only clean targets: their ".." all come first, so no other link can bend them.
 func staysInside(link Entry) bool {
-	return link.Link == path.Clean(link.Link) && !path.IsAbs(link.Link) && isLocal(path.Join(path.Dir(link.Path), link.Link))
+	isClean := link.Link == path.Clean(link.Link) && !path.IsAbs(link.Link)
+	return isClean && isLocal(path.Join(path.Dir(link.Path), link.Link))
 }
 
 func isLocal(name string) bool { return fs.ValidPath(name) && !strings.Contains(name, "\x00") }

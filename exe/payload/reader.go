@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -16,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"nodewheel/internal/sys"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -60,11 +61,12 @@ func NewReader(source io.ReaderAt, size int64) (*Reader, error) {
 	if n, _ := source.ReadAt(raw, 0); n < headerSize {
 		return nil, damaged("it is cut short")
 	}
-	if _, err := binary.Decode(raw, binary.LittleEndian, h); err != nil || crc32.ChecksumIEEE(raw[:headerSize-4]) != h.CRC {
+	_, err := binary.Decode(raw, binary.LittleEndian, h)
+	if err != nil || crc32.ChecksumIEEE(raw[:headerSize-4]) != h.CRC {
 		return nil, damaged("its header fails its checksum")
 	}
 	if h.Version > formatVersion {
-		return nil, fmt.Errorf("the executable has payload format %d, which is newer than this nodewheel; upgrade it", h.Version)
+		return nil, fmt.Errorf("the executable has the newer payload format %d; upgrade nodewheel", h.Version)
 	}
 	// The sizes say how much to allocate, so they are bounded before use.
 	if h.FramesSize > MaxPacked || max(h.IndexRaw, h.IndexSize) > maxIndex || h.LaunchSize > maxFrame {
@@ -145,12 +147,7 @@ func (p Part) Write(name string) error {
 	if p.Kind == Executable {
 		mode = 0o755
 	}
-	file, err := os.OpenFile(name, flags, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteAt(p.Data, p.At)
-	return errors.Join(err, file.Close())
+	return sys.WriteAt(name, flags, mode, p.Data, p.At)
 }
 
 // maxWorkers bounds the frames in memory at once.

@@ -3,6 +3,7 @@
 package sys
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -37,6 +38,31 @@ func lstatAt(dir int, path string) (FileState, error) {
 		Mode: mode, Size: info.Size, Modified: time.Unix(info.Mtim.Unix()), Changed: time.Unix(info.Ctim.Unix()),
 		Owner: int(info.Uid), Group: int(info.Gid), Device: uint64(info.Dev), //nolint:unconvert // Dev is narrower on macOS.
 	}, nil
+}
+
+// WriteAt opens a file as os.OpenFile does, writes data at an offset, and closes it. Package os would
+// make eight system calls for these three, which adds a quarter to a large app's first run.
+func WriteAt(name string, flags int, mode fs.FileMode, data []byte, at int64) error {
+	var fd int
+	err := retry(func() (err error) {
+		fd, err = unix.Open(name, flags|unix.O_CLOEXEC, uint32(mode))
+		return err
+	})
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	for len(data) > 0 && err == nil {
+		err = retry(func() error {
+			n, err := unix.Pwrite(fd, data, at)
+			data, at = data[max(n, 0):], at+int64(max(n, 0))
+			return err
+		})
+	}
+	// A network file system may report a full disk only now.
+	if err := cmp.Or(err, unix.Close(fd)); err != nil {
+		return &fs.PathError{Op: "write", Path: name, Err: err}
+	}
+	return nil
 }
 
 // A Lock is an open file or folder. The system releases it when the process ends.

@@ -25,6 +25,16 @@ func Lstat(path string) (FileState, error) {
 	}, nil
 }
 
+// WriteAt opens a file as os.OpenFile does, writes data at an offset, and closes it.
+func WriteAt(name string, flags int, mode fs.FileMode, data []byte, at int64) error {
+	file, err := os.OpenFile(name, flags, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(data, at)
+	return errors.Join(err, file.Close())
+}
+
 // A Lock is an open file. The system releases it when the process ends.
 type Lock struct {
 	Held bool // false where no lock can be taken

@@ -60,12 +60,22 @@ func (r rules) name(p *pkg, file string) string {
 
 func (r rules) composed(file string) string { return norm.NFC.String(relative(r.appDir, file)) }
 
+// isAtItsName reports whether a package lies in the app's own node_modules, as most do, so that it has one spelling.
+func (r rules) isAtItsName(p *pkg) bool {
+	name, inModules := strings.CutPrefix(relative(r.appDir, p.dir), "node_modules/")
+	return inModules && name == p.alias
+}
+
 // excludes judges one file or folder; a walk does not enter an excluded folder.
 func (r rules) excludes(p *pkg, file string) bool {
 	if len(r.exclude) == 0 {
 		return false
 	}
-	onDisk, named := r.composed(file), norm.NFC.String(r.name(p, file))
+	onDisk := r.composed(file)
+	named := onDisk
+	if p != nil && !r.isAtItsName(p) {
+		named = norm.NFC.String(r.name(p, file))
+	}
 	excludedBy := func(patterns []string) bool {
 		return matchAny(patterns, onDisk) || named != onDisk && matchAny(patterns, named)
 	}

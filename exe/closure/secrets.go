@@ -11,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"nodewheel/internal/textfile"
 )
 
 // withholds reports whether a file of the user's is a secret that `include` does not name, and tells the user so.
@@ -100,7 +98,7 @@ func findPassword(it item, own bool) (line int32, err error) {
 	if name := filepath.Base(it.path); name != "package.json" && !isLockFile(name) {
 		return 0, nil
 	}
-	text, err := textfile.Read(it.source)
+	text, err := os.ReadFile(it.source)
 	if err != nil {
 		return 0, err
 	}

@@ -102,8 +102,11 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 	summary := []rune(strings.Join(strings.FieldsFunc(r.Summary, isBlank), " "))
 	core := metadata.Core{
 		Name: r.Name, RequiresPython: locator.RequiresPython,
-		Summary:                cmp.Or(string(summary[:min(len(summary), metadata.MaxSummary)]), "The "+r.ExeName+" executable"),
-		Classifiers:            []string{"Programming Language :: JavaScript", "Programming Language :: Python :: 3", "Typing :: Typed"},
+		Summary: cmp.Or(string(summary[:min(len(summary), metadata.MaxSummary)]),
+			"The "+r.ExeName+" executable"),
+		Classifiers: []string{
+			"Programming Language :: JavaScript", "Programming Language :: Python :: 3", "Typing :: Typed",
+		},
 		DescriptionContentType: "text/markdown",
 	}
 	page := Page{License: r.License, URLs: map[string]string{"Homepage": r.Homepage}}
@@ -116,7 +119,8 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 	}
 	page.fill(&core)
 	if strings.TrimSpace(core.Description) == "" {
-		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, and needs nothing else to run it.\n", r.Name, core.Summary, r.ExeName)
+		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, "+
+			"and needs nothing else to run it.\n", r.Name, core.Summary, r.ExeName)
 	}
 	return core, nil
 }
@@ -136,8 +140,10 @@ func (r *RuntimePackage) check() error {
 			return setting.Errorf("runtime.command", "%w; choose another", err)
 		}
 	}
-	if slices.Contains([]string{locator.CarrierFolder, IgnoreFile}, s.DefaultConfig) || r.programNames()[s.DefaultConfig] {
-		return setting.Errorf("runtime.default-config", "the runtime package has its own %q; rename the file", s.DefaultConfig)
+	if slices.Contains([]string{locator.CarrierFolder, IgnoreFile}, s.DefaultConfig) ||
+		r.programNames()[s.DefaultConfig] {
+		return setting.Errorf("runtime.default-config", "the runtime package has its own %q; rename the file",
+			s.DefaultConfig)
 	}
 	return nil
 }

@@ -27,15 +27,6 @@ import (
 
 var updateDocs = flag.Bool("update-docs", false, "write the reference in docs/cli.md anew")
 
-func readRepo(t *testing.T, name string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(toolbox.Root(), name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
 var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
 
 // follow runs a page's commands in one shell, as a reader would, and looks for the output that it shows, in

@@ -141,9 +141,9 @@ func packageFiles(project string, products []string) (paths []string) {
 
 func filesBelow(top string, skip func(path string) bool) (paths []string) {
 	// What cannot be read is reported by whatever needs it.
-	_ = filepath.WalkDir(top, func(path string, item fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(top, func(path string, item fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case item == nil:
 		case skip(path) && item.IsDir():
 			return fs.SkipDir
 		case !skip(path) && !item.IsDir():

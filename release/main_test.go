@@ -95,3 +95,12 @@ func install(t *testing.T, installer string, args ...string) string {
 }
 
 func unpackIn(t *testing.T) string { return fmt.Sprint("NODEWHEEL_UNPACK_DIR=", t.TempDir()) }
+
+func readRepo(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(toolbox.Root(), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}

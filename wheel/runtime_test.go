@@ -76,8 +76,19 @@ func TestRuntimeWheel(t *testing.T) {
 	z := must(zip.OpenReader(built.Path))
 	defer z.Close()
 	for _, f := range z.File {
-		if isProgram := strings.Contains(f.Name, "/scripts/"); (f.Mode() == 0o755) != isProgram || (f.Method == zip.Store) != (f.Name == want.Runtime.Executable) {
+		if isProgram := strings.Contains(f.Name, "/scripts/"); (f.Mode() == 0o755) != isProgram || f.Method != zip.Deflate {
 			t.Errorf("%s has mode %v and method %d", f.Name, f.Mode(), f.Method)
+		}
+	}
+}
+
+func TestADevelopmentWheelDoesNotCompressTheExecutableAgain(t *testing.T) {
+	set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, nil))
+	z := must(zip.OpenReader(must(set.BuildRuntime(t.Context(), wheel.Release{Version: "1.dev1+g1"}, fake(t, linux), t.TempDir())).Path))
+	defer z.Close()
+	for _, f := range z.File {
+		if (f.Method == zip.Store) != strings.HasSuffix(f.Name, "/scripts/acme") {
+			t.Errorf("%s has method %d", f.Name, f.Method)
 		}
 	}
 }

@@ -105,8 +105,8 @@ func (i inspection) facts() (rows [][]string) {
 		add("Node", "%s (%s packed, %s unpacked)",
 			e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
 		add("commands", "%s", strings.Join(e.Commands, ", "))
-		add("unpacks to", "%s in %d files, from %d packages",
-			progress.Size(e.Total.Bytes), e.Total.Files, len(e.Packages))
+		add("unpacks to", "%s in %d files, from %s",
+			progress.Size(e.Total.Bytes), e.Total.Files, progress.Count(len(e.Packages), "package"))
 	}
 	if i.Lowest == nil {
 		return rows

@@ -51,7 +51,7 @@ func newZipWriter(out io.Writer, scratchDir string, when time.Time) (*zipWriter,
 }
 
 func (z *zipWriter) removeSpool() {
-	z.spool.Close()
+	_ = z.spool.Close() // its bytes are copied, or no longer wanted
 	os.Remove(z.spool.Name())
 }
 

@@ -39,11 +39,10 @@ func copyProject(ctx context.Context, req Request, top string) (projectCopy, err
 			return copied, err
 		}
 	}
-	dotGit, err := os.Stat(filepath.Join(root, ".git"))
-	if err != nil {
+	if !files.Exists(root, ".git") {
 		return copied, nil
 	}
-	if !dotGit.IsDir() {
+	if !files.Exists(root, ".git", "HEAD") {
 		copied.workTree = top // a submodule's config names its real folder
 	}
 	gitDir, err := git.Run(ctx, root, "rev-parse", "--absolute-git-dir")

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +14,7 @@ import (
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
+	"nodewheel/internal/textfile"
 )
 
 // A projectCopy is where a backend runs. Backends write into the project, and setuptools ships
@@ -69,6 +71,9 @@ func copyFolder(ctx context.Context, req Request, to string) error {
 		switch {
 		case isLeftover, isVenv, slices.Contains(req.Omit, source):
 		case entry.Name() == "node_modules" && os.Symlink(source, destination) == nil:
+		case name == "pyproject.toml": // Python's TOML reader refuses a byte order mark.
+			text, err := textfile.Read(source)
+			return cmp.Or(err, files.Write(destination, bytes.NewReader(text), 0o644))
 		case entry.IsDir():
 			return os.MkdirAll(destination, 0o755)
 		default:

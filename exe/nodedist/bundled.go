@@ -24,7 +24,7 @@ func (s Source) isBundled(p target.Platform) bool {
 }
 
 // fromBundle is download without the network.
-func (s Source) fromBundle(ctx context.Context, _ *cache.Cache, p target.Platform, dir string) (hash string, err error) {
+func (s Source) fromBundle(ctx context.Context, _ *cache.Cache, p target.Platform, dir string) (string, error) {
 	defer progress.Start(ctx, "unpack Node "+s.Version, 0).End()
 	b, err := bundle.Open()
 	if err != nil {

@@ -47,7 +47,8 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 	}
 	// npm's package of Node for Windows has no licence. The text is the same for every platform.
 	if !files.Exists(dir, licenseFile) && p != target.LinuxX64 {
-		if err := s.unpack(ctx, c, target.LinuxX64, dir, func(name string) bool { return name == licenseFile }); err != nil {
+		isLicense := func(name string) bool { return name == licenseFile }
+		if err := s.unpack(ctx, c, target.LinuxX64, dir, isLicense); err != nil {
 			return "", fmt.Errorf("take its licence from %s: %w", target.LinuxX64, err)
 		}
 	}
@@ -63,7 +64,9 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 }
 
 // unpack downloads p's archive, and writes the wanted files into dir.
-func (s Source) unpack(ctx context.Context, c *cache.Cache, p target.Platform, dir string, wanted func(string) bool) error {
+func (s Source) unpack(
+	ctx context.Context, c *cache.Cache, p target.Platform, dir string, wanted func(string) bool,
+) error {
 	scratch, err := c.TempDir()
 	if err != nil {
 		return err
@@ -152,7 +155,8 @@ func (s Source) fromMirror(ctx context.Context, p target.Platform, dest string) 
 		}
 		got, err := files.Hash(tarball)
 		if err == nil && !strings.EqualFold(got, fields[0]) {
-			err = fmt.Errorf("%s has SHA-256 %s, but %s says %s; the mirror is damaged, so use another", name, got, sumsURL.Redacted(), fields[0])
+			err = fmt.Errorf("%s has SHA-256 %s, but %s says %s; the mirror is damaged, so use another",
+				name, got, sumsURL.Redacted(), fields[0])
 		}
 		return tarball, err
 	}

@@ -40,12 +40,14 @@ func readLock(name string) (lock, error) {
 		return l, fmt.Errorf("%w; restore it from git, or delete it to record the hashes again", err)
 	}
 	if l.Format != lockFormat {
-		return l, fmt.Errorf("%s has format %d, and this nodewheel reads format %d; upgrade nodewheel, or delete the file to record the hashes again", name, l.Format, lockFormat)
+		return l, fmt.Errorf("%s has format %d, and this nodewheel reads format %d; "+
+			"upgrade nodewheel, or delete the file to record the hashes again", name, l.Format, lockFormat)
 	}
 	for version, hashes := range l.Node {
 		for platform, hash := range hashes {
 			if !sha256Hex.MatchString(hash) {
-				return l, fmt.Errorf("%s: the hash of Node %s for %s is not a SHA-256; restore the file from git", name, version, platform)
+				return l, fmt.Errorf("%s: the hash of Node %s for %s is not a SHA-256; restore the file from git",
+					name, version, platform)
 			}
 		}
 	}

@@ -21,7 +21,8 @@ const oldestMajor = 22
 func Major(version string) (int, error) {
 	v, err := semver.StrictNewVersion(version)
 	if err != nil || v.Prerelease() != "" || v.Metadata() != "" {
-		return 0, fmt.Errorf("%q is not an exact version of Node; write X.Y.Z, such as %q", version, DefaultVersion)
+		return 0, fmt.Errorf("%q is not an exact version of Node; write X.Y.Z, such as %q",
+			version, DefaultVersion)
 	}
 	if v.Major() < oldestMajor {
 		return 0, fmt.Errorf("version %s of Node is too old; use %d or later, such as %q", version, oldestMajor, DefaultVersion)
@@ -76,8 +77,11 @@ func (s Source) Headers(ctx context.Context, c *cache.Cache, p target.Platform) 
 }
 
 // cached returns the cache's Node with the given hash, which fill provides if need be.
-func (s Source) cached(ctx context.Context, c *cache.Cache, p target.Platform, pin string, fill func(dir string) error) (Node, error) {
-	dir, err := c.Folder(ctx, cache.Node, fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin), map[string]string{p.NodeBinary: pin}, fill)
+func (s Source) cached(
+	ctx context.Context, c *cache.Cache, p target.Platform, pin string, fill func(dir string) error,
+) (Node, error) {
+	key := fmt.Sprintf("%s-%s-%.16s", s.Version, p, pin)
+	dir, err := c.Folder(ctx, cache.Node, key, map[string]string{p.NodeBinary: pin}, fill)
 	if err != nil {
 		return Node{}, err
 	}

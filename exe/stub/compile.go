@@ -81,7 +81,8 @@ func compiled(ctx context.Context, c *cache.Cache, p target.Platform) (string, e
 	for _, name := range slices.Sorted(maps.Keys(module)) {
 		fmt.Fprintf(recipe, "%s %x\n", name, sha256.Sum256(module[name]))
 	}
-	return c.Folder(ctx, cache.Tools, fmt.Sprintf("launcher-%s-%.16x", p, recipe.Sum(nil)), nil, func(dir string) error {
+	key := fmt.Sprintf("launcher-%s-%.16x", p, recipe.Sum(nil))
+	return c.Folder(ctx, cache.Tools, key, nil, func(dir string) error {
 		defer progress.Start(ctx, "compile the launcher for "+p.String(), 0).End()
 		for name, text := range module {
 			if err := files.Write(filepath.Join(scratch, name), bytes.NewReader(text), 0o644); err != nil {
@@ -89,7 +90,7 @@ func compiled(ctx context.Context, c *cache.Cache, p target.Platform) (string, e
 			}
 		}
 		if err := t.Build(ctx, p, filepath.Join(dir, programFile), launcherTag, "./exe/stub/main"); err != nil {
-			return fmt.Errorf("compile the launcher (the first build fetches two Go modules; see `go env GOPROXY`): %w", err)
+			return fmt.Errorf("compile the launcher (this fetches two Go modules; see `go env GOPROXY`): %w", err)
 		}
 		return gatherLicenses(ctx, t, p, dir)
 	})

@@ -92,7 +92,8 @@ func Alias(ctx context.Context, p target.Platform, command, sibling string) ([]b
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	out, note := filepath.Join(scratch, "alias"), attached.Alias{Command: command + p.ExeSuffix, Sibling: sibling}.Bytes()
+	out := filepath.Join(scratch, "alias")
+	note := attached.Alias{Command: command + p.ExeSuffix, Sibling: sibling}.Bytes()
 	if err := l.Attach(out, func(w io.WriterAt) (string, error) {
 		_, err := w.WriteAt(note, 0)
 		return string(note), err
@@ -152,7 +153,8 @@ func load(dir string) (*Launcher, error) {
 			return nil, err
 		}
 		path := payload.LicensesDir + "/" + part.folder + "/LICENSE"
-		l.Licenses = append(l.Licenses, payload.Input{Path: path, Data: text, Size: int64(len(text)), Lane: payload.Record})
+		file := payload.Input{Path: path, Data: text, Size: int64(len(text)), Lane: payload.Record}
+		l.Licenses = append(l.Licenses, file)
 		l.Modules = append(l.Modules, contents.Module{
 			Name: part.module, Version: versions[part.module], License: part.license, LicenseFile: path,
 		})

@@ -76,7 +76,9 @@ func (t *Toolchain) Run(ctx context.Context, p target.Platform, args ...string) 
 
 // buildFlags make a program small and reproducible. Without a build ID the linker would make no room for the UUID and
 // the ELF note that package attach fills in.
-var buildFlags = []string{"-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w -buildid=nodewheel"}
+var buildFlags = []string{
+	"-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w -buildid=nodewheel",
+}
 
 // Build compiles a program for p that a payload can be attached to. The last of args is its package.
 func (t *Toolchain) Build(ctx context.Context, p target.Platform, out string, args ...string) error {

@@ -68,7 +68,7 @@ func OpenDefault(ctx context.Context) (*Cache, error) {
 
 // Open opens the cache in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Cache, error) {
-	// PATH cannot name a folder with the first, and Go's compiler would record one with the second in the executable.
+	// The cache's Node and npm go on PATH, which Unix splits at the first and Windows at the second.
 	if strings.ContainsAny(dir[len(filepath.VolumeName(dir)):], ":;") {
 		return nil, fmt.Errorf("the build cache cannot be in %s, whose name has a colon or semicolon; set %s to another folder", dir, DirEnv)
 	}

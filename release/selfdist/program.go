@@ -79,7 +79,8 @@ func notices(ctx context.Context, toolchain *stub.Toolchain) (texts []byte, err 
 			return nil, err
 		}
 		for _, item := range items {
-			if name := strings.ToUpper(item.Name()); !strings.Contains(name, "LICEN") && !strings.HasPrefix(name, "NOTICE") {
+			name := strings.ToUpper(item.Name())
+			if !strings.Contains(name, "LICEN") && !strings.HasPrefix(name, "NOTICE") {
 				continue
 			}
 			text, err := os.ReadFile(filepath.Join(dir, item.Name()))

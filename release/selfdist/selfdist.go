@@ -26,7 +26,8 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 		return nil, err
 	}
 	if version.Tag != "" && version.SemVer != release.ToolVersion {
-		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; set ToolVersion in release/project.go first",
+		return nil, fmt.Errorf("the tag is %s, but these sources are nodewheel %s; "+
+			"set ToolVersion in release/project.go first",
 			version.Tag, release.ToolVersion)
 	}
 	shared, err := release.NewRelease(version)

@@ -58,7 +58,8 @@ func readELF(program []byte) (image, error) {
 func (e *elfImage) segments() (mapped []segment) {
 	for _, prog := range e.progs {
 		if elf.ProgType(prog.Type) == elf.PT_LOAD {
-			mapped = append(mapped, segment{location: location{offset: prog.Off, address: prog.Vaddr}, size: prog.Filesz})
+			start := location{offset: prog.Off, address: prog.Vaddr}
+			mapped = append(mapped, segment{location: start, size: prog.Filesz})
 		}
 	}
 	return mapped
@@ -83,7 +84,8 @@ func (e *elfImage) finish(out *os.File, size uint64, id string) error {
 
 	// Loadable segments must stay in order of address.
 	progs := slices.Insert(e.progs, e.lastLoad+1, elf.Prog64{
-		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R), Off: start.offset, Vaddr: start.address, Paddr: start.address,
+		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R), Off: start.offset,
+		Vaddr: start.address, Paddr: start.address,
 		Filesz: size, Memsz: size, Align: e.progs[e.lastLoad].Align,
 	})
 	for i, prog := range progs {

@@ -57,7 +57,8 @@ func adHocSignature(hashes []byte, signed uint64, text *macho.Segment) []byte {
 	}{
 		superBlob: superBlob{Magic: superBlobMagic, Length: size, Count: 1, Offset: directoryAt},
 		codeDirectory: codeDirectory{
-			Magic: codeDirectoryMagic, Length: size - directoryAt, Version: withExecSegment, Flags: adHoc | linkerSigned,
+			Magic: codeDirectoryMagic, Length: size - directoryAt, Version: withExecSegment,
+			Flags:        adHoc | linkerSigned,
 			IdentifierAt: identifierAt, HashesAt: identifierAt + uint32(len(identifier)),
 			CodeSlots: uint32(len(hashes) / sha256.Size), CodeLimit: uint32(signed),
 			HashSize: sha256.Size, HashType: hashIsSHA256, PageBits: signedPageBits,

@@ -94,10 +94,14 @@ func nodewheelOnWindows(t *testing.T, dist string) {
 		"NODEWHEEL_CACHE_DIR=" + wine.Path(t.TempDir()),
 		"TWINE_USERNAME=" + toolbox.IndexUser, "TWINE_PASSWORD=" + toolbox.IndexPassword, "nodewheel",
 	}
+	dependency := registry.Tarball(map[string]string{
+		"package/package.json": `{"name": "dep", "version": "1.0.0", "bin": "index.js"}`,
+		"package/index.js":     "#!/usr/bin/env node\n",
+	})
 	project := toolbox.Tree(t, map[string]string{
 		"package.json": `{"name": "hello", "bin": "lib/main.js", "scripts": {"build": "node build.js"},
 			"dependencies": {"dep": "file:dep.tgz"}}`,
-		"dep.tgz":        string(registry.Tarball(map[string]string{"package.json": `{"name": "dep", "version": "1.0.0", "bin": "index.js"}`, "index.js": "#!/usr/bin/env node\n"})),
+		"dep.tgz":        string(dependency),
 		"build.js":       `require("fs").cpSync("src", "lib", { recursive: true })`,
 		"src/main.js":    `require("dep"); console.log("hello from", process.platform)`,
 		".gitignore":     "node_modules\n/lib",

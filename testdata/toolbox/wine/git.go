@@ -63,6 +63,11 @@ func serveGit(w http.ResponseWriter, r *http.Request) {
 			git.Env = append(git.Env, unixPaths(pair))
 		}
 	}
+	// A fresh checkout names the repository that it borrows from in a file.
+	alternates := filepath.Join(git.Dir, ".git", "objects", "info", "alternates")
+	if text, err := os.ReadFile(alternates); err == nil {
+		_ = os.WriteFile(alternates, []byte(unixPaths(string(text))), 0o644)
+	}
 	_ = git.Run()
 	out := stdout.Bytes()
 	if slices.Contains(request.Args, "rev-parse") {

@@ -117,8 +117,9 @@ func nodewheelOnWindows(t *testing.T, dist string) {
 	wantIn(t, onWindows("smoke", "--python", wine.Path(wine.Python(t))), "hello from win32")
 	// Tagging only now spares the slow compression that a release's executable gets.
 	run(t, project, "git", "tag", "python-v1.0.0")
-	onWindows("wheel", "--package", "runtime", "--platform", "win-x64")
-	wantIn(t, onWindows("publish", "--repository-url", toolbox.Index(t)), "hello-1.0.0-py3-none-win_amd64.whl")
+	released := t.TempDir()
+	onWindows("wheel", "--package", "runtime", "--platform", "win-x64", "--output-dir", wine.Path(released))
+	wantIn(t, onWindows("publish", wine.Path(released), "--repository-url", toolbox.Index(t)), "hello-1.0.0-py3-none-win_amd64.whl")
 
 	// Another target's wheel is the same as on Linux, and its executable is refused.
 	linux := toolbox.Tree(t, map[string]string{"hello": string(fakebin.Program(target.LinuxX64))})

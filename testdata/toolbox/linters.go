@@ -1,6 +1,13 @@
 package toolbox
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"slices"
+)
+
+// CrossFlags are those with which nodewheel's own wheels are compiled. With them, Go compiles a package only
+// once for another system.
+var CrossFlags = []string{"-trimpath", "-gcflags=all=-dwarf=false"}
 
 // Linters returns the commands that lint all code and type-check the source, to run in Root.
 func Linters(fix bool) ([][]string, error) {
@@ -22,9 +29,13 @@ func Linters(fix bool) ([][]string, error) {
 	if fix {
 		lintGo, lintPython = append(lintGo, "--fix"), append(lintPython, "--fix")
 	}
+	vetFor := func(platform ...string) []string {
+		return slices.Concat([]string{"env", "CGO_ENABLED=0"}, platform, []string{"go", "vet", "-tags=mage"}, CrossFlags, packages)
+	}
 	return [][]string{
 		append([]string{"go", "vet"}, packages...),
-		{"env", "GOOS=darwin", "go", "vet", "./exe/launcher"},
+		vetFor("GOOS=darwin", "GOARCH=arm64"),
+		vetFor("GOOS=windows", "GOARCH=amd64"),
 		append(lintGo, packages...),
 		append(lintPython, "."),
 		{filepath.Join(python, "mypy"), "--strict", "wheel/locator/python", "wheel/develop", "wheel/backend"},

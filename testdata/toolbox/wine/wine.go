@@ -114,14 +114,15 @@ func GoTest(t *testing.T, pkg, pattern string, env ...string) {
 func compile(t testing.TB, verb string, args ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program.exe")
-	if err := goForWindows(append([]string{verb, "-o", program}, args...)...); err != nil {
+	if err := goForWindows(verb, append([]string{"-o", program}, args...)...); err != nil {
 		t.Fatal(err)
 	}
 	return program
 }
 
-func goForWindows(args ...string) error {
+func goForWindows(verb string, args ...string) error {
 	env := []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false"}
-	_, err := proc.Command{Args: append([]string{"go"}, args...), Dir: toolbox.Root(), Env: env}.Output(context.Background())
+	line := slices.Concat([]string{"go", verb}, toolbox.CrossFlags, args)
+	_, err := proc.Command{Args: line, Dir: toolbox.Root(), Env: env}.Output(context.Background())
 	return err
 }

@@ -35,7 +35,8 @@ func spellLine(cmd *exec.Cmd) error {
 		return nil
 	}
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
-	cmd.SysProcAttr.CmdLine = fmt.Sprintf(`"%s" /v:off %s "%s"`, shell[0], strings.Join(shell[1:], " "), line)
+	// /v:off keeps a ! as text, and /q keeps a batch file's own lines out of its output.
+	cmd.SysProcAttr.CmdLine = fmt.Sprintf(`"%s" /v:off /q %s "%s"`, shell[0], strings.Join(shell[1:], " "), line)
 	return nil
 }
 

@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 func batch(t *testing.T) {
 	self, err := os.Executable()
 	dir := filepath.Join(t.TempDir(), "Program Files (x86)")
-	script := []byte(`@"` + self + `" %*` + "\r\n")
+	script := []byte(":: a comment\r\n\"" + self + `" %*` + "\r\n")
 	if err := errors.Join(err, os.Mkdir(dir, 0o755), os.WriteFile(filepath.Join(dir, "tool.cmd"), script, 0o644)); err != nil {
 		t.Fatal(err)
 	}

@@ -45,7 +45,8 @@ func Exe(project, targets *string, skipBuild, dryRun *bool) error {
 
 // Wheel makes one kind of wheel: sdk or runtime.
 func Wheel(kind string, project, tag, platform, runtimeExe, outputDir *string) error {
-	return nodewheel(project, "wheel", flag("package", &kind), flag("tag", tag), flag("platform", platform), flag("runtime-exe", runtimeExe), flag("output-dir", outputDir))
+	return nodewheel(project, "wheel", flag("package", &kind), flag("tag", tag), flag("platform", platform),
+		flag("runtime-exe", runtimeExe), flag("output-dir", outputDir))
 }
 
 // Tag cuts the next release tag: major, minor, patch or X.Y.Z.
@@ -61,7 +62,8 @@ func Publish(project, repository, repositoryURL, indexURL *string, dryRun *bool)
 	if err := comesLast("publish", 0); err != nil {
 		return err
 	}
-	return nodewheel(project, "publish", flag("repository", repository), flag("repository-url", repositoryURL), flag("index-url", indexURL), flag("dry-run", dryRun))
+	return nodewheel(project, "publish", flag("repository", repository), flag("repository-url", repositoryURL),
+		flag("index-url", indexURL), flag("dry-run", dryRun))
 }
 
 // Test runs every test, or those that -run=PATTERN matches. It installs the tools that they need.

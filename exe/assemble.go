@@ -100,7 +100,10 @@ func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, e
 func (b *builder) inputs(parts parts, launch payload.Launch, p target.Platform) ([]payload.Input, error) {
 	inputs := slices.Concat(parts.launcher.Licenses, launchInputs(launch, parts.app, p))
 	for _, in := range []payload.Input{
-		{Path: launch.Node.Path, Kind: payload.Executable, Source: parts.node.Binary, Lane: payload.Runtime, Code: codeOf[p.Arch]},
+		{
+			Path: launch.Node.Path, Kind: payload.Executable, Source: parts.node.Binary,
+			Lane: payload.Runtime, Code: codeOf[p.Arch],
+		},
 		{Path: contents.NodeLicense, Source: parts.node.License, Lane: payload.Record},
 	} {
 		info, err := os.Stat(in.Source)
@@ -129,7 +132,10 @@ func (b *builder) inputs(parts parts, launch payload.Launch, p target.Platform) 
 		account.Version = b.App.Version
 	}
 	for _, pkg := range parts.app.Packages {
-		listed := contents.Package{Name: pkg.Name, Version: pkg.Version, License: pkg.License, Path: inPayload(pkg.Path), Integrity: pkg.Integrity, Own: pkg.Own}
+		listed := contents.Package{
+			Name: pkg.Name, Version: pkg.Version, License: pkg.License, Path: inPayload(pkg.Path),
+			Integrity: pkg.Integrity, Own: pkg.Own,
+		}
 		for _, dependency := range pkg.Dependencies {
 			listed.Dependencies = append(listed.Dependencies, inPayload(dependency))
 		}

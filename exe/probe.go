@@ -19,9 +19,11 @@ func (b *builder) askNode(ctx context.Context, args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	out, err := proc.Command{Args: append([]string{node.Binary}, args...), Dir: b.App.Dir, Env: []string{"NODE_OPTIONS="}}.Output(ctx)
+	ask := proc.Command{Args: append([]string{node.Binary}, args...), Dir: b.App.Dir, Env: []string{"NODE_OPTIONS="}}
+	out, err := ask.Output(ctx)
 	if errors.Is(err, fs.ErrPermission) {
-		return "", fmt.Errorf("the system does not let %s run, as on a noexec mount; set %s to a folder that may hold programs", node.Binary, cache.DirEnv)
+		return "", fmt.Errorf("the system does not let %s run, as on a noexec mount; "+
+			"set %s to a folder that may hold programs", node.Binary, cache.DirEnv)
 	}
 	return strings.TrimSpace(out), err
 }

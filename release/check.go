@@ -30,7 +30,8 @@ func (p *Project) Check(ctx context.Context, paths []string) (*audit.SetReport, 
 		info, err := os.Stat(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, fmt.Errorf("%s does not exist; name a wheel or a folder of wheels, or make some with `nodewheel build`", path)
+			return nil, fmt.Errorf("%s does not exist; name a wheel or a folder of wheels, "+
+				"or make some with `nodewheel build`", path)
 		case err != nil:
 			return nil, err
 		case info.IsDir():

@@ -32,7 +32,8 @@ func (c checkout) name(path string) string {
 func (plan *Plan) checkFresh(ctx context.Context, tagWasAskedFor bool) (err error) {
 	p := plan.Project
 	if plan.Version.Commit == "" {
-		return fmt.Errorf("--fresh builds a commit, and %s has none; commit the project to a git repository first", p.Config.Dir)
+		return fmt.Errorf("--fresh builds a commit, and %s has none; commit the project to a git repository first",
+			p.Config.Dir)
 	}
 	if plan.changes, err = tagging.Changes(ctx, p.Config.Dir); err != nil {
 		return err
@@ -71,7 +72,8 @@ func (b *build) checkOut(ctx context.Context) error {
 	}
 	sources := b.checkout.twin(working.Project.Config.Dir)
 	if !files.Exists(sources) {
-		return fmt.Errorf("commit %.8s does not hold %s; commit the project first", b.Version.Commit, working.Project.Config.Dir)
+		return fmt.Errorf("commit %.8s does not hold %s; commit the project first",
+			b.Version.Commit, working.Project.Config.Dir)
 	}
 	if err := b.copyRegistrySettings(working.Project.appDir()); err != nil {
 		return err

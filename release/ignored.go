@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"nodewheel/internal/git"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
+	"nodewheel/internal/textfile"
 )
 
 // An ignoredFile is a git-ignored file that a build from the user's tree would use. No commit holds
@@ -111,9 +113,8 @@ func (p *Project) namedFiles() (paths []string) {
 		patterns = append(patterns, sdk.Wheel)
 	}
 	for _, pattern := range patterns {
-		matches, _ := doublestar.FilepathGlob(globEscapes.Replace(filepath.ToSlash(c.Dir)) + "/" + pattern)
-		for _, match := range matches {
-			if pattern != "" && files.Within(git.Root(c.Dir), match) {
+		for _, match := range glob(c.Dir, pattern) {
+			if files.Within(git.Root(c.Dir), match) {
 				paths = append(paths, filesBelow(match, func(string) bool { return false })...)
 			}
 		}
@@ -121,20 +122,39 @@ func (p *Project) namedFiles() (paths []string) {
 	return paths
 }
 
+// glob matches a pattern from dir, whose own name is no pattern. An empty or malformed one matches nothing.
+func glob(dir, pattern string) []string {
+	if pattern == "" {
+		return nil
+	}
+	matches, _ := doublestar.FilepathGlob(globEscapes.Replace(filepath.ToSlash(dir)) + "/" + pattern)
+	return matches
+}
+
 var globEscapes = strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
 
-// madeByPython names what Python's tools and editors leave in a package. Backends write the version files anew.
-var madeByPython = []string{".*", "__pycache__", "*.py[cod]", "*~", "*.log", "_version.py", "__version__.py", "version.py"}
+// pythonLitter is what Python's tools and editors leave in a package.
+const pythonLitter = "{.*,__pycache__,*.py[cod],*~,*.log}"
 
-// packageFiles lists what lies in the importable packages of a Python project, less our own products.
+// versionFileSetting finds the file that setuptools-scm, hatch-vcs or PDM writes anew in each build.
+var versionFileSetting = regexp.MustCompile(`\b(?:version[-_]file|write_to)\s*=\s*["'](?:.*/)?([^"'/]+)["']`)
+
+// packageFiles lists what lies in the importable packages of a Python project, less what builds put there.
 func packageFiles(project string, products []string) (paths []string) {
-	markers, _ := doublestar.FilepathGlob(globEscapes.Replace(filepath.ToSlash(project)) + "/{*,src/*,src/*/*}/__init__.py")
-	for _, marker := range markers {
-		paths = append(paths, filesBelow(filepath.Dir(marker), func(path string) bool {
-			return slices.Contains(products, path) || slices.ContainsFunc(madeByPython, func(pattern string) bool {
-				return doublestar.MatchUnvalidated(pattern, filepath.Base(path))
-			})
-		})...)
+	var versionFiles []string
+	for _, name := range []string{"pyproject.toml", "setup.py"} {
+		text, _ := textfile.Read(filepath.Join(project, name)) // A project may have either.
+		for _, match := range versionFileSetting.FindAllStringSubmatch(string(text), -1) {
+			versionFiles = append(versionFiles, match[1])
+		}
+	}
+	isMade := func(path string) bool {
+		name := filepath.Base(path)
+		return slices.Contains(products, path) || slices.Contains(versionFiles, name) ||
+			doublestar.MatchUnvalidated(pythonLitter, name)
+	}
+	for _, marker := range glob(project, "{*,src/*,src/*/*}/__init__.py") {
+		paths = append(paths, filesBelow(filepath.Dir(marker), isMade)...)
 	}
 	return paths
 }
@@ -176,7 +196,8 @@ func (b *build) settleIgnored(ignored []ignoredFile) error {
 			"files of yours:%s\nSet app.build to the command that makes them, such as \"npm run build\". Or pass "+
 			"--skip-build to ship them as they are, or delete them if the app does not need them", progress.List(lacking))
 	default:
-		b.warn("the release lacks these git-ignored files of yours, since app.build did not make them:" + progress.List(lacking))
+		b.warn("the release lacks these git-ignored files of yours, since app.build did not make them:" +
+			progress.List(lacking))
 	}
 	return b.takeIgnored(taken)
 }

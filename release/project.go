@@ -126,8 +126,9 @@ func (p *Project) noName() error {
 }
 
 func (p *Project) noManifest() error {
-	missing := errors.New("there is no package.json in " + p.appDir() + "; run nodewheel in the app's folder or name it with -C, " +
-		"set app.dir in " + config.FileName + ", or start a project with `nodewheel init npm:PACKAGE`")
+	missing := errors.New("there is no package.json in " + p.appDir() +
+		"; run nodewheel in the app's folder or name it with -C, set app.dir in " + config.FileName +
+		", or start a project with `nodewheel init npm:PACKAGE`")
 	if p.Config.App.Dir != "." {
 		return &setting.Error{Key: "app.dir", Err: missing}
 	}

@@ -47,7 +47,8 @@ func PlatformOf(executable string) (target.Platform, error) {
 	case 1:
 		return runsOn[0], nil
 	}
-	return target.Platform{}, fmt.Errorf("%s is a universal binary; choose its wheel's platform with --platform", executable)
+	return target.Platform{}, fmt.Errorf("%s is a universal binary; choose its wheel's platform with --platform",
+		executable)
 }
 
 // wrapExisting stages the runtime's wheels of executables that are built already.

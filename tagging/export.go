@@ -52,11 +52,15 @@ func borrowRepository(ctx context.Context, root, dest string) error {
 	if err != nil {
 		return err
 	}
-	create := []string{"-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--object-format=" + hash, dest}
-	if _, err := git.Run(ctx, root, create...); err != nil {
+	// Refs are kept in files, so that one file can bring all the tags.
+	if _, err := git.Run(ctx, root, "-c", "init.defaultRefFormat=files",
+		"init", "--quiet", "--template=", "--object-format="+hash, dest); err != nil {
 		return err
 	}
-	texts := map[string]string{"objects/info/alternates": filepath.ToSlash(filepath.Join(common, "objects")), "packed-refs": tags}
+	texts := map[string]string{
+		"objects/info/alternates": filepath.ToSlash(filepath.Join(common, "objects")),
+		"packed-refs":             tags,
+	}
 	for _, name := range []string{"shallow", "info/exclude"} {
 		text, _ := os.ReadFile(filepath.Join(common, name)) // Most repositories have neither.
 		texts[name] = strings.TrimSpace(string(text))
@@ -70,7 +74,10 @@ func borrowRepository(ctx context.Context, root, dest string) error {
 		}
 	}
 	// The repository's own settings bring its remotes, filters and credentials. Ours come later, and so win.
-	borrowed := [][2]string{{"include.path", filepath.Join(common, "config")}, {"lfs.storage", filepath.Join(common, "lfs")}}
+	borrowed := [][2]string{
+		{"include.path", filepath.Join(common, "config")},
+		{"lfs.storage", filepath.Join(common, "lfs")},
+	}
 	var config strings.Builder
 	for _, pair := range append(borrowed, exportSettings...) {
 		section, key, _ := strings.Cut(pair[0], ".")
@@ -104,7 +111,8 @@ func refuseLFSPointers(ctx context.Context, root, dest string) error {
 		return nil
 	}
 	return fmt.Errorf("a checkout of %s has only Git LFS pointers for these files; install git-lfs, "+
-		"run `git lfs install` and `git lfs pull` there, and leave GIT_LFS_SKIP_SMUDGE unset:%s", root, progress.List(pointers))
+		"run `git lfs install` and `git lfs pull` there, and leave GIT_LFS_SKIP_SMUDGE unset:%s",
+		root, progress.List(pointers))
 }
 
 func startsWith(path, prefix string) bool {

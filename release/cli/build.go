@@ -42,7 +42,8 @@ func (s *session) withBuildFlags(req release.Request, cmd *cobra.Command) *cobra
 	if req.RuntimeWheels {
 		addWheelFlags(cmd, &req)
 	}
-	flags.BoolVar(&req.SkipBuild, "skip-build", false, "do not run app.build; a release then takes your git-ignored files as they are")
+	flags.BoolVar(&req.SkipBuild, "skip-build", false,
+		"do not run app.build; a release then takes your git-ignored files as they are")
 	flags.BoolVar(&req.Fresh, "fresh", false, "build HEAD from a fresh checkout and install, as a release is built")
 	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, _ []string) (err error) {

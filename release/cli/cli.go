@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -61,7 +62,7 @@ func Run(program, args []string) int {
 		err = s.loaded.Config.Locate(err)
 	}
 	const label = "error:"
-	fmt.Fprintln(s.stderr, s.paint(red, label)+forOutput(s.stderr, label+" "+err.Error())[len(label):])
+	fmt.Fprintln(s.stderr, s.paint(red, label)+forOutput(s.stderr, label+" "+withRemedy(err.Error()))[len(label):])
 	// Until a command has begun, only its words can have been refused.
 	if isUsage || s.display == nil {
 		fmt.Fprintf(s.stderr, "See `%s --help`.\n", cmd.CommandPath())
@@ -69,6 +70,24 @@ func Run(program, args []string) int {
 	}
 	fmt.Fprint(s.stderr, s.ci.Annotation(ci.Error, err.Error()))
 	return exitFailure
+}
+
+// withRemedy completes a message that ends in the system's bare reason, wherever that came from.
+func withRemedy(message string) string {
+	for reason, remedy := range map[syscall.Errno]string{
+		syscall.ENOENT:  "check the path",
+		syscall.EISDIR:  "a file belongs there; name one, or move the folder away",
+		syscall.ENOTDIR: "a file is in the place of a folder; check the path, or move the file away",
+		syscall.EACCES:  "check its owner and mode, which a run under sudo may have changed",
+		syscall.EROFS:   "work in a folder that can be written",
+		syscall.ENOSPC:  "make room on that disk, and run this again",
+		syscall.EMFILE:  "raise the limit with `ulimit -n`, and run this again",
+	} {
+		if strings.HasSuffix(message, ": "+reason.Error()) {
+			return message + "; " + remedy
+		}
+	}
+	return message
 }
 
 // isUnread reports that the whole failure is a result which nobody reads, as after `| head`.

@@ -104,7 +104,10 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 	version := plan.Version
 	tableNamesThem := !s.quiet && isTerminal(s.stdout) && isTerminal(s.stderr)
 	if s.json || !tableNamesThem {
-		report := map[string]any{"version": version.PEP440, "tag": version.Tag, "commit": version.Commit, "clean": version.Clean, "files": files}
+		report := map[string]any{
+			"version": version.PEP440, "tag": version.Tag, "commit": version.Commit, "clean": version.Clean,
+			"files": files,
+		}
 		if err := s.result(report, paths...); err != nil {
 			return err
 		}

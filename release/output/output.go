@@ -99,7 +99,8 @@ func (f *Folder) CheckRoom() error {
 		held, absent := os.Lstat(f.Final(file.Name()))
 		needsRemoval := absent == nil && (held.IsDir() || file.IsDir())
 		if needsRemoval && !slices.Contains(f.outdated, file.Name()) {
-			return fmt.Errorf("%s is in the way of a new output, and nodewheel did not write it; move it away", f.Final(file.Name()))
+			return fmt.Errorf("%s is in the way of a new output, and nodewheel did not write it; move it away",
+				f.Final(file.Name()))
 		}
 	}
 	return err

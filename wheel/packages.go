@@ -71,6 +71,8 @@ func (p *pythonPackage) runBackend(ctx context.Context, release Release, omit ..
 			"set skip-hooks = true", err)
 	case err != nil:
 		return setting.Errorf(p.key+".project", "%w", err)
+	case built.Core.Name == "UNKNOWN": // setuptools' word for no name
+		return setting.Errorf(p.key+".project", "%s gives the project no name; set project.name there", p.origin)
 	case p.core.Name != "" && !sameName(p.core.Name, built.Core.Name):
 		return setting.Errorf(p.key+".project", "its files name it %s, but its backend builds %s; "+
 			"state the name under [project] in pyproject.toml", p.core.Name, built.Core.Name)

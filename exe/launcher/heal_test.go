@@ -16,7 +16,7 @@ const stamp = ".nodewheel-stamp"
 
 // settled returns a store, and the paths of an app in it whose checks have caught up with its unpacking.
 func settled(t *testing.T) (store string, app paths) {
-	store = folder(t, 0o755)
+	store = folder(t)
 	for range 2 {
 		app = pathsOf(t, in(store, executable(app1)))
 		time.Sleep(50 * time.Millisecond)

@@ -30,7 +30,7 @@ func newPod(t *testing.T) *machine {
 	if os.Geteuid() != 0 {
 		toolbox.Unavailable(t, "only root can act as other users")
 	}
-	m := &machine{t: t, root: folder(t, 0o755)}
+	m := &machine{t: t, root: folder(t)}
 	for _, dir := range []string{"usr", "proc", "dev", "tmp", "var/tmp", "var/cache", "home", "opt"} {
 		m.mkdir(dir, 0, 0, 0o755)
 	}

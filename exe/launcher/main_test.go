@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"log"
 	"math/rand/v2"
 	"os"
@@ -128,12 +127,12 @@ func install(t *testing.T, version, path string) string {
 }
 
 // folder is a temporary folder that other users can reach.
-func folder(t *testing.T, mode fs.FileMode) string {
+func folder(t *testing.T) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	must(t, os.Chmod(filepath.Dir(dir), 0o755))
-	must(t, os.Chmod(dir, mode))
+	must(t, os.Chmod(dir, 0o755))
 	return dir
 }
 

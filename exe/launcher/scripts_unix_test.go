@@ -20,7 +20,7 @@ func brokenNode(t *testing.T) string {
 }
 
 func TestOwnScriptsRunOnTheShippedNode(t *testing.T) {
-	root, path := folder(t, 0o755), brokenNode(t)
+	root, path := folder(t), brokenNode(t)
 	store := filepath.Join(root, "s")
 	prints(t, "helped", with(in(store, executable(app1), "helper"), path))
 	// A #! line holds neither a space nor a long path, and a store may be moved.
@@ -35,7 +35,7 @@ func TestOwnScriptsRunOnTheShippedNode(t *testing.T) {
 }
 
 func TestAStoreThatWentThroughAZip(t *testing.T) {
-	root := folder(t, 0o755)
+	root := folder(t)
 	store, command := filepath.Join(root, "s"), filepath.Join(root, "app")
 	prints(t, app1, in(store, install(t, app1, command)))
 	prints(t, app2, in(store, install(t, app2, command)))
@@ -55,7 +55,7 @@ func TestACleanerPutsAFoldersTimeBack(t *testing.T) {
 }
 
 func TestASuspendedFirstRunHoldsUpNoOther(t *testing.T) {
-	store := folder(t, 0o755)
+	store := folder(t)
 	first := in(store, executable(app1))
 	var out strings.Builder
 	first.Stdout, first.Stderr = &out, &out

@@ -39,7 +39,7 @@ func (r run) prepare(p place, create bool) (*tree, error) {
 			return nil, fs.ErrNotExist
 		}
 		// A cleaner or another run may take a folder away at any step.
-		for range 3 {
+		for range 5 {
 			if t, err = r.prepareTree(p, name, create); !errors.Is(err, fs.ErrNotExist) {
 				break
 			}
@@ -108,7 +108,10 @@ func isFolder(path string) bool {
 // hold takes the tree's shared lock. Only a run that is about to remove the tree stands in the way, and briefly.
 func (t *tree) hold() (err error) {
 	for polls := 0; ; polls++ {
-		if t.lock, err = t.store.lockTree(t.name, false); !errors.Is(err, sys.ErrLocked) {
+		t.lock, err = t.store.lockTree(t.name, false)
+		if err != nil && !isFolder(t.dir) {
+			return fs.ErrNotExist // It is gone, and an upgrade may have left a link in its place.
+		} else if !errors.Is(err, sys.ErrLocked) {
 			return err
 		}
 		if polls == stallPolls {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestManyFirstRunsUnpackOneNode(t *testing.T) {
-	store := filepath.Join(folder(t, 0o755), "not", "yet made")
+	store := filepath.Join(folder(t), "not", "yet made")
 	var runs sync.WaitGroup
 	for i := range 18 {
 		version := []string{app1, app2, other1}[i%3]
@@ -33,7 +33,7 @@ func TestManyFirstRunsUnpackOneNode(t *testing.T) {
 }
 
 func TestADamagedNodeIsNotShared(t *testing.T) {
-	store := folder(t, 0o755)
+	store := folder(t)
 	node, err := os.OpenFile(pathsOf(t, in(store, executable(app1))).Node, os.O_WRONLY, 0)
 	must(t, err)
 	_, err = node.WriteAt(make([]byte, 4096), 0)
@@ -43,7 +43,7 @@ func TestADamagedNodeIsNotShared(t *testing.T) {
 }
 
 func TestKillAtAnyMoment(t *testing.T) {
-	store := folder(t, 0o755)
+	store := folder(t)
 	interrupted := 0
 	// Each run starts on what the last one left, and is killed later, until one gets through.
 	for wait := time.Millisecond; len(trees(t, store)) == 0; wait += wait/3 + time.Millisecond {
@@ -68,7 +68,7 @@ func TestDamagedExecutable(t *testing.T) {
 	must(t, err)
 	start := bytes.Index(sound, []byte("\x89NW\x00nodewheel"))
 	for _, at := range []int{start, start + 25, start + 1000, start + 20<<20} {
-		damaged, store := slices.Clone(sound), folder(t, 0o755)
+		damaged, store := slices.Clone(sound), folder(t)
 		damaged[at] ^= 1
 		program := filepath.Join(t.TempDir(), "damaged"+sys.ExeSuffix)
 		must(t, os.WriteFile(program, damaged, 0o755))

@@ -1,20 +1,24 @@
 package launcher_test
 
 import (
+	"bufio"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/files"
+	"nodewheel/internal/sys"
 	"nodewheel/testdata/toolbox"
 )
 
 func TestSavedPathsFollowUpgrades(t *testing.T) {
-	store, command := folder(t, 0o755), filepath.Join(t.TempDir(), "app")
+	store, command := folder(t), filepath.Join(t.TempDir(), "app")
 	var saved []paths
 	// The last two steps go back to an older version, and forward after a clean.
 	for i, version := range []string{app1, app2, app1, app2} {
@@ -31,7 +35,7 @@ func TestSavedPathsFollowUpgrades(t *testing.T) {
 }
 
 func TestTwoEnvironmentsDoNotEvictEachOther(t *testing.T) {
-	store, a, b := folder(t, 0o755), filepath.Join(t.TempDir(), "app"), filepath.Join(t.TempDir(), "app")
+	store, a, b := folder(t), filepath.Join(t.TempDir(), "app"), filepath.Join(t.TempDir(), "app")
 	old := pathsOf(t, in(store, install(t, app1, a)))
 	inB := install(t, app1, b)
 	prints(t, app1, in(store, inB))
@@ -85,7 +89,7 @@ func TestFilesInUseStayUntilTheyAreNot(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			store, path := folder(t, 0o755), filepath.Join(t.TempDir(), "app")
+			store, path := folder(t), filepath.Join(t.TempDir(), "app")
 			command := install(t, app1, path)
 			old := pathsOf(t, in(store, command))
 			finish := start(t, store, command, old)
@@ -104,8 +108,26 @@ func TestFilesInUseStayUntilTheyAreNot(t *testing.T) {
 	}
 }
 
+func TestARunSaysWhatItWaitsFor(t *testing.T) {
+	store := folder(t)
+	tree := pathsOf(t, in(store, executable(app1))).tree()
+	lock, err := sys.LockFolder(tree, filepath.Join(store, ".nodewheel.0", filepath.Base(tree)+".lock"), true)
+	must(t, err)
+	cmd := in(store, executable(app1))
+	stdout, _ := cmd.StdoutPipe()
+	cmd.Stderr = cmd.Stdout
+	must(t, cmd.Start())
+	lines := bufio.NewReader(stdout)
+	said, _ := lines.ReadString('\n')
+	lock.Release()
+	rest, _ := io.ReadAll(lines)
+	if err := cmd.Wait(); err != nil || !strings.Contains(said, "waiting for") || string(rest) != app1+"\n" {
+		t.Errorf("said %q, then %q (%v)", said, rest, err)
+	}
+}
+
 func TestUnusedTreesAgeOut(t *testing.T) {
-	store, dir := folder(t, 0o755), t.TempDir()
+	store, dir := folder(t), t.TempDir()
 	unpack := func(version string, days int, env ...string) (command, tree string) {
 		command = install(t, version, filepath.Join(dir, version))
 		must(t, with(in(store, command), env...).Run())

@@ -15,7 +15,7 @@ import (
 // The other tests build their apps, which needs Go, so they cannot run under Wine. This one follows
 // a Windows executable through its life. Wine makes no junctions, so it cannot try saved paths.
 func TestUnderWine(t *testing.T) {
-	root := folder(t, 0o755)
+	root := folder(t)
 	store, command := filepath.Join(root, "local", "nodewheel", "apps"), filepath.Join(root, "app.exe")
 	must(t, os.Mkdir(filepath.Join(root, "local"), 0o755))
 	installed := func(version string) {

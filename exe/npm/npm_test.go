@@ -71,6 +71,19 @@ func TestPlatforms(t *testing.T) {
 	}
 }
 
+func TestPnpmsRecordMayHaveLongKeys(t *testing.T) {
+	record := `{"hoistedDependencies": {"a@1.0.0` + strings.Repeat("(peer@1.0.0)", 100) + `": {}}, "ignoredBuilds": ["b@1.0.0"]}`
+	project, err := npm.FindProject(toolbox.Tree(t, map[string]string{
+		"package.json": "{}", "pnpm-lock.yaml": "lockfileVersion: '9.0'", "node_modules/.modules.yaml": record,
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if policy, err := project.ScriptPolicy(t.Context()); err != nil || !policy.Skips(&npm.Manifest{Name: "b"}, "") {
+		t.Errorf("the record was not read: %v", err)
+	}
+}
+
 func TestPendingInstall(t *testing.T) {
 	const needy, berry = `{"dependencies":{"a":"1"}}`, "__metadata:"
 	t.Setenv("PATH", toolbox.Tree(t, files{"npm": "#!", "yarn": "#!"}))

@@ -2,6 +2,7 @@ package npm
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -135,7 +136,13 @@ func readYAML(file string, v any) error {
 	if err != nil {
 		return err
 	}
-	if err := yaml.Unmarshal(data, v); err != nil {
+	// pnpm writes its record as JSON, whose keys may be longer than the 1024 characters that YAML allows.
+	// Written again as YAML, they take the form for long keys.
+	var value any
+	if json.Unmarshal(data, &value) == nil {
+		data, err = yaml.Marshal(value)
+	}
+	if err := errors.Join(err, yaml.Unmarshal(data, v)); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil

@@ -1,15 +1,18 @@
 package release
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
+	"nodewheel/release/config"
 	"nodewheel/tagging"
 )
 
@@ -43,6 +46,10 @@ func (plan *Plan) checkFresh(ctx context.Context, tagWasAskedFor bool) (err erro
 		return fmt.Errorf("%s must hold exactly its commit, but the working tree has uncommitted changes; "+
 			"commit, stash or ignore them first:%s", plan.Version.Tag, progress.List(plan.changes))
 	}
+	if file := p.Config.Path(config.FileName); files.Exists(file) && git.WouldIgnore(ctx, file) {
+		return fmt.Errorf("git ignores %s, so a fresh checkout would be built without your settings; "+
+			"add it with `git add --force`, and commit it", file)
+	}
 	root := git.Root(p.Config.Dir)
 	for _, named := range p.Config.SourcePaths() {
 		if filepath.IsAbs(named.Path) || !files.Within(root, p.Config.Path(named.Path)) {
@@ -75,7 +82,10 @@ func (b *build) checkOut(ctx context.Context) error {
 		return fmt.Errorf("commit %.8s does not hold %s; commit the project first",
 			b.Version.Commit, working.Project.Config.Dir)
 	}
-	if err := b.copyRegistrySettings(working.Project.appDir()); err != nil {
+	if err := b.checkout.refuseLinksOut(working.Project); err != nil {
+		return err
+	}
+	if err := b.checkout.copyRegistrySettings(ctx, working.Project.appDir()); err != nil {
 		return err
 	}
 	ignored, err := working.ignoredSources(ctx)
@@ -98,10 +108,8 @@ func (b *build) checkOut(ctx context.Context) error {
 	if err := b.addArtifacts(ctx); err != nil || !b.Executables {
 		return err
 	}
-	b.Exe.App.AfterBuild = func() (taken []string, err error) {
-		if !b.trustsIgnored() {
-			err = b.settleIgnored(ignored)
-		}
+	b.Exe.App.AfterBuild = func() ([]string, error) {
+		err := b.settleIgnored(ignored)
 		return b.release.Ignored, err
 	}
 	return nil
@@ -129,18 +137,56 @@ func (b *build) makeRoomForCheckout(ctx context.Context) (err error) {
 	return err
 }
 
-// copyRegistrySettings brings the files that say where packages come from. They never ship.
-func (b *build) copyRegistrySettings(appDir string) error {
-	for dir := appDir; files.Within(b.checkout.root, dir); dir = filepath.Dir(dir) {
-		for _, name := range tagging.RegistrySettings {
-			if own := filepath.Join(dir, name); files.Exists(own) {
-				if err := files.Copy(own, b.checkout.twin(own), 0o600); err != nil {
-					return err
-				}
-			}
+// refuseLinksOut stops at a committed link by which a path in the config, or a Python package, leaves the checkout.
+// The search for the app's files checks the links among those.
+func (c checkout) refuseLinksOut(p *Project) error {
+	paths := append(p.namedFiles(), p.appDir())
+	for _, dir := range p.pythonProjects() {
+		paths = append(append(paths, dir), packageFiles(dir, nil)...)
+	}
+	for _, path := range paths {
+		// A relative link that leaves the repository leads nowhere from the checkout, so the user's tree is asked too.
+		_, err := os.Lstat(c.twin(path))
+		if err == nil && (leadsOut(c.dir, c.twin(path)) || leadsOut(c.root, path)) {
+			return fmt.Errorf("a symbolic link takes %s out of a fresh checkout, so the commit does not fix its "+
+				"content; commit the content itself, or a relative link within the repository", path)
 		}
-		if dir == b.checkout.root {
+	}
+	return nil
+}
+
+func leadsOut(root, path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && !files.Within(root, resolved)
+}
+
+// copyRegistrySettings brings the files that say where packages come from: those on the way to the app, even if they
+// are edited, and the untracked ones of other folders, where app.build may install. They never ship.
+func (c checkout) copyRegistrySettings(ctx context.Context, appDir string) error {
+	names, err := git.List(ctx, c.root, "ls-files", "-z", "--others", "--directory")
+	if err != nil {
+		return err
+	}
+	for dir := c.name(appDir); ; dir = filepath.Dir(dir) {
+		for _, name := range tagging.RegistrySettings {
+			names = append(names, filepath.Join(dir, name))
+		}
+		if dir == "." {
 			break
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(tagging.RegistrySettings, filepath.Base(name)) {
+			continue
+		}
+		own, err := os.ReadFile(filepath.Join(c.root, name))
+		committed, _ := os.ReadFile(filepath.Join(c.dir, name))
+		if err != nil || bytes.Equal(own, committed) {
+			continue
+		}
+		// The commit may have a link here, such as to ~/.npmrc, which must not be written through.
+		if err := files.Replace(filepath.Join(c.dir, name), bytes.NewReader(own), 0o600); err != nil {
+			return err
 		}
 	}
 	return nil

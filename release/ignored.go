@@ -3,20 +3,15 @@ package release
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
-	"nodewheel/internal/textfile"
 )
 
 // An ignoredFile is a git-ignored file that a build from the user's tree would use. No commit holds
@@ -24,9 +19,18 @@ import (
 type ignoredFile struct {
 	path    string
 	top     string // the highest ignored folder above it, or the file itself
-	named   bool   // the config names it, which is the user's word
-	missing bool   // package.json names it, but not even the user's tree has it
+	named   naming
+	missing bool // it cannot be taken: not even the user's tree has it, or it is part of an install
 }
+
+// A naming says how the config names an ignored file, which is the user's word for it.
+type naming int
+
+const (
+	unnamed   naming = iota
+	byPattern        // among others, which may be stale
+	byName
+)
 
 // trustsIgnored reports the user's word that their ignored files are right: they asked for no build.
 func (r Request) trustsIgnored() bool { return r.SkipBuild || !r.Executables }
@@ -34,17 +38,20 @@ func (r Request) trustsIgnored() bool { return r.SkipBuild || !r.Executables }
 // ignoredSources lists the ignored files of the app, of the Python packages, and that the config names.
 func (plan *Plan) ignoredSources(ctx context.Context) (found []ignoredFile, err error) {
 	p := plan.Project
-	named := map[string]bool{} // for each candidate, whether the config names it
+	named := map[string]naming{} // every candidate
 	if plan.Exe != nil {
 		ofApp, err := plan.Exe.IgnoredFiles(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range ofApp {
-			if file.Missing {
+			switch {
+			case file.Missing:
 				found = append(found, ignoredFile{path: file.Path, top: file.Path, missing: true})
-			} else {
-				named[file.Path] = file.Included
+			case file.Included:
+				named[file.Path] = byPattern
+			default:
+				named[file.Path] = unnamed
 			}
 		}
 	}
@@ -55,21 +62,26 @@ func (plan *Plan) ignoredSources(ctx context.Context) (found []ignoredFile, err 
 	for _, dir := range p.pythonProjects() {
 		for _, path := range packageFiles(dir, products) {
 			if _, listed := named[path]; !listed {
-				named[path] = false
+				named[path] = unnamed
 			}
 		}
 	}
 	for _, path := range p.namedFiles() {
-		named[path] = true
+		named[path] = byPattern
+	}
+	for _, path := range p.spelledOut() {
+		if named[path] == byPattern {
+			named[path] = byName
+		}
 	}
 	ignored := ignoredTops{}
-	for path, isNamed := range named {
+	for path, how := range named {
 		top, err := ignored.above(ctx, path)
 		if err != nil {
 			return nil, err
 		}
 		if top != "" {
-			found = append(found, ignoredFile{path: path, top: top, named: isNamed})
+			found = append(found, ignoredFile{path: path, top: top, named: how})
 		}
 	}
 	slices.SortFunc(found, func(a, b ignoredFile) int { return strings.Compare(a.path, b.path) })
@@ -100,106 +112,43 @@ func (tops ignoredTops) above(ctx context.Context, file string) (top string, err
 	return top, nil
 }
 
-// namedFiles lists the single files and folders that the config names. Those of dependencies come from the install.
-func (p *Project) namedFiles() (paths []string) {
-	c := p.Config
-	var patterns []string
-	for _, source := range c.SourcePaths() {
-		if !source.IsProject && !strings.Contains(source.Path, "node_modules/") {
-			patterns = append(patterns, strings.NewReplacer("{os}", "*", "{arch}", "*").Replace(source.Path))
-		}
-	}
-	for _, sdk := range c.SDK {
-		patterns = append(patterns, sdk.Wheel)
-	}
-	for _, pattern := range patterns {
-		for _, match := range glob(c.Dir, pattern) {
-			if files.Within(git.Root(c.Dir), match) {
-				paths = append(paths, filesBelow(match, func(string) bool { return false })...)
-			}
-		}
-	}
-	return paths
-}
-
-// glob matches a pattern from dir, whose own name is no pattern. An empty or malformed one matches nothing.
-func glob(dir, pattern string) []string {
-	if pattern == "" {
-		return nil
-	}
-	matches, _ := doublestar.FilepathGlob(globEscapes.Replace(filepath.ToSlash(dir)) + "/" + pattern)
-	return matches
-}
-
-var globEscapes = strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
-
-// pythonLitter is what Python's tools and editors leave in a package.
-const pythonLitter = "{.*,__pycache__,*.py[cod],*~,*.log}"
-
-// versionFileSetting finds the file that setuptools-scm, hatch-vcs or PDM writes anew in each build.
-var versionFileSetting = regexp.MustCompile(`\b(?:version[-_]file|write_to)\s*=\s*["'](?:.*/)?([^"'/]+)["']`)
-
-// packageFiles lists what lies in the importable packages of a Python project, less what builds put there.
-func packageFiles(project string, products []string) (paths []string) {
-	var versionFiles []string
-	for _, name := range []string{"pyproject.toml", "setup.py"} {
-		text, _ := textfile.Read(filepath.Join(project, name)) // A project may have either.
-		for _, match := range versionFileSetting.FindAllStringSubmatch(string(text), -1) {
-			versionFiles = append(versionFiles, match[1])
-		}
-	}
-	isMade := func(path string) bool {
-		name := filepath.Base(path)
-		return slices.Contains(products, path) || slices.Contains(versionFiles, name) ||
-			doublestar.MatchUnvalidated(pythonLitter, name)
-	}
-	for _, marker := range glob(project, "{*,src/*,src/*/*}/__init__.py") {
-		paths = append(paths, filesBelow(filepath.Dir(marker), isMade)...)
-	}
-	return paths
-}
-
-func filesBelow(top string, skip func(path string) bool) (paths []string) {
-	// What cannot be read is reported by whatever needs it.
-	_ = filepath.WalkDir(top, func(path string, item fs.DirEntry, _ error) error {
-		switch {
-		case item == nil:
-		case skip(path) && item.IsDir():
-			return fs.SkipDir
-		case !skip(path) && !item.IsDir():
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	return paths
-}
-
 // settleIgnored deals with the ignored files that the checkout's install and build have not made.
-// It goes by whole ignored folders: what is left over in a dist/ that the build made is stale.
+// It goes by whole ignored folders: what is left over in a dist/ that the build made is stale, unless the config
+// has its very name.
 func (b *build) settleIgnored(ignored []ignoredFile) error {
 	var taken []ignoredFile
-	var lacking []string
+	var lacking, leftOver []string
 	for _, file := range ignored {
+		folderIsMade := files.Exists(b.checkout.twin(file.top))
 		switch {
-		case files.Exists(b.checkout.twin(file.top)):
-		case file.named:
-			taken = append(taken, file)
-		default:
+		case files.Exists(b.checkout.twin(file.path)):
+		case folderIsMade && file.named == unnamed:
+		case folderIsMade && file.named == byPattern:
+			leftOver = append(leftOver, b.checkout.name(file.path))
+		case file.named == unnamed:
 			lacking = append(lacking, b.checkout.name(file.top))
+		case !b.trustsIgnored(): // Otherwise it came before the install.
+			taken = append(taken, file)
 		}
 	}
 	lacking = slices.Compact(lacking)
-	switch {
-	case len(lacking) == 0:
-	case b.Exe.App.Build == "":
+	if nothingMakesThem := b.Exe.App.Build == "" && !b.trustsIgnored(); nothingMakesThem && len(lacking) > 0 {
 		return setting.Errorf("app.build", "a release is built from a fresh checkout, which lacks these git-ignored "+
 			"files of yours:%s\nSet app.build to the command that makes them, such as \"npm run build\". Or pass "+
-			"--skip-build to ship them as they are, or delete them if the app does not need them", progress.List(lacking))
-	default:
+			"--skip-build to ship them as they are. If the app does not need them, delete or exclude them",
+			progress.List(lacking))
+	}
+	if lacking = append(lacking, leftOver...); len(lacking) > 0 {
 		b.warn("the release lacks these git-ignored files of yours, since app.build did not make them:" +
 			progress.List(lacking))
 	}
-	return b.takeIgnored(taken)
+	if err := b.takeIgnored(taken); err != nil || len(taken) == 0 || b.Exe.App.Build == "" {
+		return err
+	}
+	// The user may believe that the build made them.
+	b.warn("app.build did not make these git-ignored files, so the release has them from your working tree:" +
+		progress.List(b.release.Ignored))
+	return nil
 }
 
 // takeIgnored copies files into the checkout on the user's word, and records that in the release.
@@ -210,6 +159,12 @@ func (b *build) takeIgnored(ignored []ignoredFile) error {
 		}
 		if err := copyAsItIs(file.path, b.checkout.twin(file.path)); err != nil {
 			return fmt.Errorf("copy a git-ignored file into the checkout: %w", err)
+		}
+		// Some generators have their folder ignore itself. Without that file, the checkout would take it for untracked.
+		if rules := filepath.Join(file.top, ".gitignore"); files.Exists(rules) && !files.Exists(b.checkout.twin(rules)) {
+			if err := copyAsItIs(rules, b.checkout.twin(rules)); err != nil {
+				return err
+			}
 		}
 		b.release.Ignored = append(b.release.Ignored, b.checkout.name(file.top))
 	}

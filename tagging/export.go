@@ -148,8 +148,9 @@ func exportSubmodules(ctx context.Context, root, dest string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("these submodules of %s are not checked out; run `git submodule update --init --recursive` there:%s",
-		root, progress.List(missing))
+	// Without --checkout, git passes over a submodule that is set to `update = none`.
+	return fmt.Errorf("these submodules of %s are not checked out; "+
+		"run `git submodule update --checkout --init --recursive` there:%s", root, progress.List(missing))
 }
 
 func hasCommit(ctx context.Context, dir, commit string) bool {

@@ -32,8 +32,15 @@ func TestExport(t *testing.T) {
 		"a linked worktree":  {`cd ..; mv repo main; git -C main worktree add -q ../repo`, `cat file`, "one\n"},
 		"a submodule":        {submodule + `echo edited > templates/page`, `cat templates/page`, "inner\n"},
 		"an empty submodule": {submodule + `git submodule deinit -q templates`, ``, "--init --recursive` there:\n  templates"},
-		"an LFS file":        {lfs, `cat model.bin`, "weights\n"},
-		"an LFS pointer":     {lfs + `git lfs install --local --skip-smudge`, ``, "unset:\n  model.bin"},
+		"LFS in a nested submodule": {
+			`for r in inner outer; do git init -q ../$r; done; cd ../inner; ` + lfs + `
+			add="git -c protocol.file.allow=always submodule"; cd ../outer; $add add -q ../inner; git commit -qm inner
+			cd ../repo; $add add -q ../outer; git commit -qm outer; $add update -q --init --recursive
+			cd outer/inner; git lfs install --local >/dev/null; git lfs pull`,
+			`cat outer/inner/model.bin`, "weights\n",
+		},
+		"an LFS file":    {lfs, `cat model.bin`, "weights\n"},
+		"an LFS pointer": {lfs + `git lfs install --local --skip-smudge`, ``, "unset:\n  model.bin"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -23,13 +23,7 @@ func (t *Tree) addGenerated(ctx context.Context) error {
 				break
 			}
 			seen[modules] = true
-			entries, _ := os.ReadDir(modules) // Most packages have none.
-			for _, entry := range entries {
-				dir := filepath.Join(modules, entry.Name())
-				generated := entry.Name()[0] == '.' && entry.IsDir() && !matchAny(toolState, entry.Name())
-				if !generated || t.rules.omit[dir] || t.rules.excludes(nil, dir) {
-					continue
-				}
+			for _, dir := range t.generatedIn(modules) {
 				items, err := t.listInstalled(ctx, nil, dir, dir)
 				if err != nil {
 					return err
@@ -39,6 +33,18 @@ func (t *Tree) addGenerated(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (t *Tree) generatedIn(modules string) (dirs []string) {
+	entries, _ := os.ReadDir(modules) // Most packages have none.
+	for _, entry := range entries {
+		dir := filepath.Join(modules, entry.Name())
+		generated := entry.Name()[0] == '.' && entry.IsDir() && !matchAny(toolState, entry.Name())
+		if generated && !t.rules.omit[dir] && !t.rules.excludes(nil, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // addIncluded adds what `include` matches, wherever it is.

@@ -21,11 +21,12 @@ type Ignored struct {
 	Path     string
 	Included bool // `include` matches it
 	// Missing marks a file or folder that is not there, though "files", "main", "bin" or app.entry names it.
+	// It also marks generated code in node_modules, which a fresh install would wipe out.
 	Missing bool
 }
 
 // IgnoredFiles lists, by path, the git-ignored files that the app and its other own packages would ship or import.
-// It needs no install, and does not look in node_modules. What a build would only ask about is not listed.
+// It needs no install, and does not look at dependencies. What a build would only ask about is not listed.
 func IgnoredFiles(ctx context.Context, app App) ([]Ignored, error) {
 	t, err := newTree(app)
 	if err != nil {
@@ -47,6 +48,11 @@ func IgnoredFiles(ctx context.Context, app App) ([]Ignored, error) {
 	for _, path := range t.missingPaths() {
 		if git.WouldIgnore(ctx, path) {
 			all = append(all, Ignored{Path: path, Included: t.rules.includes(path), Missing: true})
+		}
+	}
+	for _, home := range slices.Compact([]string{t.project.Root, t.project.AppDir}) {
+		for _, dir := range t.generatedIn(filepath.Join(home, "node_modules")) {
+			all = append(all, Ignored{Path: dir, Missing: true})
 		}
 	}
 	slices.SortFunc(all, func(a, b Ignored) int { return strings.Compare(a.Path, b.Path) })

@@ -3,6 +3,7 @@ package closure
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"nodewheel/internal/git"
 )
 
-// ownPaths lists the files and links that ship from outside node_modules.
+// ownPaths lists the files and links that ship from outside the install.
 func (t *Tree) ownPaths() (paths []string) {
 	lists := [][]item{t.extras}
 	for _, p := range t.order {
@@ -27,9 +28,11 @@ func (t *Tree) ownPaths() (paths []string) {
 	return slices.Compact(paths)
 }
 
-// isInModules is isInstalled for a project that may itself lie below a node_modules folder.
+// isInModules reports what lies in a manager's node_modules. One that a build wrote, as in dist/, is the user's own.
 func (t *Tree) isInModules(path string) bool {
-	return strings.Contains("/"+relative(t.project.Root, path), "/node_modules/")
+	above, _, found := strings.Cut("/"+relative(t.project.Root, path), "/node_modules/")
+	dir := filepath.Join(t.project.Root, above)
+	return found && (dir == t.project.Root || t.packages[dir] != nil || t.project.IsMember(dir))
 }
 
 // checkInCheckout keeps from a release what a link or a dependency's path finds outside the fresh checkout.

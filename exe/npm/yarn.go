@@ -94,7 +94,7 @@ func (p *Project) checkYarn(ctx context.Context, install proc.Command) error {
 	}
 	if strings.HasPrefix(version, "1.") != (p.Manager == Yarn) {
 		return fmt.Errorf("%s was not written by Yarn %s, the one on PATH; put the project's Yarn on PATH "+
-			"(`corepack enable`), or install the dependencies yourself", p.LockFile, strings.TrimSpace(version))
+			"(`corepack enable`, with \"packageManager\" in package.json)", p.LockFile, strings.TrimSpace(version))
 	}
 	return nil
 }

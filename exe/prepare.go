@@ -2,6 +2,7 @@ package exe
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"nodewheel/exe/closure"
@@ -27,6 +28,10 @@ func (b *builder) prepareApp(ctx context.Context) (*closure.Tree, error) {
 		return nil, err
 	}
 	if err := b.runBuild(ctx, filepath.Dir(node.Binary)); err != nil {
+		if app.Fresh {
+			err = fmt.Errorf("%w\napp.build ran in a fresh checkout, which has no git-ignored file and only the packages "+
+				"in the lock file. Commit what it needs, or have it make that first", err)
+		}
 		return nil, setting.Errorf("app.build", "the command did not succeed: %w", err)
 	}
 	if app.AfterBuild != nil {

@@ -53,8 +53,8 @@ func (plan *Plan) checkFresh(ctx context.Context, tagWasAskedFor bool) (err erro
 	root := git.Root(p.Config.Dir)
 	for _, named := range p.Config.SourcePaths() {
 		if filepath.IsAbs(named.Path) || !files.Within(root, p.Config.Path(named.Path)) {
-			return setting.Errorf(named.Key, "%s is not a relative path within the repository, so no commit can hold it; "+
-				"move it there, or have app.build fetch it", named.Path)
+			return setting.Errorf(named.Key, "%s is not a relative path within the repository, "+
+				"so no commit can hold it; move it there, or have app.build fetch it", named.Path)
 		}
 	}
 	return nil

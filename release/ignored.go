@@ -161,7 +161,8 @@ func (b *build) takeIgnored(ignored []ignoredFile) error {
 			return fmt.Errorf("copy a git-ignored file into the checkout: %w", err)
 		}
 		// Some generators have their folder ignore itself. Without that file, the checkout would take it for untracked.
-		if rules := filepath.Join(file.top, ".gitignore"); files.Exists(rules) && !files.Exists(b.checkout.twin(rules)) {
+		rules := filepath.Join(file.top, ".gitignore")
+		if files.Exists(rules) && !files.Exists(b.checkout.twin(rules)) {
 			if err := copyAsItIs(rules, b.checkout.twin(rules)); err != nil {
 				return err
 			}

@@ -200,10 +200,13 @@ func (t *Tree) npmOmits(it item) (bool, error) {
 // "type" for a folder makes no package.
 func (t *Tree) packageAround(file string) string {
 	for dir := range upTo(t.project.Root, filepath.Dir(file)) {
-		isPackage := t.packages[dir] != nil || dir == t.project.Root || t.project.IsMember(dir)
-		if isPackage && files.Exists(dir, "package.json") && !isInstalled(file) {
+		if t.isPackageDir(dir) && files.Exists(dir, "package.json") && !isInstalled(file) {
 			return dir
 		}
 	}
 	return ""
+}
+
+func (t *Tree) isPackageDir(dir string) bool {
+	return t.packages[dir] != nil || dir == t.project.Root || t.project.IsMember(dir)
 }

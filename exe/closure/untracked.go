@@ -32,7 +32,7 @@ func (t *Tree) ownPaths() (paths []string) {
 func (t *Tree) isInModules(path string) bool {
 	above, _, found := strings.Cut("/"+relative(t.project.Root, path), "/node_modules/")
 	dir := filepath.Join(t.project.Root, above)
-	return found && (dir == t.project.Root || t.packages[dir] != nil || t.project.IsMember(dir))
+	return found && t.isPackageDir(dir)
 }
 
 // checkInCheckout keeps from a release what a link or a dependency's path finds outside the fresh checkout.

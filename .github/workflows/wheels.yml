@@ -25,6 +25,10 @@ name: acme-agent wheels
         description: 'all, or some of: linux-x64,linux-arm64,macos-x64,macos-arm64'
         type: string
         default: all
+      called:
+        description: 'Leave this out: it keeps a call from publishing'
+        type: boolean
+        default: true
     outputs:
       version:
         value: ${{ jobs.build.outputs.version }}
@@ -39,7 +43,7 @@ defaults:
     shell: bash
 jobs:
   build:
-    if: github.event_name != 'pull_request' || inputs.targets || github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))
+    if: github.event_name != 'pull_request' || inputs.called || github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     outputs:
@@ -139,7 +143,7 @@ jobs:
           "$GITHUB_WORKSPACE/.nodewheel/$TOOL" smoke --python="$INTERPRETER"
   publish:
     needs: [smoke]
-    if: github.ref_type == 'tag' && (inputs.publish || (github.event_name == 'push' && !inputs.targets))
+    if: github.ref_type == 'tag' && !inputs.called && (github.event_name == 'push' || inputs.publish)
     runs-on: ubuntu-24.04
     environment: pypi
     concurrency: ${{ github.workflow }} ${{ github.ref }}

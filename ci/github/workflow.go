@@ -36,14 +36,14 @@ func Workflows(pipeline ci.Pipeline) (ci.Files, error) {
 	return files, pipeline.Check()
 }
 
-// Conditions on what started the run. Only a manual run and a calling workflow have inputs.
+// Conditions on what started the run. A called workflow sees its caller's event, so only an input tells that it was
+// called. "targets" cannot, since a caller may pass it empty.
 const (
 	// Another label's arrival does not start a build.
 	labelled = "github.event.label.name == '" + ci.Label + "' || " +
 		"(github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, '" + ci.Label + "'))"
-	wanted    = "github.event_name != 'pull_request' || inputs.targets || " + labelled
-	tagPushed = "github.event_name == 'push' && !inputs.targets"
-	releasing = "github.ref_type == 'tag' && (inputs.publish || (" + tagPushed + "))"
+	wanted    = "github.event_name != 'pull_request' || inputs.called || " + labelled
+	releasing = "github.ref_type == 'tag' && !inputs.called && (github.event_name == 'push' || inputs.publish)"
 )
 
 var readOnly = pairs{"contents": "read"}
@@ -65,6 +65,7 @@ func (w writer) release() workflow {
 	targets := ci.Map("description", choices, "type", "string", "default", "all")
 	publish := ci.Map(
 		"description", "Publish (needs a release tag as the ref, and all targets)", "type", "boolean", "default", false)
+	called := ci.Map("description", "Leave out: it keeps a call from publishing", "type", "boolean", "default", true)
 	var outputs ci.Ordered
 	for _, name := range buildOutputs {
 		outputs = append(outputs, ci.Map(name, ci.Map("value", "${{ jobs.build.outputs."+name+" }}"))...)
@@ -73,7 +74,7 @@ func (w writer) release() workflow {
 		"push", ci.Map("tags", []string{w.tagPattern()}),
 		"pull_request", ci.Map("types", []string{"labeled", "synchronize", "reopened"}),
 		"workflow_dispatch", ci.Map("inputs", ci.Map("targets", targets, "publish", publish)),
-		"workflow_call", ci.Map("inputs", ci.Map("targets", targets), "outputs", outputs),
+		"workflow_call", ci.Map("inputs", ci.Map("targets", targets, "called", called), "outputs", outputs),
 	)
 	jobs := w.buildAndSmoke(nil, wanted, "${{ inputs.targets || 'all' }}")
 	return w.workflow("wheels", on, slices.Concat(jobs, w.publishJobs()))

@@ -130,7 +130,7 @@ func TestGitHubKeepsRightsAndSecretsApart(t *testing.T) {
 				if mayWrite != (publishes || name == "github-release" || name == "pull-request") {
 					t.Errorf("%s: %s has the permissions %v", shape, name, job.Permissions)
 				}
-				if publishes && (job.Environment == "" || !strings.HasPrefix(job.If, "github.ref_type == 'tag' && (")) {
+				if publishes && (job.Environment == "" || !strings.HasPrefix(job.If, "github.ref_type == 'tag' && !inputs.called && (")) {
 					t.Errorf("%s: %s is unguarded", shape, name)
 				}
 				for _, step := range job.Steps {
@@ -193,6 +193,17 @@ func TestOwnStepsAreKeptAsWritten(t *testing.T) {
 	for text, want := range map[string]string{"run: make": "must be a YAML list", "- make\n- name: x": "setup.yml:2: a step is", "": ""} {
 		_, err := readSetup(t, text)
 		expect(t, err, want)
+	}
+}
+
+func TestOwnStepsKeepTheirCommentsWithCRLF(t *testing.T) {
+	const steps = "# first\n- echo a\n# second\n# more\n- name: b\n  # inner\n  run: echo b\n"
+	const want = "# first\n      - run: echo a\n      # second\n      # more\n      - name: b\n        # inner\n        run: echo b\n"
+	for _, text := range []string{steps, "\ufeff" + strings.ReplaceAll(steps, "\n", "\r\n")} {
+		p := example(func(p *ci.Pipeline) { p.Setup = must(readSetup(t, text)) })
+		if got := string(must(github.Workflows(p)).Texts[".github/workflows/wheels.yml"]); !strings.Contains(got, want) {
+			t.Errorf("%q gives:\n%s", text, got)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package ci
 
 import (
+	"bytes"
+
 	"go.yaml.in/yaml/v3"
 
 	"nodewheel/internal/setting"
@@ -30,6 +32,8 @@ func ReadSetup(file string) (Setup, error) {
 	if err != nil {
 		return setup, setting.Errorf("ci.build-setup", "%w; name a YAML file that lists the steps", err)
 	}
+	// The parser gives comments to other steps after CRLF, so `ci --check` would fail in a checkout on Windows.
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	var items []yaml.Node
 	if err := yaml.Unmarshal(text, &items); err != nil {
 		return setup, setting.Errorf("ci.build-setup", "%s must be a YAML list, such as `- run: ./setup.sh`: %w", file,
@@ -40,6 +44,7 @@ func ReadSetup(file string) (Setup, error) {
 		if item.Kind == yaml.ScalarNode {
 			key := &yaml.Node{Kind: yaml.ScalarNode, Value: "run"}
 			step.Node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, &item}}
+			step.Node.HeadComment, item.HeadComment = item.HeadComment, ""
 		}
 		err := step.Node.Decode(&step.Fields)
 		if err != nil || (step.Fields["run"] == nil) == (step.Fields["uses"] == nil) {

@@ -67,7 +67,7 @@ func TestPipelinesFromSource(t *testing.T) {
 	})
 	t.Run("GitLab, to the project's registry", func(t *testing.T) {
 		t.Parallel()
-		r := user(t, gitLabRunner(t)).tagged("my äpp", "gitlab")
+		r := user(t, gitLabRunner(t)+`secrets = ["CI_JOB_TOKEN"]`).tagged("my äpp", "gitlab")
 		r.runGitLab("wheels-tiny.yml")
 		r.index.wantUploads(t, "tiny by job-token")
 	})

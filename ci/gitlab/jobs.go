@@ -92,6 +92,8 @@ const projectRegistry = `export TWINE_REPOSITORY_URL=` +
 
 func (w writer) publishJobs() (jobs ci.Ordered) {
 	build := w.jobName("build")
+	// A build may name the job's token, for GitLab's npm registry. This job has its own, and uploads with it.
+	buildsSecrets := slices.DeleteFunc(slices.Clone(w.Secrets), func(name string) bool { return name == "CI_JOB_TOKEN" })
 	for i, upload := range w.Uploads {
 		j := w.newJob("deploy", []ci.Ordered{w.onTag()}, "GIT_SUBMODULE_STRATEGY", "recursive")
 		w.provision(&j)
@@ -100,7 +102,7 @@ func (w writer) publishJobs() (jobs ci.Ordered) {
 			j.Needs = []string{build, w.jobName(w.UploadName(i - 1))}
 		}
 		j.Environment, j.ResourceGroup = ci.Map("name", upload.Environment), w.Qualified("wheels")
-		j.Script = slices.Concat(w.enter(w.Secrets...), w.install())
+		j.Script = slices.Concat(w.enter(buildsSecrets...), w.install())
 		if !w.HasIndex {
 			j.Script = append(j.Script, projectRegistry)
 		}

@@ -32,7 +32,9 @@ func newWrapper(t *testing.T, settings string) (string, upstream) {
 	u := upstream{Registry: registry.New(t), host: host}
 	u.publish("3.5.3", "MIT", `{"fmt": "bin/old.js", "fmtd": "bin/old.js"}`)
 	dir := newRepository(t, map[string]string{".npmrc": "@acme:registry=" + u.URL + "\n"})
-	run(t, dir, nodewheel, "init", "npm:@acme/fmt", "--name", "fmt-bin")
+	if out := run(t, dir, nodewheel, "init", "npm:@acme/fmt", "--name", "fmt-bin"); strings.Count(out, "lock the dep") > 1 {
+		t.Errorf("a step is shown twice:\n%s", out)
+	}
 	run(t, dir, "sh", "-ec", `echo "$1" >> nodewheel.toml`, "-", settings)
 	commitAll(t, dir)
 	return dir, u
@@ -96,11 +98,17 @@ print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.r
 	run(t, other, "sed", "-i.bak", "/^follow/d", "nodewheel.toml")
 	commitAll(t, other)
 	wantIn(t, run(t, other, nodewheel, "tag", "3.5.4"), "holds @acme/fmt 3.5.3", `follow = "npm:@acme/fmt"`)
+
+	// An alias is not replaced by the package that has its name.
+	run(t, other, "sed", "-i.bak", `s|"@acme/fmt": "3.5.3"|"@acme/fmt": "npm:@acme/fork@3.5.3"|`, "package.json")
+	wantIn(t, refused(t, other, "update"), "is an alias")
 }
 
 func TestUpdateWorkflow(t *testing.T) {
 	t.Parallel()
-	dir, tool := newWrapper(t, "[ci]\nnodewheel = \"9.9.9\"\nupdate = \"weekly\"")
+	dir, tool := newWrapper(t, "[ci]\nnodewheel = \"9.9.9\"\nupdate = \"weekly\"\nbuild-setup = \"setup.yml\"")
+	// What a step writes must stay out of the pull request.
+	noError(t, toolbox.WriteFiles(dir, map[string]string{"setup.yml": "- echo //example.invalid/:_authToken=hush >> .npmrc"}))
 	run(t, dir, nodewheel, "ci", "github")
 	commitAll(t, dir)
 	g := newGitHub(newRunner(t, dir, "main"), "update.yml")

@@ -13,13 +13,14 @@ import (
 // pull request that a workflow opens. The new commit goes from job to job as a git bundle, so that only the last job,
 // which runs none of the tool's code, may push.
 
-// A version is proposed once, even if its pull request was closed.
+// A version is proposed once, even if its pull request was closed. The commit takes only the files that `update`
+// writes, since the project's own steps may have put a token into another, such as .npmrc.
 const commitUpdate = `branch="$BRANCH_PREFIX-$VERSION"
 proposed=$(gh pr list --head "$branch" --state all \
   --json isCrossRepository --jq '.[] | select(.isCrossRepository | not)')
 if [ -z "$proposed" ]; then
   git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
-    commit --quiet --all --message "Update $TOOL to $VERSION"
+    commit --quiet --message "Update $TOOL to $VERSION" -- nodewheel.toml ':/*package.json' ':/*package-lock.json'
   git bundle create "$RUNNER_TEMP/update/commit" HEAD~..HEAD
   echo "branch=$branch" >> "$GITHUB_OUTPUT"
 fi`

@@ -49,7 +49,10 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec, projectName string) (*
 		Name: safeName(path.Base(name)) + "-wheel", Private: true, Files: []string{},
 		Dependencies: map[string]string{name: cmp.Or(versions, "latest")},
 	}
-	if err := lock(ctx, scratch, project); err != nil {
+	if err := project.writeTo(scratch.Dir); err != nil {
+		return nil, err
+	}
+	if err := scratch.Resolve(ctx, "--"+wrapper.ShallowInstall); err != nil {
 		return nil, err
 	}
 	tool, err := scratch.Tool(ctx, name)
@@ -76,26 +79,26 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec, projectName string) (*
 				"if that fetches its program, build with npm_config_ignore_scripts=false", name)
 		}
 	}
-	if err := lock(ctx, scratch, project); err != nil {
+	if err := project.writeTo(scratch.Dir); err != nil {
+		return nil, err
+	}
+	// The lock file repeats the pin, the version and the licence.
+	if err := scratch.Lock(ctx, "--"+wrapper.ShallowInstall); err != nil {
 		return nil, err
 	}
 	result.Files, err = writeWrapper(dir, scratch.Dir, s)
 	return result, err
 }
 
-// lock makes project the scratch copy's package.json, and locks it.
-func lock(ctx context.Context, scratch *wrapper.Scratch, project wrapperManifest) error {
+func (m wrapperManifest) writeTo(dir string) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(project); err != nil {
+	if err := encoder.Encode(m); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(scratch.Dir, wrapper.ManifestName), text.Bytes(), 0o600); err != nil {
-		return err
-	}
-	return scratch.Lock(ctx, "--"+wrapper.ShallowInstall)
+	return os.WriteFile(filepath.Join(dir, wrapper.ManifestName), text.Bytes(), 0o600)
 }
 
 func toolSettings(tool *wrapper.Tool, result *Result) (settings, error) {

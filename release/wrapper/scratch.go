@@ -88,9 +88,14 @@ func (s *Scratch) NPM(ctx context.Context, args ...string) (string, error) {
 	return proc.Command{Args: append([]string{"npm"}, args...), Dir: s.Dir, Env: env}.Output(ctx)
 }
 
+// Resolve is the first Lock, which asks the registry for versions, and so is worth showing.
+func (s *Scratch) Resolve(ctx context.Context, args ...string) error {
+	defer progress.Start(ctx, "lock the dependencies", 0).End()
+	return s.Lock(ctx, args...)
+}
+
 // Lock brings the lock file up to date with package.json. args go to `npm install`.
 func (s *Scratch) Lock(ctx context.Context, args ...string) error {
-	defer progress.Start(ctx, "lock the dependencies", 0).End()
 	install := []string{
 		"install", "--package-lock-only", "--package-lock", "--save", "--save-exact", "--ignore-scripts",
 	}

@@ -38,6 +38,11 @@ func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, er
 	if err != nil {
 		return nil, err
 	}
+	// npm would put the registry's package of that name in its place. The source is not shown, as it may hold a token.
+	if CheckSpec(req.Tool+"@"+project.App.Dependencies[req.Tool]) != nil {
+		return nil, fmt.Errorf("in package.json, %s is an alias, a path or a URL, so its versions are unknown; "+
+			"update it with %s itself", req.Tool, project.Manager.Tool())
+	}
 	old, err := Find(dir, req.Tool)
 	if err != nil {
 		return nil, err
@@ -51,7 +56,7 @@ func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, er
 		return nil, err
 	}
 	defer scratch.Close()
-	if err := scratch.Lock(ctx, "--", req.Tool+"@"+cmp.Or(req.Version, "latest")); err != nil {
+	if err := scratch.Resolve(ctx, "--", req.Tool+"@"+cmp.Or(req.Version, "latest")); err != nil {
 		return nil, err
 	}
 	next, err := Find(scratch.Dir, req.Tool)

@@ -61,6 +61,9 @@ var (
 	azurePath        = regexp.MustCompile(`/_packaging/[^/]+/pypi/upload$`)
 )
 
+// googleHost tells Google's Artifact Registry, whose paths are like devpi's. Its host starts with LOCATION-python.
+var googleHost = regexp.MustCompile(`^[a-z0-9-]+-python\.[a-z]+\.dev$`)
+
 func hasPath(address *url.URL, layout *regexp.Regexp) bool {
 	return layout.MatchString(strings.TrimRight(address.Path, "/"))
 }
@@ -79,7 +82,7 @@ func deriveSimple(upload *url.URL) (addresses []*url.URL, certain bool) {
 	case path == "": // pypiserver
 		return []*url.URL{upload.ResolveReference(&url.URL{Path: "/simple/"})}, true
 	case hasPath(upload, gitLabPath), hasPath(upload, giteaPath), hasPath(upload, codeArtifactPath),
-		strings.HasSuffix(upload.Hostname(), "-python.pkg.dev"): // Google's Artifact Registry
+		googleHost.MatchString(upload.Hostname()):
 		return []*url.URL{below}, true
 	}
 	// Artifactory, Nexus and most others use the first. devpi uses the second.

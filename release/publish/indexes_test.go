@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,6 +43,14 @@ func TestHostedLayouts(t *testing.T) {
 			succeeds(t, newRequest(t, index.URL+c.upload))
 			holds(t, index, 6)
 		})
+	}
+}
+
+func TestGoogleIsKnownByItsHost(t *testing.T) {
+	for host, want := range map[string]bool{"us-east1-python.example.dev": true, "devpi.example.dev": false} {
+		if _, certain := deriveSimple(&url.URL{Scheme: "https", Host: host, Path: "/team/wheels/"}); certain != want {
+			t.Errorf("%s: certain is %t", host, certain)
+		}
 	}
 }
 

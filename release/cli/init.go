@@ -21,7 +21,7 @@ nodewheel.toml. Where it cannot know the app or its entry, the config shows the
 choices. With npm:PACKAGE, it writes a locked project whose wheels have every
 command of that package. It never overwrites a file.`,
 		Example: examples("init", "-C prettier-wheel init npm:prettier", "init npm:typescript@5 --name tsc-bin"),
-		Args:    takes(0, 1, "one package"),
+		Args:    takes(0, "one package"),
 	}
 	name := cmd.Flags().String("name", "", "the project's `NAME` on the index (default: from package.json)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -23,7 +23,7 @@ func (s *session) inspectCommand() *cobra.Command {
 with what it needs, the binary that set the tag, and the exclude patterns that
 would save most. It runs nothing.`,
 		Example: examples("inspect dist-exe/acme-linux-x64", "inspect --all dist-python/acme-*-macosx_14_0_arm64.whl"),
-		Args:    takes(1, 1, "one executable or wheel"),
+		Args:    takes(1, "one executable or wheel"),
 	}
 	all := cmd.Flags().Bool("all", false, "list every package, file and binary, not only the first few")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

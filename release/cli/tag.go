@@ -22,7 +22,7 @@ not above the latest release, and a mismatch with tag.match.
 A wrapper with tag.follow needs no argument. Its tag is the tool's locked
 version or, if that is released, the next X.Y.Z.postN.`,
 		Example:           examples("tag patch --dry-run", "tag 1.0.0 --push", "tag"),
-		Args:              takes(0, 1, tagArgument),
+		Args:              takes(0, tagArgument),
 		ValidArgsFunction: offer("major", "minor", "patch"),
 	}
 	var req tagging.CutRequest

@@ -23,7 +23,7 @@ chooses another, and may be a range or one of npm's tags. It keeps the config's
 commands in step, and shows what changed in size, licence, commands and
 platforms.`,
 		Example: examples("update", "update 3.6.2", "update --check"),
-		Args:    takes(0, 1, "one version"),
+		Args:    takes(0, "one version"),
 	}
 	check := cmd.Flags().Bool("check", false, "change nothing, and exit with 1 if there is a newer version")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {

@@ -81,10 +81,10 @@ func needCommand(cmd *cobra.Command, _ []string) error {
 	return usagef("name a command")
 }
 
-// takes accepts from least to most arguments. what completes "COMMAND takes ...".
-func takes(least, most int, what string) cobra.PositionalArgs {
+// takes accepts one argument, or also none if least is 0. what completes "COMMAND takes ...".
+func takes(least int, what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
+		if len(args) < least || len(args) > 1 {
 			return usagef("%s takes %s", cmd.Name(), what)
 		}
 		return nil

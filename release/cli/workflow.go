@@ -37,7 +37,7 @@ func (s *session) ciCommand() *cobra.Command {
 	}
 	archive := &cobra.Command{
 		Use: "archive DIR", Short: "for the workflow: put an archive of each executable into DIR",
-		Args: takes(1, 1, "the folder to write to"), RunE: s.onProject(s.writeArchives),
+		Args: takes(1, "the folder to write to"), RunE: s.onProject(s.writeArchives),
 	}
 	cmd := &cobra.Command{
 		Use:   "ci",

@@ -40,7 +40,7 @@ type build struct {
 
 // Run is the whole build: stage, audit, commit. It fills in the plan's artifacts.
 func (plan *Plan) Run(ctx context.Context) (*Result, error) {
-	b := &build{Plan: plan, working: plan.Project}
+	b := &build{Plan: plan, working: plan.Project, warnings: plan.Warnings}
 	defer b.close()
 	for _, step := range []func(context.Context) error{
 		b.openOutputs,

@@ -11,9 +11,7 @@ import (
 	"slices"
 
 	"nodewheel/exe/target"
-	"nodewheel/internal/files"
 	"nodewheel/internal/progress"
-	"nodewheel/release/config"
 	"nodewheel/release/output"
 	"nodewheel/wheel/audit"
 	"nodewheel/wheel/metadata"
@@ -80,7 +78,7 @@ func (p *Project) expectationFor(dir string, platforms []target.Platform) (*audi
 	if p.wheelsErr != nil {
 		// Any folder with a package.json loads as a project, but only a config says that it is meant as one.
 		isNamed := p.Name != "" || p.Config.Runtime.Name != ""
-		if isNamed && files.Exists(p.Config.Path(config.FileName)) {
+		if isNamed && p.hasConfig() {
 			return nil, p.wheelsErr
 		}
 		return nil, nil

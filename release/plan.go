@@ -17,7 +17,6 @@ import (
 	"nodewheel/internal/setting"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
-	"nodewheel/wheel/develop"
 )
 
 // A Request asks for some kinds of artifact.
@@ -42,6 +41,7 @@ type Plan struct {
 	Exe       *exe.Plan // nil when no executable is built
 	Artifacts Artifacts
 	WheelDir  string // "" when no wheel is built
+	Warnings  []string
 
 	release wheel.Release
 	changes []string // uncommitted, and so left out of a fresh checkout
@@ -95,12 +95,29 @@ func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	if plan.release, err = NewRelease(plan.Version); err != nil && plan.wantsWheels() {
 		return err
 	}
+	if plan.wantsWheels() {
+		plan.Warnings = slices.Concat(p.unconfiguredPython(), plan.passedOverTag(ctx, request))
+	}
 	isRelease := plan.wantsWheels() && plan.Version.Tag != ""
 	if plan.Fresh = plan.Fresh || isRelease && plan.Version.Commit != ""; !plan.Fresh {
 		return nil
 	}
 	tagWasAskedFor := isRelease && slices.Contains([]string{request.Tag, request.CITag}, plan.Version.Tag)
 	return plan.checkFresh(ctx, tagWasAskedFor)
+}
+
+// passedOverTag warns when only uncommitted changes keep this build from being a release.
+func (plan *Plan) passedOverTag(ctx context.Context, request tagging.Request) []string {
+	if plan.Version.Clean || plan.Version.Commit == "" || plan.Version.Tag != "" {
+		return nil
+	}
+	request.Committed = true
+	committed, err := tagging.Resolve(ctx, request)
+	if err != nil || committed.Tag == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("HEAD is tagged %s, but the working tree has uncommitted changes, so this is a "+
+		"development build; pass --fresh to build the tag", committed.Tag)}
 }
 
 func (plan *Plan) addArtifacts(ctx context.Context) error {
@@ -160,7 +177,7 @@ func (p *Project) developmentProducts(ctx context.Context) ([]string, error) {
 	if !p.hasPython() {
 		return nil, nil
 	}
-	return develop.Products(ctx, p.wheels)
+	return p.wheels.Runtime().ProductPaths(ctx)
 }
 
 func sharedOutputDirError(dir string) error {

@@ -9,6 +9,7 @@ package release
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
@@ -25,7 +26,7 @@ import (
 )
 
 // ToolVersion is nodewheel's own version. Wheels record it, so it must not depend on how nodewheel was installed.
-const ToolVersion = "0.1.0"
+const ToolVersion = "0.2.0"
 
 // The default output folders, in a project's Home.
 const (
@@ -92,6 +93,8 @@ func load(dir, home, fallbackName string) (p *Project, err error) {
 
 func (p *Project) appDir() string { return p.Config.Path(p.Config.App.Dir) }
 
+func (p *Project) hasConfig() bool { return files.Exists(p.Config.Path(config.FileName)) }
+
 func (p *Project) exeDir() string { return filepath.Join(p.Home, ExeDir) }
 
 // WheelDir is dir, or the default folder of wheels if dir is "".
@@ -126,6 +129,11 @@ func (p *Project) noName() error {
 }
 
 func (p *Project) noManifest() error {
+	for dir := p.Config.Dir; !p.hasConfig() && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if files.Exists(dir, config.FileName) {
+			return fmt.Errorf("%s is inside the project in %s; run nodewheel there, or name it with -C", p.Config.Dir, dir)
+		}
+	}
 	missing := errors.New("there is no package.json in " + p.appDir() +
 		"; run nodewheel in the app's folder or name it with -C, set app.dir in " + config.FileName +
 		", or start a project with `nodewheel init npm:PACKAGE`")

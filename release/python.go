@@ -2,6 +2,7 @@ package release
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"nodewheel/exe"
 	"nodewheel/exe/target"
+	"nodewheel/release/config"
 	"nodewheel/wheel"
 )
 
@@ -62,4 +64,17 @@ func (p *Project) pythonProjects() []string {
 		dirs = append(dirs, p.Config.Path(sdk.Project))
 	}
 	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+}
+
+// unconfiguredPython warns of a Python project that is likely an SDK. Without a config it gets no wheel,
+// and the executable's wheel may take its name.
+func (p *Project) unconfiguredPython() (warnings []string) {
+	if p.hasConfig() {
+		return nil
+	}
+	for _, file := range glob(p.Config.Dir, "{[!.]*,python/*}/pyproject.toml") {
+		warnings = append(warnings, fmt.Sprintf("the Python project in %s gets no wheel, because there is no %s; "+
+			"run `nodewheel init` to release it as an SDK", filepath.Dir(file), config.FileName))
+	}
+	return warnings
 }

@@ -18,7 +18,7 @@ const listingName = ".listing"
 // changed, or a file lacks the SHA-256 that pins gives it, fill makes it anew in an empty folder
 // that then takes its place.
 func (c *Cache) Folder(ctx context.Context, kind Kind, key string, pins map[string]string, fill func(dir string) error) (string, error) {
-	unlock, err := files.Lock(ctx, c.path(Scratch, string(kind)+"-"+key+".lock"), "another build to get "+key)
+	unlock, err := files.Lock(ctx, c.path(Scratch, string(kind)+"-"+key+".lock"), "another build, which is using "+string(kind)+" in the cache")
 	if err != nil {
 		return "", err
 	}

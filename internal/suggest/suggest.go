@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -17,12 +18,17 @@ func Nearest(word string, known []string) (nearest string, near bool) {
 		if len(word) >= 3 && (strings.HasPrefix(candidate, word) || strings.HasSuffix(candidate, word)) {
 			distance = min(distance, 2)
 		}
+		if distance == 2 && sorted(word) == sorted(candidate) {
+			distance = 1 // Two letters were swapped, which is one slip.
+		}
 		if least < 0 || distance < least {
 			nearest, least = candidate, distance
 		}
 	}
 	return nearest, least >= 0 && least <= max(2, len(word)/4)
 }
+
+func sorted(word string) string { return string(slices.Sorted(slices.Values([]rune(word)))) }
 
 // Hint returns ` (did you mean "x"?)` for an error message, or "" when nothing is close.
 func Hint(word string, known []string) string {

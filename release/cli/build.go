@@ -14,10 +14,11 @@ func (s *session) buildCommand() *cobra.Command {
 	return s.withBuildFlags(release.Request{Executables: true, RuntimeWheels: true, SDKWheels: true}, &cobra.Command{
 		Use:   "build",
 		Short: "build executables and wheels, and check them",
-		Long: `Builds an executable and a runtime wheel for each target, and each SDK's wheel.
-It checks them as a set, and only then puts them in place, with release.json and
-SHA256SUMS. It removes the wheels that it built for this project's other
-versions from the output folder.
+		Long: `For each target, such as linux-x64, builds an executable and the "runtime" wheel
+that holds it. Also builds a wheel of each SDK, which is a Python package of
+yours that requires the runtime. It checks them as a set, and only then puts
+them in place, with release.json and SHA256SUMS. It removes the wheels that it
+built for this project's other versions from the output folder.
 
 A release is built from a fresh checkout of its commit. Any other build reads
 the working tree, unless you pass --fresh.`,
@@ -43,7 +44,7 @@ func (s *session) withBuildFlags(req release.Request, cmd *cobra.Command) *cobra
 		addWheelFlags(cmd, &req)
 	}
 	flags.BoolVar(&req.SkipBuild, "skip-build", false,
-		"do not run app.build; a release then takes your git-ignored files as they are")
+		"do not run app.build; a fresh checkout then gets your git-ignored files as they are")
 	flags.BoolVar(&req.Fresh, "fresh", false, "build HEAD from a fresh checkout and install, as a release is built")
 	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, _ []string) (err error) {
@@ -87,7 +88,7 @@ func (s *session) wheelCommand() *cobra.Command {
 		Short: "build one kind of wheel, from an executable that exists",
 		Long: `Builds and checks the SDKs' wheels, or one platform's runtime wheel. The runtime
 wheel holds the executable in dist-exe, or any native executable that
---runtime-exe names. This needs neither Go nor Node.`,
+--runtime-exe names. This builds no executable, and needs no Node.`,
 		Example: examples(
 			"wheel --package sdk --tag python-v1.2.3",
 			"wheel --package runtime --platform macos-arm64",

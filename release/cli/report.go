@@ -66,6 +66,9 @@ func (s *session) printPlan(plan *release.Plan) error {
 		}
 	}
 	add("into", shown(plan.WheelDir))
+	for _, warning := range plan.Warnings {
+		s.warn(warning)
+	}
 	return s.result(report, table(rows...)...)
 }
 
@@ -116,7 +119,7 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 	for _, warning := range result.Warnings {
 		s.warn(warning)
 	}
-	for _, paragraph := range [][]string{table(append([][]string{header}, rows...)...), notes, s.nextSteps(plan, result)} {
+	for _, paragraph := range [][]string{byFolder(plan.Artifacts), notes, s.nextSteps(plan, result)} {
 		if len(paragraph) > 0 {
 			s.notef("\n%s", strings.Join(paragraph, "\n"))
 		}
@@ -129,6 +132,18 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 		return err
 	}
 	return s.ci.WriteSummary("Built "+version.PEP440, header, rows)
+}
+
+// byFolder lists files below their folders' names, since a wheel's name alone nearly fills a line.
+func byFolder(artifacts release.Artifacts) (lines []string) {
+	folder := ""
+	for _, a := range artifacts {
+		if dir := filepath.Dir(a.Path); dir != folder {
+			folder, lines = dir, append(lines, shown(dir)+string(filepath.Separator))
+		}
+		lines = append(lines, fmt.Sprintf("%9s  %s", progress.Size(a.Size), filepath.Base(a.Path)))
+	}
+	return lines
 }
 
 func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines []string) {
@@ -156,14 +171,20 @@ func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines [
 		}
 		lines = append(lines, "Try them, in a virtual environment:", "  "+shellLine(install...))
 	}
-	all := plan.Project.Config.Exe.Platforms()
+	config := plan.Project.Config
+	all := config.Exe.Platforms()
 	switch {
 	case slices.ContainsFunc(all, func(p target.Platform) bool { return !slices.Contains(plan.Platforms, p) }):
 		return append(lines, "Build every target:", "  "+s.suggestedCommand("build", "--targets=all"))
+	case plan.Version.Tag == "" && config.Tag.Follow != "":
+		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag"))
 	case plan.Version.Tag == "":
 		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag", "patch"))
 	}
 	publish := []string{"publish", "--dry-run"}
+	if config.Publish.RepositoryURL == "" {
+		publish = append(publish, "--repository-url", "UPLOAD_URL")
+	}
 	if plan.WheelDir != plan.Project.WheelDir("") {
 		publish = append(publish, plan.WheelDir)
 	}

@@ -60,6 +60,8 @@ func TestMistakesNameTheLine(t *testing.T) {
 		"[app]\n\nentyr = 'a'":                          `:3: app.entyr: unknown key; did you mean "entry"?`,
 		"[app]\nnode_flags = []":                        `:2: app.node_flags: unknown key; did you mean "node-flags"?`,
 		"[app]\nzzzzzzzz = 1":                           `:2: app.zzzzzzzz: unknown key; the nearest is`,
+		"[smoke]\nrnu = 'a'":                            `:2: smoke.rnu: unknown key; did you mean "run"?`,
+		"[smoke]\napp.build = 'a'":                      `:2: smoke.app: unknown key; [app] is a table of its own`,
 		"entry = 'a'":                                   `:1: entry: unknown key; "entry" belongs under [app]`,
 		"[[sdk]]\nproject = 'a'\n[[sdk]]\nprojet = 'b'": `:4: sdk[2].projet: unknown key; did you mean "project"?`,
 		"\n[sdk]\nproject = 'a'":                        `:2: sdk: must be a list of tables; write [[sdk]]`,

@@ -66,6 +66,9 @@ func keysOf(table reflect.Type) map[string]reflect.Type {
 func remedy(name string, known map[string]reflect.Type) string {
 	nearest, near := suggest.Nearest(name, slices.Sorted(maps.Keys(known)))
 	tables := keysOf(reflect.TypeFor[Config]())
+	if tables[name] != nil {
+		return fmt.Sprintf("[%s] is a table of its own; put its keys under that heading", name)
+	}
 	for _, table := range slices.Sorted(maps.Keys(tables)) {
 		if !near && tables[table].Kind() == reflect.Struct && keysOf(tables[table])[name] != nil {
 			return fmt.Sprintf("%q belongs under [%s]", name, table)

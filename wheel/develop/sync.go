@@ -31,11 +31,6 @@ type Sync struct {
 	carrier  string         // the host's executable, or ""
 }
 
-// Products lists the paths that builds write in the team's own runtime package. They are no part of the app.
-func Products(ctx context.Context, set *wheel.Set) ([]string, error) {
-	return set.Runtime().ProductPaths(ctx)
-}
-
 // Prepare makes every check that can refuse an update, and writes nothing. The package is the
 // team's own, or else one to generate in generatedDir. Without that or an SDK, there is nothing to do.
 func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable, generatedDir string) (*Sync, error) {
@@ -122,7 +117,7 @@ func (s *Sync) Apply(ctx context.Context) (editableDir string, err error) {
 	if s.project == "" {
 		return "", nil
 	}
-	defer progress.Start(ctx, "sync the runtime package", 0).End()
+	defer progress.Start(ctx, "update the package for local development", 0).End()
 	// The prefix keeps the lock out of git and out of wheels.
 	unlock, err := files.Lock(ctx, filepath.Join(s.dir, files.PartialPrefix+"lock"), "another build of "+s.project)
 	if err != nil {

@@ -54,6 +54,15 @@ func TestGoogleIsKnownByItsHost(t *testing.T) {
 	}
 }
 
+func TestPypircPasswordIsTakenAsWritten(t *testing.T) {
+	for _, password := range []string{"`ab`cd", "`ab", `"""ab`, `"a=b" ; #c\`, "[a]%(b)s"} {
+		home := toolbox.Tree(t, map[string]string{".pypirc": "\ufeff[a]\r\n# password = old\r\nPassword: " + password + "\r\n[b]\r\n"})
+		if _, got, err := readPypirc("", home); err != nil || len(got) != 2 || got[0].password != password {
+			t.Errorf("%s gives %q, %v", password, got, err)
+		}
+	}
+}
+
 func TestLostReplyIsWaitedOut(t *testing.T) {
 	index, req := start(t)
 	var posts, staleLooks atomic.Int32

@@ -1,15 +1,12 @@
 package publish
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"gopkg.in/ini.v1"
 
 	"nodewheel/internal/textfile"
 )
@@ -18,6 +15,9 @@ import (
 type section struct {
 	name, repository, username, password, caCert, clientCert string
 }
+
+// defaultSection has the values that every other section inherits.
+const defaultSection = "DEFAULT"
 
 var runOnPassword = regexp.MustCompile(`(?i)password\s*[=:]`)
 
@@ -36,25 +36,18 @@ func readPypirc(named, home string) (path string, sections []section, err error)
 	} else if err != nil {
 		return path, nil, err
 	}
-	// Python, and so twine, ends a line at a lone carriage return too.
-	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	// Values are taken as written, like twine does. The only continued value, index-servers, is not needed.
-	file, err := ini.LoadSources(ini.LoadOptions{
-		InsensitiveKeys: true, IgnoreContinuation: true, IgnoreInlineComment: true,
-		PreserveSurroundedQuote: true, SkipUnrecognizableLines: true, ChildSectionDelimiter: "\n",
-	}, text)
-	if err != nil {
-		// The parser's message quotes the line, which may be a password.
+	names, values, ok := parseINI(string(text))
+	if !ok { // The line is not quoted, since it may be a password.
 		return path, nil, fmt.Errorf("%s is not a valid INI file; check its [section] lines", path)
 	}
-	shared := []string{"server-login", ini.DefaultSection}
-	for _, name := range file.SectionStrings() {
+	shared := []string{"server-login", defaultSection}
+	for _, name := range names {
 		if name == "distutils" || name == shared[0] || name == shared[1] {
 			continue
 		}
 		value := func(key string) string {
 			for _, from := range append([]string{name}, shared...) {
-				if text := file.Section(from).Key(key).Value(); text != "" {
+				if text := values[[2]string{from, key}]; text != "" {
 					return text
 				}
 			}
@@ -80,4 +73,28 @@ func readPypirc(named, home string) (path string, sections []section, err error)
 		sections = append(sections, entry)
 	}
 	return path, sections, nil
+}
+
+var (
+	sectionLine = regexp.MustCompile(`^\[(.+)\]`)
+	valueLine   = regexp.MustCompile(`^(\w+)\s*[=:]\s*(.*)`)
+)
+
+// parseINI takes each value as it is written, like twine does. Go's INI library cannot: it reads a password that starts
+// with a backtick as quoted. Continued values are skipped, since the only one, index-servers, is not needed.
+func parseINI(text string) (names []string, values map[[2]string]string, ok bool) {
+	values = map[[2]string]string{} // by section and key
+	name := defaultSection
+	// Python ends a line at a lone carriage return too.
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
+		line = strings.TrimSpace(line)
+		if parts := sectionLine.FindStringSubmatch(line); parts != nil {
+			name, names = parts[1], append(names, parts[1])
+		} else if parts := valueLine.FindStringSubmatch(line); parts != nil {
+			values[[2]string{name, strings.ToLower(parts[1])}] = parts[2]
+		} else if strings.HasPrefix(line, "[") {
+			return nil, nil, false
+		}
+	}
+	return names, values, true
 }

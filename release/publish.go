@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"nodewheel/release/publish"
 	"nodewheel/tagging"
@@ -58,12 +59,27 @@ func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Resu
 	if upload.Tag, upload.Commit, err = tagging.Find(ctx, p.Config.Dir, p.TagRules(), version); err != nil {
 		return publish.Result{}, err
 	}
+	if req.Dir == "" {
+		if err := p.refuseLeftOver(ctx, dir, upload.Tag); err != nil {
+			return publish.Result{}, err
+		}
+	}
 	for _, w := range report.Wheels {
 		upload.Wheels = append(upload.Wheels, publish.Wheel{
 			Path: w.Path, Size: w.Size, SHA256: w.SHA256, Metadata: w.Metadata, Provenance: w.Provenance,
 		})
 	}
 	return publish.Run(ctx, upload)
+}
+
+// refuseLeftOver catches a new tag that was not built. The wheels of the release before would pass every other check.
+func (p *Project) refuseLeftOver(ctx context.Context, dir, tag string) error {
+	onHead, err := tagging.OnHead(ctx, p.Config.Dir, p.TagRules())
+	if err != nil || len(onHead) == 0 || slices.Contains(onHead, tag) {
+		return err
+	}
+	return fmt.Errorf("HEAD is %s, but the wheels in %s are those of %s; run `nodewheel build --targets=all` first, "+
+		"or name that folder to publish them even so", onHead[0], dir, tag)
 }
 
 func requireRelease(version string) error {

@@ -78,13 +78,7 @@ func (r repository) choose(req Request, releases []release, clean bool) (string,
 	if r.rules.claims(req.CITag) {
 		return req.CITag, nil
 	}
-	var onHead []string
-	for _, candidate := range releases {
-		if candidate.commit == r.head {
-			onHead = append(onHead, candidate.tag)
-		}
-	}
-	switch {
+	switch onHead := r.onHead(releases); {
 	case len(onHead) > 1:
 		return "", fmt.Errorf("HEAD has %d release tags (%s); choose one with --tag, or delete the wrong one",
 			len(onHead), strings.Join(onHead, ", "))
@@ -92,6 +86,25 @@ func (r repository) choose(req Request, releases []release, clean bool) (string,
 		return onHead[0], nil
 	}
 	return "", nil
+}
+
+func (r repository) onHead(releases []release) (tags []string) {
+	for _, candidate := range releases {
+		if candidate.commit == r.head {
+			tags = append(tags, candidate.tag)
+		}
+	}
+	return tags
+}
+
+// OnHead lists the release tags of HEAD.
+func OnHead(ctx context.Context, dir string, rules Rules) ([]string, error) {
+	repo, err := open(ctx, dir, rules)
+	if err != nil {
+		return nil, err
+	}
+	releases, err := repo.releases(ctx)
+	return repo.onHead(releases), err
 }
 
 // versionOf reads a tag that HEAD is to be built as.

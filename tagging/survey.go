@@ -61,10 +61,14 @@ func (s survey) admit(tag string, version number, head string) error {
 		return fmt.Errorf("HEAD is already tagged %s, and %s does not have that tag yet; run `git push %[2]s %[1]s`",
 			same.tag, s.remote)
 	}
-	if _, found := named(s.here, tag); found {
+	_, isHere := named(s.here, tag)
+	switch _, isThere := named(s.there, tag); {
+	case isHere && isThere:
 		return fmt.Errorf("%s already exists; choose a higher version", tag)
-	}
-	if _, found := named(s.there, tag); found {
+	case isHere:
+		return fmt.Errorf("%s already exists; choose a higher version or, if its wheels were never published, "+
+			"delete it with `git tag -d %[1]s`", tag)
+	case isThere:
 		return fmt.Errorf("%s already exists on %s; run `git fetch --tags` to see it, and choose a higher version",
 			tag, s.remote)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 
@@ -54,16 +55,18 @@ there is a tag or a wheel.`,
 		if flags.Changed("only") && len(req.Only) == 0 {
 			return usagef("--only is empty")
 		}
+		var lookupErr error
 		if req.DryRun { // This comes first, since it needs no tag, no wheels and no right to upload.
-			warnings, err := project.CheckNames(ctx, *settings)
-			if err != nil {
-				warnings = []string{"the project's name could not be looked up: " + err.Error()}
-			}
+			var warnings []string
+			warnings, lookupErr = project.CheckNames(ctx, *settings)
 			for _, warning := range warnings {
 				s.warn(warning)
 			}
 		}
 		result, err := project.Publish(ctx, req)
+		if lookupErr != nil && lookupErr.Error() != fmt.Sprint(err) { // Both may fail for one reason.
+			s.warn("the project's name could not be looked up: " + lookupErr.Error())
+		}
 		if err != nil {
 			return err
 		}

@@ -64,6 +64,9 @@ var (
 // googleHost tells Google's Artifact Registry, whose paths are like devpi's. Its host starts with LOCATION-python.
 var googleHost = regexp.MustCompile(`^[a-z0-9-]+-python\.[a-z]+\.dev$`)
 
+// simplePath ends the address of an index's list of files.
+var simplePath = regexp.MustCompile(`/\+?simple$`)
+
 func hasPath(address *url.URL, layout *regexp.Regexp) bool {
 	return layout.MatchString(strings.TrimRight(address.Path, "/"))
 }

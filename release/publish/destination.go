@@ -42,23 +42,26 @@ var ErrNoAddress = errors.New("no upload address is named, and nodewheel has non
 const tokenUser = "__token__"
 
 func (s Settings) destination() (destination, error) {
-	text, origin, entry, err := s.choose()
+	text, uploadOrigin, entry, err := s.choose()
 	if err != nil {
 		return destination{}, err
 	}
 	var d destination
 	if d.upload, err = parseAddress(text); err != nil {
-		return d, addressError("upload", origin, err)
+		return d, addressError("upload", uploadOrigin, err)
 	}
 	d.caCert, d.clientCert = cmp.Or(s.Getenv("TWINE_CERT"), entry.caCert), entry.clientCert
 	d.login = s.login(d.upload, takeLogin(d.upload), entry)
 
-	text, origin = s.Flags.IndexURL, "--index-url"
+	text, origin := s.Flags.IndexURL, "--index-url"
 	// The config's two addresses are a pair: its index says nothing of an upload that goes elsewhere.
 	if text == "" && (s.Config.RepositoryURL == "" || sameAddress(d.upload, s.Config.RepositoryURL)) {
 		text, origin = s.Config.IndexURL, "publish.index-url"
 	}
-	if text == "" {
+	if text == "" && hasPath(d.upload, simplePath) {
+		return d, addressError("upload", uploadOrigin, errors.New("it looks like where pip installs from; "+
+			"give the one that takes uploads or, if they are the same, repeat it with --index-url"))
+	} else if text == "" {
 		addresses, certain := deriveSimple(d.upload)
 		if d.simple = addresses[0]; !certain {
 			d.guesses = addresses

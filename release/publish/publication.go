@@ -154,7 +154,7 @@ func (p *publication) confirmArrival(ctx context.Context, project []Wheel, wheel
 
 // await waits for a project's page, which may be cached, to list the wanted wheels. It names those that never show.
 func (p *publication) await(ctx context.Context, project, wanted []Wheel) ([]string, error) {
-	defer progress.Start(ctx, "read back "+project[0].Metadata.Name, 0).End()
+	defer progress.Start(ctx, "wait for the index to list "+project[0].Metadata.Name, 0).End()
 	for look := 0; ; look++ {
 		absent, err := p.absent(ctx, project)
 		absent = slices.DeleteFunc(absent, func(name string) bool {

@@ -76,7 +76,9 @@ print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.r
 
 	wantIn(t, run(t, dir, nodewheel, "update", "--check"), "3.5.3 is up to date")
 	tool.publish("3.6.2", "ISC", `{"fmt": "bin/new.js", "fmt-lsp": "bin/new.js"}`)
-	wantIn(t, refused(t, dir, "update", "--check"), "3.6.2 is available")
+	if out := refused(t, dir, "update", "--check"); !strings.Contains(out, "3.6.2 is available") || strings.Contains(out, "error") {
+		t.Error(out)
+	}
 	wantIn(t, refused(t, dir, "update", "9"), "check its name and version")
 	if changes := run(t, dir, "git", "status", "--porcelain"); changes != "" {
 		t.Fatalf("these changed:\n%s", changes)

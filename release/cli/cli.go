@@ -56,6 +56,8 @@ func Run(program, args []string) int {
 		return exitInterrupted
 	case s.isUnread(err):
 		return exitUnread
+	case errors.Is(err, errAnswerIsNo):
+		return exitFailure
 	}
 	_, isUsage := errors.AsType[usageError](err)
 	if s.loaded != nil {
@@ -71,6 +73,9 @@ func Run(program, args []string) int {
 	fmt.Fprint(s.stderr, s.ci.Annotation(ci.Error, err.Error()))
 	return exitFailure
 }
+
+// errAnswerIsNo makes a command that has printed its answer exit with 1, though nothing went wrong.
+var errAnswerIsNo = errors.New("the answer is no")
 
 // withRemedy completes a message that ends in the system's bare reason, wherever that came from.
 func withRemedy(message string) string {

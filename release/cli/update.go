@@ -39,8 +39,9 @@ platforms.`,
 			if err := s.result(change, fmt.Sprintf("%s %s -> %s", tool, version.Old, version.New)); err != nil {
 				return err
 			}
-			return fmt.Errorf("%s %s is available; run `%s`", tool, version.New,
+			s.notef("%s %s is available; run `%s`", tool, version.New,
 				s.suggestedCommand(append([]string{"update"}, args...)...))
+			return errAnswerIsNo
 		}
 		if err := s.result(change, changeLines(change)...); err != nil {
 			return err

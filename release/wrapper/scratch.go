@@ -116,7 +116,6 @@ func (s *Scratch) Tool(ctx context.Context, name string) (*Tool, error) {
 
 // installedSize is that of the files which an install on this machine makes.
 func (s *Scratch) installedSize(ctx context.Context) (int64, error) {
-	defer progress.Start(ctx, "measure the installed size", 0).End()
 	modules := filepath.Join(s.Dir, "node_modules")
 	defer os.RemoveAll(modules) // npm would prefer what is installed to the lock file.
 	_, err := s.NPM(ctx, "ci", "--ignore-scripts", "--omit=dev")

@@ -17,6 +17,7 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/internal/progress"
 	"nodewheel/release/config"
 	"nodewheel/tagging"
 )
@@ -189,6 +190,7 @@ func (u update) followManifest(ctx context.Context, old, next *Tool) error {
 }
 
 func (u update) sizes(ctx context.Context) (sizes Pair[int64], err error) {
+	defer progress.Start(ctx, "measure the installed size", 0).End()
 	before, err := NewScratch(ctx, u.cache, u.dir, u.Node)
 	if err != nil {
 		return sizes, err

@@ -133,10 +133,7 @@ func (b *build) settleIgnored(ignored []ignoredFile) error {
 	}
 	lacking = slices.Compact(lacking)
 	if nothingMakesThem := b.Exe.App.Build == "" && !b.trustsIgnored(); nothingMakesThem && len(lacking) > 0 {
-		return setting.Errorf("app.build", "a release is built from a fresh checkout, which lacks these git-ignored "+
-			"files of yours:%s\nSet app.build to the command that makes them, such as \"npm run build\". Or pass "+
-			"--skip-build to ship them as they are. If the app does not need them, delete or exclude them",
-			progress.List(lacking))
+		return lackingError(lacking)
 	}
 	if lacking = append(lacking, leftOver...); len(lacking) > 0 {
 		b.warn("the release lacks these git-ignored files of yours, since app.build did not make them:" +
@@ -149,6 +146,37 @@ func (b *build) settleIgnored(ignored []ignoredFile) error {
 	b.warn("app.build did not make these git-ignored files, so the release has them from your working tree:" +
 		progress.List(b.release.Ignored))
 	return nil
+}
+
+func lackingError(names []string) error {
+	return setting.Errorf("app.build", "a release is built from a fresh checkout, which lacks these git-ignored "+
+		"files of yours:%s\nAdd the command that makes them under [app], such as build = \"npm run build\", then "+
+		"commit and tag again. Or pass --skip-build to ship them as they are. If the app does not need them, "+
+		"delete or exclude them", progress.List(names))
+}
+
+// foreseeIgnored warns of what settleIgnored would refuse, for whoever is about to spend a version. It cannot refuse:
+// an install script may make the files, and the release may be built with --skip-build.
+func (p *Project) foreseeIgnored(ctx context.Context) (warnings []string) {
+	if p.Config.App.Build != "" {
+		return nil
+	}
+	plan, err := p.Plan(ctx, Request{Executables: true})
+	if err != nil {
+		return nil // The machine that tags need not be able to build.
+	}
+	ignored, _ := plan.ignoredSources(ctx) // Likewise.
+	var lacking []string
+	for _, file := range ignored {
+		if file.named == unnamed {
+			lacking = append(lacking, checkout{root: git.Root(p.Config.Dir)}.name(file.top))
+		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	return []string{"unless the install makes the files below, the release will stop. " +
+		lackingError(slices.Compact(lacking)).Error()}
 }
 
 // takeIgnored copies files into the checkout on the user's word, and records that in the release.

@@ -99,10 +99,11 @@ func (p *Project) Cut(ctx context.Context, req tagging.CutRequest) (tag tagging.
 		if err := p.requireLockFile(ctx); err != nil {
 			return tag, nil, err
 		}
+		warnings = p.foreseeIgnored(ctx)
 	}
 	req.Dir, req.Rules = p.Config.Dir, p.TagRules()
 	if tag, err = tagging.Cut(ctx, req); err != nil || req.Rules.Follow != nil {
-		return tag, nil, err
+		return tag, warnings, err
 	}
 	if tool := p.wrappedTool(); tool != "" {
 		if locked, err := wrapper.Find(p.appDir(), tool); err == nil && locked.Version != tag.SemVer {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -163,7 +165,11 @@ func (t *Tree) checkEntries() error {
 		if isInstalled(filepath.Join(separator, entry)) {
 			remedy = "if an install script makes it, " + allowScript
 		}
-		return setting.Errorf("app.entry", "%s is not in %s; correct the path, or %s", entry, t.project.AppDir, remedy)
+		err := fmt.Errorf("%s is not in %s; correct the path, or %s", entry, t.project.AppDir, remedy)
+		if slices.Contains(slices.Collect(maps.Values(t.project.App.Bin)), entry) {
+			return fmt.Errorf(`"bin" in package.json: %w`, err)
+		}
+		return &setting.Error{Key: "app.entry", Err: err}
 	}
 	return nil
 }

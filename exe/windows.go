@@ -54,7 +54,7 @@ func checkWindowsCommand(c payload.Command, entry *closure.File) error {
 	}
 	head, err := readHead(entry.Source)
 	if err == nil && c.Direct && !native.Sniff(head) {
-		return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows does not read its #! line; "+
+		return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows reads no #! line; "+
 			"write it for Node, %s", c.Name, entry.Path, remedy)
 	}
 	return err

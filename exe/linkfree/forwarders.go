@@ -117,12 +117,13 @@ func readExports(name string, code []byte) (format string, hasDefault bool) {
 		case *js.ImportStmt:
 			format = esModule
 		case *js.ExportStmt:
-			listed := slices.ContainsFunc(s.List, func(a js.Alias) bool { return strings.Trim(string(a.Binding), `"'`) == "default" })
-			format, hasDefault = esModule, hasDefault || s.Default || listed
+			format, hasDefault = esModule, hasDefault || s.Default || slices.ContainsFunc(s.List, isDefault)
 		}
 	}
 	return format, hasDefault
 }
+
+func isDefault(a js.Alias) bool { return strings.Trim(string(a.Binding), `"'`) == "default" }
 
 // relativeTo spells the way from one file's folder to another file.
 func relativeTo(from, to string) string {

@@ -58,7 +58,10 @@ func Of(c *closure.Closure, node string) (*Layout, error) {
 	if err := l.writeForwarders(); err != nil {
 		return nil, err
 	}
-	l.Files = slices.SortedFunc(maps.Values(l.files), func(a, b closure.File) int { return strings.Compare(a.Path, b.Path) })
+	l.Files = nil
+	for _, name := range slices.Sorted(maps.Keys(l.files)) {
+		l.Files = append(l.Files, l.files[name])
+	}
 	l.Packages = l.movedPackages()
 	return l, l.checkNames()
 }
@@ -121,6 +124,7 @@ func (l *Layout) mirror(from, to string, forward bool, depth int) error {
 	return nil
 }
 
+// addMirrors fills slots with mirrors. A package that is only searched for files, such as a site, keeps its text.
 func (l *Layout) addMirrors(mirrors map[string]*unit) error {
 	for _, slot := range slices.Sorted(maps.Keys(mirrors)) {
 		u := mirrors[slot]

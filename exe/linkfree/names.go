@@ -35,7 +35,7 @@ func (l *Layout) checkNames() error {
 	for _, f := range l.Files {
 		for name := f.Path; seen[strings.ToUpper(name)] != name; name = path.Dir(name) {
 			if twin := seen[strings.ToUpper(name)]; twin != "" {
-				return fmt.Errorf("%s differs from %s only in case, so Windows takes them for one; %s", name, twin, remedy)
+				return fmt.Errorf("%s differs from %s only in case, which Windows ignores; %s", name, twin, remedy)
 			}
 			if why := WhyNot(path.Base(name)); why != "" {
 				return fmt.Errorf("%q is a name that Windows cannot hold: %s; %s", name, why, remedy)

@@ -22,7 +22,8 @@ var shells = []shell{{
 	suffix: ".cmd",
 	// Outside a subroutine, %~dp0 is wrong when the shim was found on PATH under a quoted name. The jump to
 	// no label ends the batch file before the command starts, so that Ctrl-C asks no question afterwards.
-	script: "@echo off\r\ngoto start\r\n:folder\r\nset \"dp0=%%~dp0\"\r\nexit /b\r\n:start\r\nsetlocal\r\ncall :folder\r\n" +
+	script: "@echo off\r\ngoto start\r\n:folder\r\nset \"dp0=%%~dp0\"\r\nexit /b\r\n:start\r\n" +
+		"setlocal\r\ncall :folder\r\n" +
 		"endlocal & goto #none# 2>nul || title %%COMSPEC%% & %s%s %%*\r\n",
 	setting: `set "%s=%s" & `,
 	beside: func(relative string) string {

@@ -162,7 +162,9 @@ func (t *tree) firstLink(file string) (link string) {
 // below lists the file at a path, or the files in the folder there.
 func (t *tree) below(dir string) []closure.File {
 	from := func(name string) (int, bool) {
-		return slices.BinarySearchFunc(t.old, name, func(f closure.File, name string) int { return strings.Compare(f.Path, name) })
+		return slices.BinarySearchFunc(t.old, name, func(f closure.File, name string) int {
+			return strings.Compare(f.Path, name)
+		})
 	}
 	if dir == "." {
 		return t.old

@@ -3,7 +3,9 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -19,7 +21,12 @@ var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
 func shellLine(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
+		switch {
+		case plainWord.MatchString(filepath.ToSlash(word)):
+			quoted[i] = word
+		case runtime.GOOS == "windows": // cmd.exe knows no single quotes.
+			quoted[i] = `"` + word + `"`
+		default:
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -30,7 +30,8 @@ func Linters(fix bool) ([][]string, error) {
 		lintGo, lintPython = append(lintGo, "--fix"), append(lintPython, "--fix")
 	}
 	vetFor := func(platform ...string) []string {
-		return slices.Concat([]string{"env", "CGO_ENABLED=0"}, platform, []string{"go", "vet", "-tags=mage"}, CrossFlags, packages)
+		vet := []string{"CGO_ENABLED=0", "go", "vet", "-tags=mage"}
+		return slices.Concat([]string{"env"}, platform, vet, CrossFlags, packages)
 	}
 	return [][]string{
 		append([]string{"go", "vet"}, packages...),

@@ -40,7 +40,9 @@ var (
 )
 
 func unixPaths(text string) string {
-	return windowsPath.ReplaceAllStringFunc(text, func(path string) string { return strings.ReplaceAll(path[2:], `\`, "/") })
+	return windowsPath.ReplaceAllStringFunc(text, func(path string) string {
+		return strings.ReplaceAll(path[2:], `\`, "/")
+	})
 }
 
 func serveGit(w http.ResponseWriter, r *http.Request) {
@@ -54,7 +56,8 @@ func serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	var stdout, stderr bytes.Buffer
 	git := exec.Command("git")
-	git.Dir, git.Env, git.Stdout, git.Stderr = unixPaths(request.Dir), append(os.Environ(), toolbox.GitEnv...), &stdout, &stderr
+	git.Dir, git.Env = unixPaths(request.Dir), append(os.Environ(), toolbox.GitEnv...)
+	git.Stdout, git.Stderr = &stdout, &stderr
 	for _, arg := range request.Args {
 		git.Args = append(git.Args, unixPaths(arg))
 	}
@@ -73,5 +76,6 @@ func serveGit(w http.ResponseWriter, r *http.Request) {
 	if slices.Contains(request.Args, "rev-parse") {
 		out = leadingRoot.ReplaceAll(out, []byte("Z:/"))
 	}
-	_ = json.NewEncoder(w).Encode(map[string]any{"Stdout": out, "Stderr": stderr.Bytes(), "Status": git.ProcessState.ExitCode()})
+	result := map[string]any{"Stdout": out, "Stderr": stderr.Bytes(), "Status": git.ProcessState.ExitCode()}
+	_ = json.NewEncoder(w).Encode(result)
 }

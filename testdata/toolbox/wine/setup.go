@@ -50,7 +50,8 @@ var start = sync.OnceValues(func() (string, error) {
 	}
 	// The server and Wine's services outlive the first program, so they must not hold its pipes.
 	// They end after five idle minutes. The server fails, harmlessly, if one is running.
-	for _, line := range [][]string{append(wineTool("wineserver"), "--persistent=300"), append(launch(), "cmd", "/c", "exit")} {
+	server, services := append(wineTool("wineserver"), "--persistent=300"), append(launch(), "cmd", "/c", "exit")
+	for _, line := range [][]string{server, services} {
 		cmd := exec.Command(line[0], line[1:]...)
 		cmd.Dir = home
 		_ = cmd.Run()
@@ -111,7 +112,8 @@ func pipInto(dir string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	return run("", append([]string{filepath.Join(bin, "pip"), "install", "--only-binary=:all:", "--target", dir}, args...))
+	install := []string{filepath.Join(bin, "pip"), "install", "--only-binary=:all:", "--target", dir}
+	return run("", append(install, args...))
 }
 
 func unpackPython(dir string) error {

@@ -9,8 +9,9 @@ import rattler
 
 async def unpack(folder: str) -> None:
     windows, cache = rattler.Subdir("win-64"), Path("cache")
+    gateway = rattler.Gateway(cache_dir=cache)
     packages = await rattler.solve(
-        ["conda-forge"], ["python 3.12.*"], platforms=[windows, "noarch"], gateway=rattler.Gateway(cache_dir=cache)
+        ["conda-forge"], ["python 3.12.*"], platforms=[windows, "noarch"], gateway=gateway
     )
     await rattler.install(packages, folder, cache_dir=cache, platform=windows, show_progress=False)
 

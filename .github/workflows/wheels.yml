@@ -26,7 +26,7 @@ name: acme-agent wheels
         type: string
         default: all
       called:
-        description: 'Leave this out: it keeps a call from publishing'
+        description: 'Leave out: it keeps a call from publishing'
         type: boolean
         default: true
     outputs:

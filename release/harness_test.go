@@ -17,7 +17,8 @@ func TestHarness(t *testing.T) {
 	t.Parallel()
 	project := copyOf(t, "testdata/harness")
 	wheels := filepath.Join(project, "dist-python")
-	built := run(t, project, nodewheel, "build", "--targets=all", "--tag", "python-v0.1.0")
+	run(t, project, "git", "tag", "python-v0.1.0")
+	built := run(t, project, nodewheel, "build", "--targets=all")
 	for _, tag := range []string{"manylinux_2_28_x86_64", "manylinux_2_28_aarch64", "macosx_15_0_x86_64", "macosx_15_0_arm64"} {
 		glob(t, wheels, "dsh-0.1.0-py3-none-"+tag+".whl")
 	}
@@ -42,6 +43,18 @@ func TestHarness(t *testing.T) {
 	})
 
 	t.Run("win-x64 passes the checks that Wine allows", func(t *testing.T) { harnessOnWindows(t, wheels) })
+
+	t.Run("a littered clone gives the same bytes", func(t *testing.T) {
+		clone, _ := releaseOfClone(t, project, `
+			entry=node_modules/@deepseek-ai/dsh/lib/bin.js
+			mkdir -p $(dirname $entry) node_modules/removed
+			echo 'console.log("DEBUG")' | tee $entry node_modules/removed/index.js
+			echo TOKEN=secret > .env
+			printf 'node_modules\n.env\n' >> .git/info/exclude`, ".")
+		for _, file := range append(glob(t, clone, "dist-python", "*.whl"), glob(t, clone, "dist-exe", "dsh-*")...) {
+			run(t, project, "cmp", file, strings.TrimPrefix(file, clone+"/"))
+		}
+	})
 
 	t.Run("linux-arm64 starts", func(t *testing.T) {
 		wantIn(t, run(t, project, append(apps.OnARM64(t), "env", unpackIn(t), "dist-exe/dsh-linux-arm64", "--version")...), "0.1.0-rc.8")

@@ -38,6 +38,24 @@ func RemoveIdle() {
 	}
 }
 
+// RemoveUnpackedBy removes what the executables below dir have unpacked, unless another installation uses it too.
+func RemoveUnpackedBy(dir string) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return
+	}
+	for _, s := range stores() {
+		theirs := map[string]bool{}
+		for file, r := range s.records() {
+			if strings.HasPrefix(r.path, dir+string(filepath.Separator)) && os.Remove(file) == nil {
+				theirs[r.tree] = true
+			}
+		}
+		installed := s.installedTrees()
+		s.sweep(func(name string, _ stamp) bool { return theirs[name] && !installed[name] })
+	}
+}
+
 // stores lists the places that exist. It asks less of them than open does, since nothing is run from them.
 func stores() (list []store) {
 	all := places()

@@ -108,6 +108,16 @@ func TestFilesInUseStayUntilTheyAreNot(t *testing.T) {
 	}
 }
 
+func TestRemoveWhatOneEnvironmentUnpacked(t *testing.T) {
+	store, scratch := folder(t), t.TempDir()
+	prints(t, other1, in(store, install(t, other1, filepath.Join(scratch, "other"))))
+	prints(t, app1, in(store, install(t, app1, filepath.Join(scratch, "app"))))
+	shared := pathsOf(t, in(store, executable(app1)))
+	t.Setenv(launcher.UnpackDirEnv, store)
+	launcher.RemoveUnpackedBy(scratch)
+	holds(t, store, shared.tree())
+}
+
 func TestARunSaysWhatItWaitsFor(t *testing.T) {
 	store := folder(t)
 	tree := pathsOf(t, in(store, executable(app1))).tree()

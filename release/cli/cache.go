@@ -51,14 +51,19 @@ func (s *session) cache(clean bool) error {
 		Shelves  []cache.Shelf `json:"shelves"`
 		Unpacked []unpackedApp `json:"unpacked"`
 	}{dir, cache.Usage(dir), []unpackedApp{}}
-	rows := [][]string{{"build cache", "entries", "size", dir}}
+	shelves := [][]string{{"", "entries", "size"}}
 	for _, shelf := range report.Shelves {
-		rows = append(rows, []string{"  " + string(shelf.Kind), strconv.Itoa(shelf.Entries), progress.Size(shelf.Bytes), ""})
+		shelves = append(shelves, []string{"  " + string(shelf.Kind), strconv.Itoa(shelf.Entries), progress.Size(shelf.Bytes)})
 	}
+	lines := append([]string{"build cache: " + dir}, table(shelves...)...)
+	var apps [][]string
 	for _, tree := range launcher.Unpacked() {
 		app := unpackedApp{Path: tree, Bytes: cache.DiskUse(tree)}
 		report.Unpacked = append(report.Unpacked, app)
-		rows = append(rows, []string{"unpacked app", "", progress.Size(app.Bytes), tree})
+		apps = append(apps, []string{"  " + progress.Size(app.Bytes), tree})
 	}
-	return s.result(report, table(rows...)...)
+	if len(apps) > 0 {
+		lines = append(append(lines, "unpacked apps (each size counts Node, which they share):"), table(apps...)...)
+	}
+	return s.result(report, lines...)
 }

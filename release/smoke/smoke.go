@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"nodewheel/exe/launcher"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/sys"
@@ -45,6 +46,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 		return Result{}, err
 	}
 	defer os.RemoveAll(scratch)
+	defer launcher.RemoveUnpackedBy(scratch) // The commands unpack where a user's would, outside scratch.
 	m, err := newMachine(scratch, req.Env)
 	if err != nil {
 		return Result{}, err

@@ -2,13 +2,21 @@
 const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs");
-const net = require("node:net");
 const { text } = require("node:stream/consumers");
+const { setTimeout: sleep } = require("node:timers/promises");
 
 const [program, ...lead] = process.argv.slice(2);
 const windows = process.platform === "win32";
 const start = (args, options) => spawn(program, [...lead, ...args], options);
 const run = (args, options) => spawnSync(program, [...lead, ...args], { encoding: "utf8", ...options });
+
+function lives(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
 
 const checks = {
   async "first runs at once"() {
@@ -46,27 +54,15 @@ const checks = {
     return fs.existsSync(cwd);
   },
   async "who outlives a kill"() {
-    const server = net.createServer().listen(0, "127.0.0.1");
-    await once(server, "listening");
-    const app = start(["family", server.address().port], { stdio: "ignore" });
-    const sockets = {};
-    await new Promise((all) =>
-      server.on("connection", async (socket) => {
-        socket.on("error", () => {});
-        sockets[await once(socket, "data")] = socket;
-        if (Object.keys(sockets).length === 3) all();
-      }),
-    );
-    const closed = (socket) => new Promise((done) => socket.on("close", done));
-    // On Windows, Node ends its ordinary children with itself. Each of these waits ends only with a death.
-    const deaths = [sockets.app, ...(windows ? [sockets.child] : [])].map(closed);
+    const app = start(["family"]);
+    const family = JSON.parse(await once(app.stdout, "data"));
     app.kill("SIGKILL");
-    await Promise.all(deaths);
-    sockets.detached.write("?");
-    const [answer] = await once(sockets.detached, "data");
-    sockets.child.destroy();
-    server.close();
-    return `detached is ${answer}`;
+    // On Windows, Node ends its ordinary children with itself.
+    while (lives(family.app) || (windows && lives(family.child))) await sleep(20);
+    await sleep(500);
+    const detached = lives(family.detached) ? "alive" : "dead";
+    for (const pid of [family.child, family.detached].filter(lives)) process.kill(pid);
+    return `detached is ${detached}`;
   },
   async "Ctrl-C"() {
     const statuses = [];

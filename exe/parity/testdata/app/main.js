@@ -1,14 +1,10 @@
 // The app that drive.js starts. Its first argument says what to do.
 const { spawn } = require("node:child_process");
+const { once } = require("node:events");
 const fs = require("node:fs");
-const net = require("node:net");
 
 const [task, ...args] = process.argv.slice(2);
 const linger = () => setTimeout(() => {}, 60_000);
-
-// Answers on a socket for as long as it lives.
-const report = `const socket = require("net").connect(process.argv[1], "127.0.0.1");
-  socket.write(process.argv[2]); socket.on("data", () => socket.end("alive"))`;
 
 const tasks = {
   arguments: () => console.log(JSON.stringify(args)),
@@ -26,13 +22,14 @@ const tasks = {
     console.log("left");
     process.stdin.resume();
   },
-  family() {
-    for (const role of ["child", "detached"]) {
-      spawn(process.execPath, ["-e", report, args[0], role], { stdio: "ignore", detached: role === "detached" });
-    }
-    const socket = net.connect(args[0], "127.0.0.1");
-    socket.write("app");
-    socket.on("data", () => socket.end("alive"));
+  async family() {
+    const start = async (detached) => {
+      const code = "console.log(); setTimeout(() => {}, 300_000)";
+      const child = spawn(process.execPath, ["-e", code], { stdio: ["ignore", "pipe", "ignore"], detached });
+      await once(child.stdout, "data");
+      return child.pid;
+    };
+    console.log(JSON.stringify({ app: process.pid, child: await start(false), detached: await start(true) }));
   },
   interrupt() {
     if (args[0] === "handled") {

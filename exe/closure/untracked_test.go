@@ -39,13 +39,13 @@ func TestUntrackedFiles(t *testing.T) {
 
 func TestIgnoredFiles(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(tree(t, files{
-		"package.json": `{"workspaces":["p/*"]}`, ".gitignore": "node_modules\ndist/\nbuild/\ngen\n*.json.local\n*.log\n.env\nlocal.js\nshared",
+		"package.json": `{"workspaces":["p/*"]}`, ".gitignore": "node_modules\ndist/\nbuild/\ngen\n*.json.local\n*.log\n.env\nlocal.js\ncommon",
 		"p/app/package.json": `{"name":"app","bin":"dist/a.js","devDependencies":{"dev":"*"},
 			"dependencies":{"lib":"workspace:*","unbuilt":"^1","v":"file:../../vendor/v","registry":"1"}}`,
 		"p/app/dist/a.js": `require("../local.js"), require("sibling"), require("dev")`, "p/app/dist/x.log": "", "p/app/dist/.env": "",
 		"p/app/local.js": "", "p/app/gen/a": "", "p/app/stray.json.local": "", "p/app/node_modules/registry/dist/a": "",
 		"p/app/dist/node_modules/traced/i.js": "", "node_modules/.prisma/i.js": "", "node_modules/.cache/a": "",
-		"p/app/assets": "-> ../../shared", "shared/logo": "",
+		"p/app/assets": "-> ../../common", "common/logo": "",
 		"p/lib/package.json": `{"name":"lib","files":["dist"]}`, "p/lib/dist/i.js": "", "p/lib/gen/unlisted": "",
 		"p/unbuilt/package.json": `{"name":"unbuilt","main":"dist/i","files":["build/**/*.js","absent","!gen"]}`,
 		"p/sibling/package.json": `{"name":"sibling","files":["dist"]}`, "p/sibling/dist/i.js": "",
@@ -61,9 +61,9 @@ func TestIgnoredFiles(t *testing.T) {
 		got = append(got, fmt.Sprint(f.Path[len(dir)+1:], map[bool]string{true: " included"}[f.Included], map[bool]string{true: " missing"}[f.Missing]))
 	}
 	want := []string{
-		"node_modules/.prisma missing", "p/app/dist/a.js", "p/app/dist/node_modules/traced/i.js",
+		"common/logo", "node_modules/.prisma missing", "p/app/dist/a.js", "p/app/dist/node_modules/traced/i.js",
 		"p/app/gen/a included", "p/app/local.js", "p/lib/dist/i.js", "p/sibling/dist/i.js",
-		"p/unbuilt/build missing", "p/unbuilt/dist/i missing", "shared/logo", "vendor/v/dist/i.js",
+		"p/unbuilt/build missing", "p/unbuilt/dist/i missing", "vendor/v/dist/i.js",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)

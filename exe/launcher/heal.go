@@ -38,17 +38,19 @@ func (t *tree) heal(writable, keep bool) (lastChecked time.Time, err error) {
 	restarted := !s.unflushed.IsZero() && s.unflushed.Before(sys.BootTime())
 	moved := s.pinnedTo != "" && (keep || s.pinnedTo != t.dir)
 	look := inspection{pinnedTo: s.pinnedTo, repin: writable && moved}
+	node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
+	look.zipped = err == nil && node.Mode&0o100 == 0
+	// An archive may date the stamp after the files, and a clock that was set back dates it in the future.
+	timesTell := stamped && !look.zipped && !s.checked.After(began)
 	if writable && (restarted || !stamped) {
 		look.unsureUntil = s.unflushed
-	} else if stamped && !look.repin && !s.checked.After(began) {
+	} else if timesTell && !look.repin {
 		look.only = t.changedSince(s, writable)
 	}
 	untouched := look.only != nil && len(look.only) == 0
 
 	var lost []payload.Entry
 	if !untouched {
-		node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
-		look.zipped = err == nil && node.Mode&0o100 == 0
 		if lost, err = t.findLost(look); err != nil {
 			return began, err
 		}

@@ -40,6 +40,8 @@ func TestAStoreThatWentThroughAZip(t *testing.T) {
 	prints(t, app1, in(store, install(t, app1, command)))
 	prints(t, app2, in(store, install(t, app2, command)))
 	toolbox.Run(t, root, "sh", "-ec", "cp -RL s zip; rm -r s; mv zip s; find s -type f -exec chmod 644 {} +")
+	// At worst, the archive keeps no times and has the stamps last.
+	toolbox.Run(t, root, "sh", "-ec", "sleep 0.05; touch s/*/.nodewheel-stamp")
 	prints(t, "helped", in(store, command, "helper"))
 	// The upgrade's link has become a copy of the newer version, under the older one's name.
 	prints(t, app1, in(store, executable(app1)))

@@ -21,7 +21,7 @@ import (
 // checkouts, because it is large and slow to make. Delete it to start afresh.
 var home = func() string {
 	cache, _ := os.UserCacheDir()
-	return filepath.Join(cache, "on-windows")
+	return filepath.Join(cache, "nodewheel-wine")
 }()
 
 //go:embed unpack-wine.sh

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -103,10 +104,17 @@ func (b *bench) setUp() (hello, harness app) {
 	b.nodeFrames = b.frames()
 
 	harness = app{name: "dsh", dir: filepath.Join(b.scratch, "dsh"), entry: "node_modules/@deepseek-ai/dsh/lib/bin.js", harness: true}
-	must(toolbox.CopySources("testdata/harness", harness.dir))
+	copyHarness(harness.dir)
 	b.commit(harness)
 	b.nodewheel(harness, "build", "--targets=all")
 	return hello, harness
+}
+
+// copyHarness leaves the harness with the four default targets, which hello and any baseline have too.
+func copyHarness(dir string) {
+	must(toolbox.CopySources("testdata/harness", dir))
+	config := filepath.Join(dir, "nodewheel.toml")
+	must(os.WriteFile(config, regexp.MustCompile(`(?m)^targets = .*`).ReplaceAll(get(os.ReadFile(config)), nil), 0o644))
 }
 
 // releaseFlag makes a build a release: a fresh checkout, a fresh install and strong compression.

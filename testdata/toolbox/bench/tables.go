@@ -161,7 +161,7 @@ func (b *bench) emptyMachine(hello app) {
 			return b.run(dir, slices.Concat(words, installs[from], []string{"build"})...)
 		}
 		harness := get(os.MkdirTemp(b.scratch, "uninstalled"))
-		must(toolbox.CopySources("testdata/harness", harness))
+		copyHarness(harness)
 		small := first(hello.dir)
 		b.row(from, took(small), took(first(harness)), size(small.largest))
 	}

@@ -42,7 +42,10 @@ func (b *bench) timeTurns(all []contender) {
 	var turners []*contender
 	for i := range all {
 		c := &all[i]
-		if c.command == nil {
+		if c.name == npxPeer {
+			c.works = "" // It is here for its start-up time. The app that it starts is plain Node's.
+		}
+		if c.command == nil || c.name == npxPeer {
 			continue
 		}
 		checked, _ := try(b.ctx, b.scratch, b.check(c)...)

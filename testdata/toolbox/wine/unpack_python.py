@@ -1,6 +1,7 @@
 """Unpack conda-forge's CPython for Windows into the folder that the argument names."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -17,3 +18,5 @@ async def unpack(folder: str) -> None:
 
 
 asyncio.run(unpack(sys.argv[1]))
+# rattler's Rust threads can crash an interpreter that is shutting down, so leave without that.
+os._exit(0)

@@ -8,8 +8,6 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"nodewheel/exe/closure"
 	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
@@ -75,25 +73,14 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	})
 }
 
-// gather gets the parts side by side: on a first build one compiles while the others download.
 func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, err error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		parts.launcher, err = b.Launcher(ctx, b.cache, p)
-		return err
-	})
-	group.Go(func() (err error) {
-		parts.node, err = b.nodes[p]()
-		return err
-	})
-	group.Go(func() error {
-		tree, err := b.tree()
-		if err == nil {
-			parts.app, err = tree.For(ctx, p)
-		}
-		return err
-	})
-	err = group.Wait()
+	if parts.app, err = b.tree.For(ctx, p); err != nil {
+		return parts, err
+	}
+	if parts.node, err = b.nodes[p](); err != nil {
+		return parts, err
+	}
+	parts.launcher, err = b.launchers[p]()
 	return parts, err
 }
 
@@ -102,7 +89,7 @@ func (b *builder) inputs(parts parts, launch payload.Launch, p target.Platform) 
 	for _, in := range []payload.Input{
 		{
 			Path: launch.Node.Path, Kind: payload.Executable, Source: parts.node.Binary,
-			Lane: payload.Runtime, Code: codeOf[p.Arch],
+			Lane: payload.NodeLane, Code: codeOf[p.Arch],
 		},
 		{Path: contents.NodeLicense, Source: parts.node.License, Lane: payload.Record},
 	} {
@@ -125,8 +112,7 @@ func (b *builder) inputs(parts parts, launch payload.Launch, p target.Platform) 
 
 	account := contents.Contents{
 		Platform: p, Node: parts.node.Version, NodeSHA256: parts.node.SHA256, Go: parts.launcher.Go,
-		Commit: b.App.Commit, Clean: b.App.Clean, AppDir: inPayload(parts.app.AppDir), Launcher: parts.launcher.Modules,
-		Fresh: b.App.Fresh, Ignored: b.ignored,
+		Origin: b.origin, AppDir: inPayload(parts.app.AppDir), Launcher: parts.launcher.Modules,
 	}
 	if b.App.HoldsVersion() {
 		account.Version = b.App.Version

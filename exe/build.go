@@ -4,17 +4,17 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/closure"
-	"nodewheel/exe/nodedist"
+	"nodewheel/exe/contents"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/problems"
 )
 
 // A Plan is a build that has passed the checks that cost nothing.
@@ -55,46 +55,48 @@ func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
 
 // A builder holds what the platforms of one build share.
 type builder struct {
-	*Plan
-	cache   *cache.Cache
-	packer  *payload.Packer
-	nodes   map[target.Platform]func() (nodedist.Node, error)
-	tree    func() (*closure.Tree, error)
-	host    target.Platform
-	ignored []string // from App.AfterBuild, once tree has returned
+	*Prepared
+	origin contents.Origin
+	tree   *closure.Tree
+	packer *payload.Packer
 }
 
-// Build writes the executables and their sidecars into dir. As each is ready it calls then, which
-// may run while other platforms are still being built.
-func (p *Plan) Build(ctx context.Context, c *cache.Cache, dir string, then func(context.Context, Executable) error) error {
-	host, err := target.Host()
+// Build writes the executables and their sidecars into dir. As each is ready it calls then, which may run while other
+// platforms are still being built. One platform's error stops no other, so that the user learns of them all at once.
+func (p *Prepared) Build(
+	ctx context.Context, origin contents.Origin, dir string, then func(context.Context, Executable) error,
+) error {
+	walked := p.closureApp()
+	walked.NodeABI = p.abi
+	tree, err := closure.Walk(ctx, p.cache, walked)
 	if err != nil {
 		return err
 	}
-	if err := nodedist.ProvideNpm(ctx, c); err != nil {
-		return err
-	}
-	b := &builder{Plan: p, cache: c, packer: payload.NewPacker(c), host: host}
-
-	group, ctx := errgroup.WithContext(ctx)
-	// Each platform in flight holds frames in memory, and two already keep two cores busy.
-	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/2))
-	b.tree = sync.OnceValues(func() (*closure.Tree, error) { return b.prepareApp(ctx) })
-	b.nodes = map[target.Platform]func() (nodedist.Node, error){}
-	for _, platform := range target.Supported() {
-		b.nodes[platform] = sync.OnceValues(func() (nodedist.Node, error) { return p.App.Node.Get(ctx, c, platform) })
-	}
+	b := &builder{Prepared: p, origin: origin, tree: tree, packer: payload.NewPacker(p.cache)}
 	if p.App.Strong {
 		b.packer.Strong = b.strongCompressor(ctx)
 	}
-	for _, platform := range p.Platforms {
+	return p.eachPlatform(func(platform target.Platform) error {
+		built, err := b.build(ctx, platform, filepath.Join(dir, platform.FileName(p.App.Name)))
+		if err != nil {
+			return err
+		}
+		return then(ctx, built)
+	})
+}
+
+// eachPlatform does some work for a few platforms at a time, and returns all their errors.
+func (p *Plan) eachPlatform(work func(target.Platform) error) error {
+	var group errgroup.Group
+	// Each platform in flight holds frames in memory, and two already keep two cores busy.
+	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/2))
+	failures := make([]error, len(p.Platforms))
+	for i, platform := range p.Platforms {
 		group.Go(func() error {
-			built, err := b.build(ctx, platform, filepath.Join(dir, platform.FileName(p.App.Name)))
-			if err != nil {
-				return err
-			}
-			return then(ctx, built)
+			failures[i] = work(platform)
+			return nil
 		})
 	}
-	return group.Wait()
+	_ = group.Wait() // The errors are in failures.
+	return problems.Join(failures...)
 }

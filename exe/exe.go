@@ -28,13 +28,8 @@ type App struct {
 	Env              map[string]string // defaults at run time; see Defaults
 
 	Version string // "" if there is none
-	Commit  string // what the app is built from, for the record
-	Clean   bool
-	Fresh   bool // Dir is in a fresh checkout of Commit, or will be
-	Strong  bool // compress slowly and tightly, for a release
-	// AfterBuild, if set, runs between the app's build and the search for its files. It returns the
-	// git-ignored paths that the checkout has taken on the user's word.
-	AfterBuild func() (ignored []string, err error)
+	Fresh   bool   // Dir is in a fresh checkout
+	Strong  bool   // compress slowly and tightly, for a release
 }
 
 // VersionMark stands for the app's version in a value of Env.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/jsimports"
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
@@ -87,7 +88,7 @@ func howToRun(name string, head []byte) (direct bool, nodeFlags []string) {
 	line, _, _ := strings.Cut(string(head), "\n")
 	_, flags, isNode := payload.SplitShebang(line)
 	if !isNode {
-		return (strings.HasPrefix(line, "#!") || native.Sniff(head)) && !closure.HasScriptName(name), nil
+		return (strings.HasPrefix(line, "#!") || native.Sniff(head)) && !jsimports.HasScriptName(name), nil
 	}
 	for _, word := range flags {
 		flag, _, _ := strings.Cut(word, "=")

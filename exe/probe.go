@@ -14,7 +14,7 @@ import (
 )
 
 // askNode runs this machine's copy of the Node that ships.
-func (b *builder) askNode(ctx context.Context, args ...string) (string, error) {
+func (b *Prepared) askNode(ctx context.Context, args ...string) (string, error) {
 	node, err := b.nodes[b.host]()
 	if err != nil {
 		return "", err
@@ -29,7 +29,7 @@ func (b *builder) askNode(ctx context.Context, args ...string) (string, error) {
 }
 
 // nodeABI is the NODE_MODULE_VERSION that addons must be built for.
-func (b *builder) nodeABI(ctx context.Context) (int, error) {
+func (b *Prepared) nodeABI(ctx context.Context) (int, error) {
 	abi, err := b.askNode(ctx, "--print", "process.versions.modules")
 	if err != nil {
 		return 0, err
@@ -40,7 +40,7 @@ func (b *builder) nodeABI(ctx context.Context) (int, error) {
 var errBadFlags = errors.New("the bundled Node does not take these flags; write one flag in each string")
 
 // tryFlags has Node parse flags, without running anything.
-func (b *builder) tryFlags(ctx context.Context, flags []string) error {
+func (b *Prepared) tryFlags(ctx context.Context, flags []string) error {
 	if len(flags) == 0 {
 		return nil
 	}

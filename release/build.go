@@ -29,6 +29,7 @@ type build struct {
 	cache            *cache.Cache
 	working          *Project // as it is in the user's tree
 	checkout         checkout // unset for a build from that tree
+	ignored          []ignoredFile
 	cleanUps         []func()
 	runtime          *wheel.Set // builds the runtime wheels
 	development      develop.Sync

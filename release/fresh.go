@@ -105,14 +105,8 @@ func (b *build) checkOut(ctx context.Context) error {
 		return err
 	}
 	b.release.Fresh = true
-	if err := b.addArtifacts(ctx); err != nil || !b.Executables {
-		return err
-	}
-	b.Exe.App.AfterBuild = func() ([]string, error) {
-		err := b.settleIgnored(ignored)
-		return b.release.Ignored, err
-	}
-	return nil
+	b.ignored = ignored
+	return b.addArtifacts(ctx)
 }
 
 // makeRoomForCheckout picks a folder that depends on the commit alone, since compilers record their paths.

@@ -5,7 +5,7 @@ import (
 
 	"nodewheel/ci"
 	"nodewheel/exe/target"
-	"nodewheel/release/archives"
+	"nodewheel/release/assets"
 	"nodewheel/release/output"
 	"nodewheel/wheel/platform"
 )
@@ -53,13 +53,13 @@ func (p *Project) Archives(ctx context.Context, dir string) (paths []string, ver
 	if err != nil {
 		return nil, "", err
 	}
-	var wheels []archives.Wheel
+	var wheels []assets.Wheel
 	for _, w := range report.Wheels {
 		if w.Provenance != nil && w.Provenance.Runtime != nil {
-			wheels = append(wheels, archives.Wheel{Path: w.Path, Runtime: *w.Provenance.Runtime})
+			wheels = append(wheels, assets.Wheel{Path: w.Path, Runtime: *w.Provenance.Runtime})
 		}
 	}
 	version = report.Wheels[0].Metadata.Version
-	paths, err = archives.Write(ctx, dir, p.Name, version, wheels)
+	paths, err = assets.Write(ctx, dir, p.Name, version, wheels)
 	return paths, version, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"nodewheel/ci"
 	"nodewheel/exe"
+	"nodewheel/exe/contents"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
@@ -82,7 +83,7 @@ func (p *Project) hasPython() bool { return len(p.Config.SDK) > 0 || p.Config.Ru
 func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	p := plan.Project
 	request := tagging.Request{
-		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag, Committed: plan.Fresh,
+		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag, Fresh: plan.Fresh,
 	}
 	plan.Version, err = tagging.Resolve(ctx, request)
 	if err != nil && !plan.wantsWheels() && !p.app.HoldsVersion() {
@@ -111,7 +112,7 @@ func (plan *Plan) passedOverTag(ctx context.Context, request tagging.Request) []
 	if plan.Version.Clean || plan.Version.Commit == "" || plan.Version.Tag != "" {
 		return nil
 	}
-	request.Committed = true
+	request.Fresh = true
 	committed, err := tagging.Resolve(ctx, request)
 	if err != nil || committed.Tag == "" {
 		return nil
@@ -153,7 +154,7 @@ func (plan *Plan) addArtifacts(ctx context.Context) error {
 func (plan *Plan) app(ctx context.Context) (exe.App, error) {
 	p, version := plan.Project, plan.Version
 	app := p.app
-	app.Commit, app.Clean, app.Fresh, app.Version = version.Commit, version.Clean, plan.Fresh, version.PEP440
+	app.Fresh, app.Version = plan.Fresh, version.PEP440
 	// `exe` alone is for development, even on a tagged commit, unless it takes the release's path.
 	app.Strong = version.Tag != "" && (plan.wantsWheels() || plan.Fresh)
 	if plan.SkipBuild {
@@ -187,7 +188,8 @@ func sharedOutputDirError(dir string) error {
 // NewRelease is what the wheels of a version share.
 func NewRelease(version tagging.Version) (wheel.Release, error) {
 	release := wheel.Release{
-		Version: version.PEP440, Commit: version.Commit, Clean: version.Clean, Generator: "nodewheel " + ToolVersion,
+		Version: version.PEP440, Generator: "nodewheel " + ToolVersion,
+		Origin: contents.Origin{Commit: version.Commit, Clean: version.Clean},
 	}
 	if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
 		seconds, err := strconv.ParseUint(epoch, 10, 32)

@@ -12,7 +12,14 @@ func (b *build) stageTargets(ctx context.Context) error {
 	if !b.Executables {
 		return b.wrapExisting(ctx)
 	}
-	return b.Exe.Build(ctx, b.cache, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
+	prepared, err := b.Exe.Prepare(ctx, b.cache)
+	if err != nil {
+		return err
+	}
+	if err := b.settleIgnored(b.ignored); err != nil {
+		return err
+	}
+	return prepared.Build(ctx, b.release.Origin, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
 		b.Artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
 		b.warn(e.Notes...)
 		b.mutex.Lock()

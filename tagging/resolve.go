@@ -14,8 +14,8 @@ type Request struct {
 	Rules Rules
 	Tag   string // the user's choice, which need not exist yet
 	CITag string // the tag that started this CI run
-	// Committed says that the build reads a fresh checkout, so that the working tree's changes do not count.
-	Committed bool
+	// Fresh says that the build reads a fresh checkout, so that the working tree's changes do not count.
+	Fresh bool
 }
 
 // A Version is what a build is called, and what it was made from.
@@ -37,7 +37,7 @@ func Resolve(ctx context.Context, req Request) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
-	result, err := repo.state(ctx, req.Committed)
+	result, err := repo.state(ctx, req.Fresh)
 	if err != nil {
 		return Version{}, err
 	}
@@ -59,7 +59,7 @@ func State(ctx context.Context, req Request) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
-	return repo.state(ctx, req.Committed)
+	return repo.state(ctx, req.Fresh)
 }
 
 func (r repository) state(ctx context.Context, committed bool) (Version, error) {

@@ -76,7 +76,7 @@ func TestResolve(t *testing.T) {
 		"tagged":                {"git tag -m x python-v1.2.3; git tag v9.0.0; git tag python-vnext", Request{Rules: plain}, "1.2.3"},
 		"tagged but edited":     {"git tag python-v1.2.3; echo >> package.json", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
 		"registry settings":     {"git tag python-v1.2.3; touch .npmrc", Request{Rules: plain}, "1.2.3"},
-		"edited, but not built": {"echo >> package.json", Request{Rules: plain, Committed: true}, "0.0.1.dev1+gHEAD"},
+		"edited, but not built": {"echo >> package.json", Request{Rules: plain, Fresh: true}, "0.0.1.dev1+gHEAD"},
 		"hidden new file":       {"git tag python-v1.2.3; git config status.showUntrackedFiles no; touch x", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
 		"hidden edit":           {"git tag python-v1.2.3; git update-index --assume-unchanged package.json; echo >> package.json", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
 		"after releases":        {"git tag python-v1.10.0; c; git tag python-v1.9.0; c", Request{Rules: plain}, "1.10.1.dev2+gHEAD"},

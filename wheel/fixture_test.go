@@ -20,7 +20,7 @@ import (
 var (
 	linux   = target.LinuxX64
 	mac     = target.MacOSARM64
-	release = wheel.Release{Version: "1.2.3", Commit: fakeexe.Commit, Clean: true, Generator: "nodewheel test"}
+	release = wheel.Release{Version: "1.2.3", Origin: contents.Origin{Commit: fakeexe.Commit, Clean: true}, Generator: "nodewheel test"}
 )
 
 func must[T any](value T, err error) T {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"nodewheel/exe/contents"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
@@ -24,11 +25,7 @@ type Release struct {
 	Version   string
 	Time      time.Time // SOURCE_DATE_EPOCH; zero gives a fixed date
 	Generator string    // "nodewheel VERSION"
-
-	Commit  string
-	Clean   bool
-	Fresh   bool     // the sources are a fresh checkout of Commit
-	Ignored []string // git-ignored paths that were added to that checkout, on the user's word
+	contents.Origin
 }
 
 // A Built is a finished wheel.

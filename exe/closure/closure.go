@@ -28,8 +28,8 @@ type App struct {
 	OptionalNative   []string // packages that work on a target for which they have no native code
 	NodeVersion      string   // of the Node that ships, such as 24.18.1
 	NodeABI          int      // its process.versions.modules
-	// Release says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build.
-	Release bool
+	// Fresh says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build.
+	Fresh bool
 }
 
 // A Closure is what an app ships for one platform.

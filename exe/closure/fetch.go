@@ -102,7 +102,7 @@ func (s *selection) place(ctx context.Context, w pendingFetch, source string) er
 	e.at, dir = s.spotFor(w)
 	if e.to = s.occupant(dir); e.to == nil {
 		p := &pkg{
-			Manifest: manifest, dir: dir, source: source, alias: e.name,
+			Manifest: manifest, dir: dir, source: source, importedAs: e.name,
 			lock: w.from.lock, locked: e.locked, integrity: w.release.Integrity,
 		}
 		p.extend()

@@ -139,7 +139,7 @@ func (t *Tree) open(from *pkg, e *edge, dir string) (*pkg, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p := &pkg{Manifest: manifest, dir: dir, source: dir, alias: e.name, spec: e.spec, lock: from.lock, locked: e.locked}
+	p := &pkg{Manifest: manifest, dir: dir, source: dir, importedAs: e.name, spec: e.spec, lock: from.lock, locked: e.locked}
 	// A project that itself lies below a node_modules folder can have folders of the user's beside it.
 	besideProject := !files.Within(t.project.Root, dir) && isInstalled(t.project.Root) && lockfile.IsFolder(e.spec)
 	if isInstalled(dir) && !besideProject {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/exe/jsimports"
 	"nodewheel/exe/npm"
 	"nodewheel/internal/files"
 )
@@ -42,9 +43,9 @@ func (t *Tree) readImports(p *pkg) (packages []imported) {
 	}
 	for i := 0; i < len(queue); i++ {
 		by := queue[i]
-		for _, spec := range Specifiers(readCode(by)) {
+		for _, spec := range jsimports.Specifiers(readCode(by)) {
 			if !strings.HasPrefix(spec, ".") {
-				packages = append(packages, imported{name: PackageOf(spec), by: by, pkg: p})
+				packages = append(packages, imported{name: jsimports.PackageOf(spec), by: by, pkg: p})
 				continue
 			}
 			for _, file := range t.resolveSpecifier(filepath.Dir(by), spec) {
@@ -73,9 +74,9 @@ func (t *Tree) namedRootDependencies(p *pkg) (packages []imported) {
 		if !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(code, []byte(name)) }) {
 			continue // That is much quicker than reading its tokens.
 		}
-		for tokens := readTokens(code); !tokens.done; tokens.next() {
-			if tokens.isString() && slices.Contains(names, PackageOf(tokens.value())) {
-				packages = append(packages, imported{name: PackageOf(tokens.value()), by: it.path, pkg: p})
+		for _, text := range jsimports.Strings(code) {
+			if slices.Contains(names, jsimports.PackageOf(text)) {
+				packages = append(packages, imported{name: jsimports.PackageOf(text), by: it.path, pkg: p})
 			}
 		}
 	}
@@ -205,3 +206,19 @@ func (t *Tree) addImported(ctx context.Context) error {
 	}
 	return nil
 }
+
+// readCode returns nil for what Node does not run. The walk reports a file that cannot be read.
+func readCode(file string) []byte {
+	name := filepath.Base(file)
+	if strings.Contains(name, ".") && !jsimports.HasScriptName(name) || matchAny([]string{"*.d.{ts,mts,cts}"}, name) {
+		return nil
+	}
+	code, _ := os.ReadFile(file)
+	return code
+}
+
+// builtins are the modules that Node prefers to an installed package of the same name.
+var builtins = strings.Fields(`assert async_hooks buffer child_process cluster console constants crypto dgram
+	diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode
+	querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads
+	zlib`)

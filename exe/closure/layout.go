@@ -140,7 +140,7 @@ func (s *selection) linkPackages(l layout) {
 	for _, m := range s.list {
 		fetchedToStore := m.fetched() && files.Within(filepath.Dir(hoist), m.dir)
 		if fetchedToStore && m.parent.dir != s.project.Root && files.Exists(hoist) {
-			l.link(filepath.Join(hoist, m.alias), m.dir)
+			l.link(filepath.Join(hoist, m.importedAs), m.dir)
 		}
 	}
 	// Plugin loaders import the app's dependencies by name from their own folders.

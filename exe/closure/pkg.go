@@ -14,12 +14,12 @@ import (
 // A pkg is one package folder.
 type pkg struct {
 	*npm.Manifest
-	dir      string // where it is, or would be, installed
-	source   string // where its bytes are: dir, unless it was fetched
-	alias    string // the name that it was first imported by
-	spec     string // and the range or source that was asked for
-	own      bool   // a folder of the user's, or a manager's copy of one
-	inBundle bool   // it came inside another package's tarball
+	dir        string // where it is, or would be, installed
+	source     string // where its bytes are: dir, unless it was fetched
+	importedAs string // the name that it was first imported by
+	spec       string // and the range or source that was asked for
+	own        bool   // a folder of the user's, or a manager's copy of one
+	inBundle   bool   // it came inside another package's tarball
 
 	lock      *lockfile.Lock // nil when no lock file covers it
 	locked    *lockfile.Entry

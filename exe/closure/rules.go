@@ -50,9 +50,9 @@ func cleanPatterns(key string, patterns []string) (clean []string, err error) {
 // name is how a user's pattern would spell a file. A dependency's files go by
 // node_modules/NAME/..., wherever its manager really put them.
 func (r rules) name(p *pkg, file string) string {
-	if p != nil && p.alias != "" && isInstalled(p.dir) {
+	if p != nil && p.importedAs != "" && isInstalled(p.dir) {
 		if rest, inside := strings.CutPrefix(file, p.dir); inside && (rest == "" || rest[0] == filepath.Separator) {
-			return "node_modules/" + p.alias + filepath.ToSlash(rest)
+			return "node_modules/" + p.importedAs + filepath.ToSlash(rest)
 		}
 	}
 	return relative(r.appDir, file)
@@ -63,7 +63,7 @@ func (r rules) composed(file string) string { return norm.NFC.String(relative(r.
 // isAtItsName reports whether a package lies in the app's own node_modules, as most do, so that it has one spelling.
 func (r rules) isAtItsName(p *pkg) bool {
 	name, inModules := strings.CutPrefix(relative(r.appDir, p.dir), "node_modules/")
-	return inModules && name == p.alias
+	return inModules && name == p.importedAs
 }
 
 // excludes judges one file or folder; a walk does not enter an excluded folder.

@@ -38,7 +38,7 @@ func (t *Tree) isInModules(path string) bool {
 // checkInCheckout keeps from a release what a link or a dependency's path finds outside the fresh checkout.
 func (t *Tree) checkInCheckout(context.Context) error {
 	root := git.Root(t.project.AppDir)
-	if !t.app.Release || root == "" {
+	if !t.app.Fresh || root == "" {
 		return nil
 	}
 	items := slices.Clone(t.extras)
@@ -64,7 +64,7 @@ const maxListed = 40
 // and they are where other tools' credentials turn up under names that we do not know.
 func (t *Tree) checkUntracked(ctx context.Context) error {
 	standings, err := git.Standings(ctx, t.ownPaths())
-	if err != nil && t.app.Release {
+	if err != nil && t.app.Fresh {
 		return err
 	}
 	// A development build does without the list where git is missing, or refuses a checkout of another user's.
@@ -79,7 +79,7 @@ func (t *Tree) checkUntracked(ctx context.Context) error {
 	if len(names) > maxListed {
 		list += fmt.Sprintf("\n    and %d more", len(names)-maxListed)
 	}
-	if t.app.Release {
+	if t.app.Fresh {
 		return fmt.Errorf("the install or app.build left files that git neither tracks nor ignores, "+
 			"and a release ships no such file:\n    %s\n  If they are the build's output, add them to .gitignore and "+
 			"commit that. Otherwise list them in `exclude` under [app]", list)

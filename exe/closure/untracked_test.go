@@ -18,7 +18,7 @@ func TestUntrackedFiles(t *testing.T) {
 	}
 	tracked := []string{"package.json", ".gitignore", "kept.js"}
 	with := func(release bool, exclude ...string) closure.App {
-		return closure.App{Include: []string{"**/*.gen"}, Exclude: exclude, Release: release}
+		return closure.App{Include: []string{"**/*.gen"}, Exclude: exclude, Fresh: release}
 	}
 	const list = "\n    new/a.txt\n    notes.txt"
 	outside := files{"repo/package.json": `{"dependencies":{"a":"file:../a"}}`, "repo/node_modules/a": "-> ../../a", "a/package.json": "{}"}
@@ -27,11 +27,11 @@ func TestUntrackedFiles(t *testing.T) {
 		{name: "a release stops", files: app, git: true, tracked: tracked, app: with(true), fails: []string{"no such file:" + list + "\n  If"}},
 		{name: "ignored and excluded files are in order", files: app, git: true, tracked: tracked, app: with(true, "**/*.txt"), has: []string{"new/b.gen", "dist/a.js"}, quiet: true, notes: []string{".env"}},
 		{name: "an unbuilt command is package.json's", files: files{"package.json": `{"bin":{"a":"dist/a.js"}}`}, app: closure.App{Entries: []string{"dist/a.js"}}, fails: []string{`"bin" in package.json: dist/a.js is not in`}},
-		{name: "outside git nothing is known", files: files{"package.json": "{}"}, app: closure.App{Release: true}, quiet: true},
+		{name: "outside git nothing is known", files: files{"package.json": "{}"}, app: closure.App{Fresh: true}, quiet: true},
 	})
 	dir := tree(t, outside)
 	toolbox.Run(t, filepath.Join(dir, "repo"), "git", "init", "-q")
-	_, err := closureOf(t, openCache(t), closure.App{Dir: filepath.Join(dir, "repo"), Release: true}, linuxX64)
+	_, err := closureOf(t, openCache(t), closure.App{Dir: filepath.Join(dir, "repo"), Fresh: true}, linuxX64)
 	if err == nil || !strings.Contains(err.Error(), "outside the git repository") {
 		t.Errorf("a release with a folder beside its repository: %v", err)
 	}

@@ -20,15 +20,20 @@ type Contents struct {
 	Platform   target.Platform `json:"platform"`
 	Node       string          `json:"node"` // such as 24.18.1
 	NodeSHA256 string          `json:"node_sha256"`
-	Go         string          `json:"go"`     // the toolchain, such as go1.26.8
-	Commit     string          `json:"commit"` // "" outside git
-	Clean      bool            `json:"clean"`
-	Fresh      bool            `json:"fresh,omitempty"`   // built from a fresh checkout of Commit
-	Ignored    []string        `json:"ignored,omitempty"` // git-ignored paths, taken on the user's word
-	Version    string          `json:"version,omitempty"` // set if [app.env] holds it
-	AppDir     string          `json:"app_dir"`           // the payload's folder that holds the app's package.json
-	Launcher   []Module        `json:"launcher"`          // what the launcher is made of
-	Packages   []Package       `json:"packages"`
+	Go         string          `json:"go"` // the toolchain, such as go1.26.8
+	Origin
+	Version  string    `json:"version,omitempty"` // set if [app.env] holds it
+	AppDir   string    `json:"app_dir"`           // the payload's folder that holds the app's package.json
+	Launcher []Module  `json:"launcher"`          // what the launcher is made of
+	Packages []Package `json:"packages"`
+}
+
+// An Origin says what sources something was built from.
+type Origin struct {
+	Commit  string   `json:"commit"`            // "" outside git
+	Clean   bool     `json:"clean"`             // git saw no uncommitted change
+	Fresh   bool     `json:"fresh,omitempty"`   // the sources were a fresh checkout of Commit
+	Ignored []string `json:"ignored,omitempty"` // git-ignored paths that were added to it, on the user's word
 }
 
 // NodeLicense is the payload's file of Node's licence.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/jsimports"
 	"nodewheel/internal/textfile"
 )
 
@@ -18,7 +19,7 @@ func canRun(f closure.File) bool {
 	if typeScript.MatchString(f.Path) && (isInstalled(f.Path) || typesOnly.MatchString(f.Path)) {
 		return false
 	}
-	return f.Source != "" && closure.HasScriptName(f.Path)
+	return f.Source != "" && jsimports.HasScriptName(f.Path)
 }
 
 var (
@@ -48,7 +49,7 @@ func (t *tree) readScripts() error {
 		if err != nil {
 			return err
 		}
-		for _, specifier := range closure.Specifiers(code) {
+		for _, specifier := range jsimports.Specifiers(code) {
 			if err := t.noteImport(f.Path, specifier); err != nil {
 				return err
 			}
@@ -61,7 +62,7 @@ func (t *tree) readScripts() error {
 }
 
 func (t *tree) noteImport(script, specifier string) error {
-	importer, name := t.unitOf(script), closure.PackageOf(specifier)
+	importer, name := t.unitOf(script), jsimports.PackageOf(specifier)
 	target := path.Join(path.Dir(script), specifier)
 	if name != "." && name != ".." {
 		u := t.find(importer.dir, name)

@@ -84,7 +84,7 @@ func (p *Packer) key(c cut) string {
 }
 
 func (c cut) fastLevel() zstd.EncoderLevel {
-	if c.lane == Runtime {
+	if c.lane == NodeLane {
 		return zstd.SpeedBetterCompression
 	}
 	return zstd.SpeedDefault

@@ -26,7 +26,7 @@ type Lane uint8
 const (
 	Shared    Lane = iota // the same on every target
 	PerTarget             // native binaries and platform packages
-	Runtime               // Node: worth more effort, since it is compressed once for each version
+	NodeLane              // Node: worth more effort, since it is compressed once for each version
 	Record                // what differs in every build
 )
 

@@ -10,6 +10,7 @@ import (
 
 	"nodewheel/exe"
 	"nodewheel/exe/bundle"
+	"nodewheel/exe/contents"
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
@@ -20,6 +21,7 @@ type builder struct {
 	cache     *cache.Cache
 	toolchain *stub.Toolchain // in nodewheel's sources
 	app       exe.App
+	origin    contents.Origin
 	scratch   string
 }
 
@@ -38,7 +40,11 @@ func (b *builder) build(ctx context.Context, p target.Platform) (built exe.Execu
 		return built, err
 	}
 	plan.Launcher = b.program
-	err = plan.Build(ctx, b.cache, b.scratch, func(_ context.Context, e exe.Executable) error {
+	prepared, err := plan.Prepare(ctx, b.cache)
+	if err != nil {
+		return built, err
+	}
+	err = prepared.Build(ctx, b.origin, b.scratch, func(_ context.Context, e exe.Executable) error {
 		built = e
 		return nil
 	})

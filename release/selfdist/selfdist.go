@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"nodewheel/exe/contents"
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
@@ -89,8 +90,9 @@ func newBuilder(ctx context.Context, c *cache.Cache, root, scratch string, versi
 		return nil, err
 	}
 	app, err := bundleApp(ctx, c, root, filepath.Join(scratch, "bundle"))
-	app.Commit, app.Clean, app.Strong = version.Commit, version.Clean, version.Tag != ""
-	return &builder{cache: c, toolchain: toolchain, app: app, scratch: scratch}, err
+	app.Strong = version.Tag != ""
+	origin := contents.Origin{Commit: version.Commit, Clean: version.Clean}
+	return &builder{cache: c, toolchain: toolchain, app: app, origin: origin, scratch: scratch}, err
 }
 
 // describe returns the Python package that carries nodewheel.

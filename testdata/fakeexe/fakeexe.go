@@ -53,7 +53,8 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	}
 	const goLicense = "licenses/go/LICENSE"
 	account, err := (&contents.Contents{
-		Platform: e.Platform, Node: "24.18.1", NodeSHA256: strings.Repeat("ab", 32), Commit: Commit, Clean: true, Fresh: e.Fresh, AppDir: payload.AppDir, Packages: e.Packages,
+		Platform: e.Platform, Node: "24.18.1", NodeSHA256: strings.Repeat("ab", 32), AppDir: payload.AppDir, Packages: e.Packages,
+		Origin:   contents.Origin{Commit: Commit, Clean: true, Fresh: e.Fresh},
 		Launcher: []contents.Module{{Name: "std", Version: "go1.26.8", License: "BSD-3-Clause", LicenseFile: goLicense}},
 	}).Input()
 	must(err)
@@ -63,7 +64,7 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	for path, data := range files {
 		in := payload.Input{Path: path, Data: data, Size: int64(len(data))}
 		if path == payload.NodePath {
-			in.Kind, in.Lane = payload.Executable, payload.Runtime
+			in.Kind, in.Lane = payload.Executable, payload.NodeLane
 		} else if bytes.HasPrefix(data, []byte("#!")) {
 			in.Kind = payload.Executable
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"nodewheel/exe"
+	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
@@ -32,7 +33,11 @@ func Build(app exe.App, out string, platforms ...target.Platform) (map[target.Pl
 	var mutex sync.Mutex
 	built := map[target.Platform]exe.Executable{}
 	return built, withCache(func(c *cache.Cache) error {
-		return plan.Build(context.Background(), c, out, func(_ context.Context, e exe.Executable) error {
+		prepared, err := plan.Prepare(context.Background(), c)
+		if err != nil {
+			return err
+		}
+		return prepared.Build(context.Background(), contents.Origin{}, out, func(_ context.Context, e exe.Executable) error {
 			mutex.Lock()
 			defer mutex.Unlock()
 			built[e.Platform] = e

@@ -111,7 +111,7 @@ func (t *Tree) addFolder(name, dir string) {
 		return // The install reports a folder that is not there.
 	}
 	manifest, _ := npm.ReadManifest(dir) // A linked folder needs none, and the install reports a broken one.
-	t.packages[dir] = &pkg{Manifest: cmp.Or(manifest, &npm.Manifest{}), dir: dir, source: dir, alias: name, own: true}
+	t.packages[dir] = &pkg{Manifest: cmp.Or(manifest, &npm.Manifest{}), dir: dir, source: dir, importedAs: name, own: true}
 	t.order = append(t.order, t.packages[dir])
 }
 

@@ -1,4 +1,4 @@
-package closure
+package jsimports
 
 import (
 	"bytes"

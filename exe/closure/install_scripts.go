@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/exe/jsimports"
 	"nodewheel/exe/native"
 	"nodewheel/exe/npm"
 	"nodewheel/internal/files"
@@ -114,7 +115,7 @@ func isPlaceholder(it item) bool {
 func isNodeScript(name string) bool {
 	line := firstLine(name)
 	startsNode := strings.HasPrefix(line, "#!") && strings.Contains(line, "node")
-	return startsNode || files.Exists(name) && HasScriptName(name)
+	return startsNode || files.Exists(name) && jsimports.HasScriptName(name)
 }
 
 func firstLine(name string) string {

@@ -1,6 +1,6 @@
-// Package archives repacks the executables of runtime wheels for people who want them without Python: a .tar.gz for
+// Package assets repacks the executables of runtime wheels for people who want them without Python: a .tar.gz for
 // each platform, or a .zip for Windows. The same wheels always give the same archives.
-package archives
+package assets
 
 import (
 	"archive/tar"

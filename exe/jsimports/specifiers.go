@@ -1,8 +1,8 @@
-package closure
+// Package jsimports finds what JavaScript and TypeScript code imports, from its tokens and without running it.
+package jsimports
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,16 +15,6 @@ func HasScriptName(file string) bool {
 	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(file))
 }
 
-// readCode returns nil for what Node does not run. The walk reports a file that cannot be read.
-func readCode(file string) []byte {
-	name := filepath.Base(file)
-	if strings.Contains(name, ".") && !HasScriptName(name) || matchAny([]string{"*.d.{ts,mts,cts}"}, name) {
-		return nil
-	}
-	code, _ := os.ReadFile(file)
-	return code
-}
-
 // Specifiers lists the literal names that code imports, requires or resolves. Types' imports are left out.
 func Specifiers(code []byte) []string {
 	r := &importReader{tokens: readTokens(code), requires: map[string]bool{}}
@@ -32,6 +22,16 @@ func Specifiers(code []byte) []string {
 		r.step()
 	}
 	return slices.DeleteFunc(r.specs, func(spec string) bool { return spec == "" })
+}
+
+// Strings lists the text of every string in code, whatever it is used for.
+func Strings(code []byte) (texts []string) {
+	for tokens := readTokens(code); !tokens.done; tokens.next() {
+		if tokens.isString() {
+			texts = append(texts, tokens.value())
+		}
+	}
+	return texts
 }
 
 type importReader struct {
@@ -129,9 +129,3 @@ func PackageOf(spec string) string {
 	}
 	return parts[0]
 }
-
-// builtins are the modules that Node prefers to an installed package of the same name.
-var builtins = strings.Fields(`assert async_hooks buffer child_process cluster console constants crypto dgram
-	diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode
-	querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads
-	zlib`)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/jsimports"
 	"nodewheel/exe/payload"
 )
 
@@ -107,7 +108,7 @@ func scriptsNear(app *closure.Closure, entry *closure.File, entryCode []byte) []
 	}
 	scripts := []closure.File{*entry}
 	for _, f := range app.Files {
-		if f.Source != "" && closure.HasScriptName(f.Path) && near[packageOf(f.Path)] {
+		if f.Source != "" && jsimports.HasScriptName(f.Path) && near[packageOf(f.Path)] {
 			scripts = append(scripts, f)
 		}
 	}

@@ -1,10 +1,10 @@
-package closure_test
+package jsimports_test
 
 import (
 	"strings"
 	"testing"
 
-	"nodewheel/exe/closure"
+	"nodewheel/exe/jsimports"
 )
 
 func TestSpecifiers(t *testing.T) {
@@ -25,11 +25,11 @@ func TestSpecifiers(t *testing.T) {
 		`import type {T} from "b"; export type * from "c"; let x: typeof import("d"); import "a"`,
 		`require("b" + x); require(x + "b"); unrequire("b"); x.import("b"); Array.from("b"); require(""); require("a")`, "require(`b${x}`); require('a')",
 	} {
-		if got := closure.Specifiers([]byte(code)); len(got) != 1 || got[0] != "a" {
+		if got := jsimports.Specifiers([]byte(code)); len(got) != 1 || got[0] != "a" {
 			t.Errorf("%s: got %q", code, got)
 		}
 	}
-	if got := closure.Specifiers([]byte(`require("\ud83d\ude00\xe9\/")`)); got[0] != "😀é/" {
+	if got := jsimports.Specifiers([]byte(`require("\ud83d\ude00\xe9\/")`)); got[0] != "😀é/" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -39,8 +39,8 @@ func FuzzSpecifiers(f *testing.F) {
 		f.Add([]byte(code))
 	}
 	f.Fuzz(func(t *testing.T, code []byte) {
-		for _, spec := range closure.Specifiers(code) {
-			if !strings.HasPrefix(spec, closure.PackageOf(spec)) || spec == "" {
+		for _, spec := range jsimports.Specifiers(code) {
+			if !strings.HasPrefix(spec, jsimports.PackageOf(spec)) || spec == "" {
 				t.Errorf("got %q", spec)
 			}
 		}

@@ -44,17 +44,17 @@ func Exe(project, targets *string, skipBuild, dryRun *bool) error {
 }
 
 // Wheel makes one kind of wheel: sdk or runtime.
-func Wheel(kind string, project, tag, platform, runtimeExe, outputDir *string) error {
+func Wheel(kind string, project, tag, platform, runtimeExe, outputDir *string, skipBuild *bool) error {
 	return nodewheel(project, "wheel", flag("package", &kind), flag("tag", tag), flag("platform", platform),
-		flag("runtime-exe", runtimeExe), flag("output-dir", outputDir))
+		flag("runtime-exe", runtimeExe), flag("output-dir", outputDir), flag("skip-build", skipBuild))
 }
 
-// Tag cuts the next release tag: major, minor, patch or X.Y.Z.
-func Tag(next string, project *string, push, dryRun *bool) error {
+// Tag cuts the next release tag: major, minor, patch or X.Y.Z. -build first builds and smoke-tests that release.
+func Tag(next string, project *string, build, push, dryRun *bool) error {
 	if err := comesLast("tag", 1); err != nil {
 		return err
 	}
-	return nodewheel(project, "tag", []string{next}, flag("push", push), flag("dry-run", dryRun))
+	return nodewheel(project, "tag", []string{next}, flag("build", build), flag("push", push), flag("dry-run", dryRun))
 }
 
 // Publish uploads the wheels in dist-python, or finishes an upload that broke off.

@@ -107,7 +107,7 @@ func TestSchemasPass(t *testing.T) {
 func TestGitHubKeepsRightsAndSecretsApart(t *testing.T) {
 	for shape, p := range shapes(t) {
 		files := must(github.Workflows(p))
-		for _, file := range slices.DeleteFunc(files.Names(), func(name string) bool { return strings.HasSuffix(name, "test.yml") }) {
+		for _, file := range files.Names() {
 			var parsed struct {
 				Permissions map[string]string
 				Jobs        map[string]struct {

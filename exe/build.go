@@ -9,6 +9,7 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/contents"
+	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/stub"
@@ -24,33 +25,41 @@ type Plan struct {
 	Install   []string // the command that will install the dependencies, if they are absent
 	// Launcher gives the program that a platform's payload is attached to.
 	Launcher func(context.Context, *cache.Cache, target.Platform) (*stub.Launcher, error)
-	project  *npm.Project
+	// CheckNode, if set, may refuse a platform's Node. It is asked before the install and the app's build.
+	CheckNode func(context.Context, target.Platform, nodedist.Node) error
+	project   *npm.Project
 }
 
 // NewPlan checks that the tools are there and the app can be installed. It writes nothing.
-func NewPlan(app App, platforms []target.Platform) (*Plan, error) {
-	if err := checkHost(platforms); err != nil {
-		return nil, err
-	}
-	if err := stub.Require(); err != nil {
-		return nil, err
-	}
-	if err := npm.Require("fetch Node and each target's platform packages"); err != nil {
-		return nil, err
-	}
+// A plan for no platform can only be prepared.
+func NewPlan(ctx context.Context, app App, platforms []target.Platform) (*Plan, error) {
 	project, err := npm.FindProject(app.Dir)
 	if err != nil {
 		return nil, err
 	}
-	// The walk checks this too, but by then the install or app.build may have failed for it, less clearly.
-	if err := closure.CheckEngines(project.App, app.Node.Version); err != nil {
-		return nil, err
+	failures := []error{
+		checkHost(platforms), npm.Require("fetch Node and each target's platform packages"),
+		// The walk checks this too, but by then the install or app.build may have failed for it, less clearly.
+		closure.CheckEngines(project.App, app.Node.Version),
 	}
-	install, err := project.PendingInstall()
+	if len(platforms) > 0 {
+		failures = append(failures, stub.Require(), checkWindowsNames(app.Commands, platforms))
+	}
+	install := project.PendingInstall
 	if app.Fresh {
-		install, err = project.FreshInstall()
+		project, err = project.ForRelease(ctx, app.Build != "")
+		install, failures = project.FreshInstall, append(failures, err)
 	}
-	return &Plan{App: app, Platforms: platforms, Install: install, Launcher: stub.Get, project: project}, err
+	plan := &Plan{App: app, Platforms: platforms, Launcher: stub.Get, project: project}
+	plan.Install, err = install()
+	return plan, problems.Join(append(failures, err)...)
+}
+
+// ForErrors returns a copy that packs quickly, for a build that has failed and goes on only to find its other errors.
+func (p *Prepared) ForErrors() *Prepared {
+	prepared, plan := *p, *p.Plan
+	prepared.Plan, plan.App.Strong = &plan, false
+	return &prepared
 }
 
 // A builder holds what the platforms of one build share.

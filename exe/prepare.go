@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"nodewheel/exe/closure"
@@ -11,6 +13,7 @@ import (
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/problems"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
@@ -33,28 +36,74 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
+	// On a first build the launchers compile meanwhile. Whoever needs one gets its error.
+	var compiling sync.WaitGroup
+	defer compiling.Wait()
+	compiling.Go(func() {
+		for _, platform := range p.Platforms {
+			_, _ = b.launchers[platform]()
+		}
+	})
 	// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
 	if b.abi, err = b.nodeABI(ctx); err != nil {
 		return nil, err
 	}
-	node, err := b.nodes[b.host]()
-	if err != nil {
+	if err := b.foresee(ctx); err != nil {
 		return nil, err
 	}
-	if err := b.project.Install(ctx, filepath.Dir(node.Binary)); err != nil {
+	if err := b.installAndBuild(ctx); err != nil {
 		return nil, err
 	}
-	if err := b.runBuild(ctx, filepath.Dir(node.Binary)); err != nil {
-		if b.App.Fresh {
-			err = fmt.Errorf("%w\napp.build ran in a fresh checkout, which has no git-ignored file and only the packages "+
-				"in the lock file. Commit what it needs, or have it make that first", err)
+	return b, b.checkFlags(ctx, true)
+}
+
+// foresee finds, for all platforms at once, what would otherwise fail only after the install and the app's build.
+func (b *Prepared) foresee(ctx context.Context) error {
+	flagsErr := b.checkFlags(ctx, false)
+	if noLongStep := b.Install == nil && b.App.Build == ""; noLongStep {
+		return flagsErr
+	}
+	return problems.Join(flagsErr, b.eachPlatform(func(p target.Platform) error {
+		node, err := b.nodes[p]()
+		if err == nil && b.CheckNode != nil {
+			err = b.CheckNode(ctx, p, node)
 		}
-		return nil, setting.Errorf("app.build", "the command did not succeed: %w", err)
+		return problems.Join(err, closure.FetchAhead(ctx, b.cache, b.closureApp(), b.host, p))
+	}))
+}
+
+// checkFlags tries app.node-flags before the app's build or, if they name a file that it may make, after.
+func (b *Prepared) checkFlags(ctx context.Context, isBuilt bool) error {
+	namesFile := slices.ContainsFunc(b.App.NodeFlags, func(word string) bool {
+		flag, _, _ := strings.Cut(word, "=")
+		return slices.Contains(fileFlags, flag)
+	})
+	if namesFile != isBuilt {
+		return nil
 	}
 	if err := b.tryFlags(ctx, b.App.NodeFlags); err != nil {
-		return nil, &setting.Error{Key: "app.node-flags", Err: err}
+		return &setting.Error{Key: "app.node-flags", Err: err}
 	}
-	return b, nil
+	return nil
+}
+
+func (b *Prepared) installAndBuild(ctx context.Context) error {
+	node, err := b.nodes[b.host]()
+	if err != nil {
+		return err
+	}
+	if err := b.project.Install(ctx, filepath.Dir(node.Binary)); err != nil {
+		return err
+	}
+	err = b.runBuild(ctx, filepath.Dir(node.Binary))
+	if err == nil {
+		return nil
+	}
+	if b.App.Fresh {
+		err = fmt.Errorf("%w\napp.build ran in a fresh checkout, which has no git-ignored file and only the packages "+
+			"in the lock file. Commit what it needs, or have it make that first", err)
+	}
+	return setting.Errorf("app.build", "the command did not succeed: %w", err)
 }
 
 func (p *Plan) start(ctx context.Context, c *cache.Cache) (*Prepared, error) {
@@ -85,9 +134,9 @@ func (p *Plan) closureApp() closure.App {
 	return app
 }
 
-// IgnoredFiles lists the git-ignored files that the app would ship. It needs no install.
-func (p *Plan) IgnoredFiles(ctx context.Context) ([]closure.Ignored, error) {
-	return closure.IgnoredFiles(ctx, p.closureApp())
+// Sources lists what the user's own packages ask to have shipped. It needs no install.
+func (p *Plan) Sources(ctx context.Context) (closure.Sources, error) {
+	return closure.ListSources(ctx, p.closureApp())
 }
 
 func (b *Prepared) runBuild(ctx context.Context, nodeDir string) error {
@@ -97,8 +146,8 @@ func (b *Prepared) runBuild(ctx context.Context, nodeDir string) error {
 	defer progress.Start(ctx, "build the app", 0).End()
 	return b.project.WithTools(ctx, nodeDir, func(tools string) error {
 		tools += string(filepath.ListSeparator) + filepath.Join(b.App.Dir, "node_modules", ".bin")
-		env := []string{proc.PathWith(tools), versionEnv + "=" + b.App.Version}
-		_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: env}.Output(ctx)
+		env := append(b.project.ScriptEnv(tools), versionEnv+"="+b.App.Version)
+		_, err := proc.Command{Args: sys.Shell(b.App.Build), Dir: b.App.Dir, Env: env, Logged: true}.Output(ctx)
 		return err
 	})
 }

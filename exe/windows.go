@@ -3,6 +3,7 @@ package exe
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/closure"
@@ -10,6 +11,7 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
+	"nodewheel/internal/problems"
 )
 
 // checkHost refuses what a Windows host would build wrongly: it sees no execute bits, and git there
@@ -47,15 +49,27 @@ func fitForWindows(app *closure.Closure, launch *payload.Launch) (*closure.Closu
 	return &layout.Closure, nil
 }
 
-func checkWindowsCommand(c payload.Command, entry *closure.File) error {
-	const remedy = "or leave win-x64 out of the targets"
-	if why := linkfree.WhyNot(c.Name); why != "" {
-		return fmt.Errorf("the command %s has a name that Windows cannot hold: %s; rename it, %s", c.Name, why, remedy)
+const withoutWindows = "or leave win-x64 out of the targets"
+
+func checkWindowsNames(commands []Command, platforms []target.Platform) error {
+	if !slices.ContainsFunc(platforms, func(p target.Platform) bool { return p.OS == target.Windows }) {
+		return nil
 	}
+	var failures []error
+	for _, c := range commands {
+		if why := linkfree.WhyNot(c.Name); why != "" {
+			failures = append(failures, fmt.Errorf("the command %s has a name that Windows cannot hold: %s; rename it, %s",
+				c.Name, why, withoutWindows))
+		}
+	}
+	return problems.Join(failures...)
+}
+
+func checkWindowsCommand(c payload.Command, entry *closure.File) error {
 	head, err := readHead(entry.Source)
 	if err == nil && c.Direct && !native.Sniff(head) {
 		return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows reads no #! line; "+
-			"write it for Node, %s", c.Name, entry.Path, remedy)
+			"write it for Node, %s", c.Name, entry.Path, withoutWindows)
 	}
 	return err
 }

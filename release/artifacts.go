@@ -48,6 +48,13 @@ func (a *Artifact) InstallsOn(p target.Platform) bool {
 // Artifacts is a list of them.
 type Artifacts []*Artifact
 
+func (list Artifacts) clone() (copies Artifacts) {
+	for _, a := range list {
+		copies = append(copies, new(*a))
+	}
+	return copies
+}
+
 // Of picks those of some kinds.
 func (list Artifacts) Of(kinds ...Kind) Artifacts {
 	return slices.DeleteFunc(slices.Clone(list), func(a *Artifact) bool { return !slices.Contains(kinds, a.Kind) })

@@ -2,36 +2,39 @@ package release
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"strings"
 	"sync"
 
 	"nodewheel/exe"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/internal/problems"
+	"nodewheel/release/checkout"
 	"nodewheel/release/output"
 	"nodewheel/wheel"
 	"nodewheel/wheel/develop"
 )
 
-// A Result is what a build has to say beside its artifacts.
+// A Result is what a build has made, and has to say.
 type Result struct {
-	Warnings []string
-	Editable string // the runtime package to `pip install -e`, or ""
+	Artifacts Artifacts // the plan's, with what the build has filled in
+	Warnings  []string  // beyond the plan's
+	Editable  string    // the runtime package to `pip install -e`, or ""
 }
 
-// A build is a plan being carried out. Until the commit, its artifacts' paths are in the stages.
+// A build is a plan being carried out.
 type build struct {
-	*Plan
+	*Plan                   // for the sources: the user's tree, or a fresh checkout
+	working   *Project      // as it is in the user's tree
+	artifacts Artifacts     // until the commit, their paths are in the stages
+	release   wheel.Release // the plan's, with the git-ignored files that were taken
+	account   *account      // nil for a build from the user's tree
+
 	exeOut, wheelOut *output.Folder // nil where nothing goes
 	outputs          []*output.Folder
 	cache            *cache.Cache
-	working          *Project // as it is in the user's tree
-	checkout         checkout // unset for a build from that tree
-	ignored          []ignoredFile
-	cleanUps         []func()
-	runtime          *wheel.Set // builds the runtime wheels
+	fresh            *checkout.Checkout // nil for a build from the user's tree
+	prepared         *exe.Prepared      // nil when the app is neither installed nor built
 	development      develop.Sync
 
 	mutex    sync.Mutex // guards the rest, since targets are staged side by side
@@ -39,27 +42,63 @@ type build struct {
 	warnings []string
 }
 
-// Run is the whole build: stage, audit, commit. It fills in the plan's artifacts.
+// Run is the whole build.
 func (plan *Plan) Run(ctx context.Context) (*Result, error) {
-	b := &build{Plan: plan, working: plan.Project, warnings: plan.Warnings}
+	b := &build{Plan: plan, working: plan.Project, release: plan.release}
 	defer b.close()
 	for _, step := range []func(context.Context) error{
 		b.openOutputs,
 		b.openCache,
 		b.checkOut,
-		b.addToolsPage,
-		b.stageTargets,
-		b.stageSDKs,
+		b.prepareApp,
+		b.stage,
 		b.audit,
 		b.stageRecords,
 		b.prepareCommit,
 	} {
 		if err := step(ctx); err != nil {
-			return nil, errors.New(b.inUsersTerms(b.Project.Config.Locate(err).Error()))
+			inUsersTerms := func(problem error) string { return b.inUsersTerms(problem.Error()) }
+			return nil, problems.Reword(b.Project.Config.Locate(err), inUsersTerms)
 		}
 	}
 	// Nothing refuses from here on, and an interrupt waits: the outputs are all new, or all old.
 	return b.commit(context.WithoutCancel(ctx))
+}
+
+// checkOut moves the build on to a fresh checkout, and to a new plan for it.
+func (b *build) checkOut(ctx context.Context) (err error) {
+	if !b.NeedsCheckout {
+		return nil
+	}
+	b.fresh, err = checkout.Make(ctx, b.cache, checkout.Request{
+		Dir: b.working.appDir(), Commit: b.Version.Commit,
+		Tag: b.Version.Tag, TagMessage: b.working.TagRules().Message(b.Version.Tag),
+	})
+	if err != nil {
+		return err
+	}
+	if b.account, err = b.openAccount(ctx, b.fresh); err != nil {
+		return err
+	}
+	// With no build to make them, the ignored files come now: the new plan and the install may need them.
+	if b.SkipBuild {
+		if err := b.takeAll(ctx); err != nil {
+			return err
+		}
+	}
+	next, err := b.inCheckout(ctx, b.fresh)
+	if err != nil {
+		return err
+	}
+	b.Plan, b.release.Fresh = next, true
+	return nil
+}
+
+func (b *build) prepareApp(ctx context.Context) (err error) {
+	if b.Exe != nil {
+		b.prepared, err = b.Exe.Prepare(ctx, b.cache)
+	}
+	return err
 }
 
 func (b *build) openOutputs(ctx context.Context) (err error) {
@@ -84,14 +123,11 @@ func (b *build) openOutputs(ctx context.Context) (err error) {
 
 func (b *build) openCache(ctx context.Context) (err error) {
 	// Merely wrapping an executable must work where there is no place for a cache.
-	if fetchesPage := b.Project.Config.Tag.Follow != ""; !b.Executables && !b.Fresh && !fetchesPage {
-		return nil
+	fetchesPage := b.Project.Config.Tag.Follow != ""
+	if b.Executables || b.NeedsCheckout || fetchesPage {
+		b.cache, err = cache.OpenDefault(ctx)
 	}
-	if b.cache, err = cache.OpenDefault(ctx); err != nil {
-		return err
-	}
-	b.cleanUps = append(b.cleanUps, func() { _ = b.cache.Close() }) // It can only fail to trim.
-	return nil
+	return err
 }
 
 func (b *build) warn(messages ...string) {
@@ -103,8 +139,11 @@ func (b *build) warn(messages ...string) {
 }
 
 func (b *build) close() {
-	for _, cleanUp := range slices.Backward(b.cleanUps) {
-		cleanUp()
+	if b.fresh != nil {
+		b.fresh.Close()
+	}
+	if b.cache != nil {
+		_ = b.cache.Close() // It can only fail to trim.
 	}
 	for _, out := range b.outputs {
 		out.Close()
@@ -116,8 +155,8 @@ func (b *build) inUsersTerms(message string) string {
 	for _, out := range b.outputs {
 		message = strings.ReplaceAll(message, out.Stage, out.Dir)
 	}
-	if b.checkout.dir != "" {
-		message = strings.ReplaceAll(message, b.checkout.dir, b.checkout.root)
+	if b.fresh != nil {
+		message = strings.ReplaceAll(message, b.fresh.Dir, b.fresh.Root)
 	}
 	return message
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"nodewheel/exe/target"
-	"nodewheel/internal/progress"
 	"nodewheel/release/output"
 	"nodewheel/wheel/audit"
 	"nodewheel/wheel/metadata"
@@ -91,7 +90,7 @@ func (p *Project) expectationFor(dir string, platforms []target.Platform) (*audi
 
 // ownWheels names this project's wheels in a folder. The Python side must be sound.
 func (p *Project) ownWheels(dir string) []metadata.Filename {
-	projects := append(p.wheels.SDKNames(), p.wheels.RuntimeName())
+	projects := p.projectNames()
 	isForeign := func(wheel metadata.Filename) bool { return !output.IsWheelOf(wheel, projects...) }
 	return slices.DeleteFunc(output.ListWheels(dir), isForeign)
 }
@@ -118,44 +117,4 @@ func noWheelsError(dir string) error {
 
 func (p *Project) auditOptions() audit.Options {
 	return audit.Options{SizeLimit: cmp.Or(p.Config.Publish.SizeLimitMB<<20, audit.PyPILimit)}
-}
-
-// audit reads the staged wheels back, as anyone's would be. A whole build's are also checked as a set.
-func (b *build) audit(ctx context.Context) (err error) {
-	options := b.Project.auditOptions()
-	options.NoUpload = b.Version.Tag == ""
-	var paths []string
-	for _, w := range b.Artifacts.Wheels() {
-		if paths = append(paths, w.Path); w.Size <= options.SizeLimit {
-			continue
-		}
-		tooLarge := fmt.Sprintf("%s is %s, and the index takes at most %s. `nodewheel inspect` on the executable "+
-			"shows what to exclude; if your index takes more, set publish.size-limit-mb",
-			filepath.Base(w.Path), progress.Size(w.Size), progress.Size(options.SizeLimit))
-		// No index takes a development version anyway, and it is the one to try and to inspect.
-		if !options.NoUpload {
-			return errors.New(tooLarge + ". Nothing was kept; `nodewheel exe` builds the executable alone")
-		}
-		b.warn(tooLarge + ". A release is compressed harder, and is about a fifth smaller")
-	}
-	var report *audit.SetReport
-	if b.RuntimeWheels && b.SDKWheels {
-		want := b.Project.expectation(b.Artifacts)
-		want.Version = b.Version.PEP440
-		report, err = audit.Set(ctx, paths, want, options)
-	} else {
-		report, err = audit.Wheels(ctx, paths, options)
-	}
-	if err != nil {
-		return err
-	}
-	if err := report.Err(); err != nil {
-		return fmt.Errorf("the new wheels failed their check, so none was kept:\n%w", err)
-	}
-	for _, w := range report.Wheels {
-		for _, finding := range w.Findings {
-			b.warn(filepath.Base(w.Path) + ": " + finding.Message)
-		}
-	}
-	return nil
 }

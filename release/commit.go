@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -15,9 +16,9 @@ import (
 
 // stageRecords writes what describes the new files, and marks the earlier files that they outdate.
 func (b *build) stageRecords(context.Context) error {
-	for _, executable := range b.Artifacts.Of(Executable) {
+	for _, executable := range b.artifacts.Of(Executable) {
 		var names []string
-		for _, sidecar := range b.Artifacts.For(executable.Platform).Of(Sidecar) {
+		for _, sidecar := range b.artifacts.For(executable.Platform).Of(Sidecar) {
 			names = append(names, filepath.Base(sidecar.Path))
 		}
 		if err := b.exeOut.RecordSidecars(filepath.Base(executable.Path), names); err != nil {
@@ -29,11 +30,17 @@ func (b *build) stageRecords(context.Context) error {
 	}
 	var wheels []output.Listed
 	backends := map[string]*backend.Used{}
-	for _, a := range b.Artifacts.Wheels() {
+	for _, a := range b.artifacts.Wheels() {
 		if a.Backend != nil {
 			backends[a.Name] = a.Backend
 		}
 		wheels = append(wheels, output.Listed{File: filepath.Base(a.Path), Size: a.Size, SHA256: a.SHA256})
+	}
+	if b.Version.Tag == "" {
+		for _, dir := range b.wheelOut.SetReleasesAside(b.Project.projectNames()) {
+			b.warn(fmt.Sprintf("this is a development build, so the wheels of release %s have moved to %s; "+
+				"name that folder to publish them, and delete it once they are on the index", filepath.Base(dir), dir))
+		}
 	}
 	kept := b.wheelOut.RetireWheels(b.Executables)
 	if !b.Executables { // Single wheels are no release to describe.
@@ -43,7 +50,7 @@ func (b *build) stageRecords(context.Context) error {
 	manifest := output.Manifest{
 		Version: b.Version.PEP440, Tag: b.Version.Tag, Commit: b.Version.Commit, Clean: b.Version.Clean,
 		Nodewheel: ToolVersion, Go: b.staged[0].Go, Node: b.Exe.App.Node.Version, Wheels: wheels,
-		Fresh: b.Fresh, Ignored: b.release.Ignored, Backends: backends,
+		Fresh: b.release.Fresh, Ignored: b.release.Ignored, Backends: backends,
 	}
 	if !b.release.Time.IsZero() {
 		manifest.SourceDateEpoch = new(b.release.Time.Unix())
@@ -78,7 +85,7 @@ func (b *build) developedWheels() *wheel.Set {
 	switch {
 	case !b.Executables || !b.Project.hasPython():
 		return nil
-	case !b.Fresh || c.Runtime.Project == "":
+	case b.fresh == nil || c.Runtime.Project == "":
 		return b.Project.wheels
 	case c.Runtime.DefaultConfig != "" && !files.Exists(c.Path(c.Runtime.DefaultConfig)):
 		return nil // Only the checkout's build has made it, so nobody has developed in this tree.
@@ -97,12 +104,13 @@ func (b *build) commit(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	for _, a := range b.Artifacts {
+	for _, a := range b.artifacts {
 		if a.IsWheel() {
 			a.Path = b.wheelOut.Final(a.Path)
 		} else {
 			a.Size = cache.DiskUse(a.Path)
 		}
 	}
-	return &Result{Warnings: slices.Compact(slices.Sorted(slices.Values(b.warnings))), Editable: editable}, nil
+	warnings := slices.Compact(slices.Sorted(slices.Values(b.warnings)))
+	return &Result{Artifacts: b.artifacts, Warnings: warnings, Editable: editable}, nil
 }

@@ -1,22 +1,29 @@
 package release
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
-	"nodewheel/exe"
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
 )
 
 // platformSuffix is how pkg, Go and Rust projects mark a platform's build. All of them are one project.
-var platformSuffix = regexp.MustCompile(`(?i)([-_](x86_64|aarch64)-(unknown|apple))?[-_](linux|macos|darwin)` +
-	`([-_](x64|amd64|x86_64|arm64|aarch64|gnu|musl))?$`)
+var platformSuffix = func() *regexp.Regexp {
+	var systems, details, extensions []string
+	for _, p := range target.Supported() {
+		systems = append(systems, p.OS, p.GOOS, p.NpmOS)
+		details = append(details, p.Arch, p.GOARCH, p.WheelArch)
+		extensions = append(extensions, regexp.QuoteMeta(p.ExeSuffix))
+	}
+	const rustVendor, rustLibcs = `([-_](x86_64|aarch64)-(unknown|apple|pc))?`, "gnu|musl|msvc"
+	return regexp.MustCompile(fmt.Sprintf(`(?i)(%s[-_](%s)([-_](%s|%s))?)?(%s)$`, rustVendor,
+		strings.Join(systems, "|"), strings.Join(details, "|"), rustLibcs, strings.Join(extensions, "|")))
+}()
 
 // LoadToWrap is Load for an executable from elsewhere, whose file names the project if nothing else does.
 func LoadToWrap(dir, executable string) (*Project, error) {
@@ -49,14 +56,4 @@ func PlatformOf(executable string) (target.Platform, error) {
 	}
 	return target.Platform{}, fmt.Errorf("%s is a universal binary; choose its wheel's platform with --platform",
 		executable)
-}
-
-// wrapExisting stages the runtime's wheels of executables that are built already.
-func (b *build) wrapExisting(ctx context.Context) error {
-	for _, a := range b.Project.programs(b.Platforms).Of(Executable) {
-		if err := b.stageRuntimeWheel(ctx, exe.Executable{Platform: a.Platform, Path: cmp.Or(b.Wrap, a.Path)}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +13,18 @@ import (
 	"nodewheel/ci"
 	"nodewheel/exe"
 	"nodewheel/exe/contents"
+	"nodewheel/exe/nodedist"
+	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/internal/problems"
 	"nodewheel/internal/setting"
+	"nodewheel/release/checkout"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
+	"nodewheel/wheel/archive"
+	"nodewheel/wheel/platform"
 )
 
 // A Request asks for some kinds of artifact.
@@ -26,7 +33,7 @@ type Request struct {
 
 	Platforms []target.Platform
 	SkipBuild bool // do not run app.build
-	Fresh     bool // build from a fresh checkout; Plan sets it for every release in git
+	Fresh     bool // build from a fresh checkout, even if this is no release
 	Tag       string
 	OutputDir string // for the wheels; "" is the default
 	Wrap      string // without Executables: the file to wrap, or "" for the one in dist-exe
@@ -34,18 +41,19 @@ type Request struct {
 
 func (r Request) wantsWheels() bool { return r.RuntimeWheels || r.SDKWheels }
 
-// A Plan is a build that has passed every check that writes nothing.
+// A Plan is a build that has passed every check that writes nothing. It never changes.
 type Plan struct {
 	Request
 	Project   *Project
 	Version   tagging.Version
-	Exe       *exe.Plan // nil when no executable is built
+	Exe       *exe.Plan // nil when the app is neither installed nor built
 	Artifacts Artifacts
 	WheelDir  string // "" when no wheel is built
 	Warnings  []string
+	// NeedsCheckout says that the sources will be a fresh checkout, for which Run makes a plan of its own.
+	NeedsCheckout bool
 
 	release wheel.Release
-	changes []string // uncommitted, and so left out of a fresh checkout
 }
 
 // Plan checks a request.
@@ -57,11 +65,34 @@ func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
 	if err := plan.addVersion(ctx); err != nil {
 		return nil, err
 	}
-	if err := plan.addArtifacts(ctx); err != nil {
+	if err := problems.Join(plan.checkCheckout(ctx), plan.addArtifacts(ctx)); err != nil {
 		return nil, err
 	}
 	return plan, nil
 }
+
+// inCheckout returns the plan for the same build from a fresh checkout. The outputs stay where they were.
+func (plan *Plan) inCheckout(ctx context.Context, fresh *checkout.Checkout) (*Plan, error) {
+	working := plan.Project
+	sources := fresh.Twin(working.Config.Dir)
+	if !files.Exists(sources) {
+		return nil, fmt.Errorf("commit %.8s does not hold %s; commit the project first",
+			plan.Version.Commit, working.Config.Dir)
+	}
+	p, err := load(sources, working.Home, working.Name, fresh.Borrowed...)
+	if err != nil {
+		return nil, err
+	}
+	next := &Plan{Request: plan.Request, Project: p, Version: plan.Version, release: plan.release}
+	next.release.Fresh = true
+	if err := p.checkSettings(plan.Request); err != nil {
+		return nil, p.Config.Locate(err)
+	}
+	return next, p.Config.Locate(next.addArtifacts(ctx))
+}
+
+// isFresh holds both before the checkout and in it.
+func (plan *Plan) isFresh() bool { return plan.NeedsCheckout || plan.release.Fresh }
 
 // checkSettings reports what is wrong with the sides of the project that a request needs.
 func (p *Project) checkSettings(req Request) error {
@@ -99,12 +130,10 @@ func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	if plan.wantsWheels() {
 		plan.Warnings = slices.Concat(p.unconfiguredPython(), plan.passedOverTag(ctx, request))
 	}
-	isRelease := plan.wantsWheels() && plan.Version.Tag != ""
-	if plan.Fresh = plan.Fresh || isRelease && plan.Version.Commit != ""; !plan.Fresh {
-		return nil
-	}
-	tagWasAskedFor := isRelease && slices.Contains([]string{request.Tag, request.CITag}, plan.Version.Tag)
-	return plan.checkFresh(ctx, tagWasAskedFor)
+	// A clean tree can still hold stale ignored files, so a release never reads it.
+	isRelease := plan.wantsWheels() && plan.Version.Tag != "" && plan.Version.Commit != ""
+	plan.NeedsCheckout = plan.Fresh || isRelease
+	return nil
 }
 
 // passedOverTag warns when only uncommitted changes keep this build from being a release.
@@ -131,20 +160,78 @@ func (plan *Plan) addArtifacts(ctx context.Context) error {
 		plan.Artifacts = slices.DeleteFunc(p.artifacts(plan.Platforms), func(a *Artifact) bool { return !wanted[a.Kind] })
 		plan.WheelDir = p.WheelDir(plan.OutputDir)
 	}
+	var appErr error
+	if plan.Executables || plan.wheelsNeedApp() {
+		plan.Exe, appErr = plan.planApp(ctx)
+	}
+	if appErr != nil || !plan.wantsWheels() {
+		return appErr
+	}
+	return problems.Join(p.wheels.CheckTools(), plan.checkWheelFiles())
+}
+
+// wheelsNeedApp reports a release of wheels alone, whose files the app's build or its own install scripts may make.
+func (plan *Plan) wheelsNeedApp() bool {
+	app := plan.Project.app
+	if !plan.isFresh() || plan.SkipBuild || app.Dir == "" {
+		return false
+	}
+	if app.Build != "" {
+		return true
+	}
+	project, err := npm.FindProject(app.Dir)
+	if err != nil || !plan.Project.hasPython() {
+		return false
+	}
+	hooks, _ := project.OwnHooks(false) // Wheels can be made beside an app that is broken.
+	return len(hooks) > 0
+}
+
+func (plan *Plan) planApp(ctx context.Context) (*exe.Plan, error) {
+	app, err := plan.app(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if !plan.Executables {
+		return exe.NewPlan(ctx, app, nil)
+	}
+	planned, err := exe.NewPlan(ctx, app, plan.Platforms)
+	if err == nil && plan.wantsWheels() {
+		planned.CheckNode = plan.Project.checkStatedTag
+	}
+	return planned, err
+}
+
+// checkStatedTag refuses a tag in the config that Node itself cannot meet.
+func (p *Project) checkStatedTag(ctx context.Context, on target.Platform, node nodedist.Node) error {
+	stated := p.Config.Runtime.PlatformTag(on)
+	if stated == "" {
 		return nil
 	}
-	app, err := plan.app(ctx)
+	var scan platform.Scan
+	err := archive.File{Source: node.Binary}.Read(func(content *io.SectionReader) error {
+		_, err := scan.Add(ctx, "Node "+node.Version, content, content.Size())
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	if plan.Exe, err = exe.NewPlan(app, plan.Platforms); err != nil || !plan.wantsWheels() {
-		return err
+	if err := scan.Require(stated); err != nil {
+		return setting.Errorf("runtime.platform-tags."+on.String(), "%w", err)
+	}
+	return nil
+}
+
+func (plan *Plan) checkWheelFiles() error {
+	p := plan.Project
+	if !plan.Executables {
+		return nil
 	}
 	if files.Within(plan.WheelDir, filepath.Join(p.Home, p.Config.App.Dir)) || plan.WheelDir == p.exeDir() {
 		return sharedOutputDirError(plan.WheelDir)
 	}
-	if mayMakeFiles := app.Build != "" || plan.Exe.Install != nil || plan.release.Fresh; mayMakeFiles {
+	mayMakeFiles := plan.Exe.App.Build != "" || plan.Exe.Install != nil || plan.release.Fresh
+	if mayMakeFiles {
 		return nil
 	}
 	return p.wheels.CheckFiles()
@@ -154,7 +241,7 @@ func (plan *Plan) addArtifacts(ctx context.Context) error {
 func (plan *Plan) app(ctx context.Context) (exe.App, error) {
 	p, version := plan.Project, plan.Version
 	app := p.app
-	app.Fresh, app.Version = plan.Fresh, version.PEP440
+	app.Fresh, app.Version = plan.isFresh(), version.PEP440
 	// `exe` alone is for development, even on a tagged commit, unless it takes the release's path.
 	app.Strong = version.Tag != "" && (plan.wantsWheels() || plan.Fresh)
 	if plan.SkipBuild {

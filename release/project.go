@@ -53,7 +53,8 @@ type Project struct {
 func Load(dir string) (*Project, error) { return load(dir, dir, "") }
 
 // load reads the sources in dir, for outputs in home. fallbackName serves where they name nothing.
-func load(dir, home, fallbackName string) (p *Project, err error) {
+// hidden are paths that no Python backend may see.
+func load(dir, home, fallbackName string, hidden ...string) (p *Project, err error) {
 	// Git and Node both go by real paths. Package config reports a folder that is not there.
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
@@ -87,7 +88,7 @@ func load(dir, home, fallbackName string) (p *Project, err error) {
 	}
 	commands, commandsErr := p.resolveCommands()
 	p.app, p.appErr = p.resolveApp(commands, commandsErr)
-	p.wheels, p.wheelsErr = p.resolveWheels(commands)
+	p.wheels, p.wheelsErr = p.resolveWheels(commands, hidden)
 	return p, nil
 }
 

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"nodewheel/release/output"
 	"nodewheel/release/publish"
 	"nodewheel/tagging"
-	"nodewheel/wheel/metadata"
 )
 
 // A PublishRequest says which wheels go where. The config's addresses are added to Settings.
@@ -17,6 +18,7 @@ type PublishRequest struct {
 	Settings publish.Settings
 	Only     []string // the projects to upload; default: all
 	DryRun   bool
+	Warn     func(string) // gets each warning before the first upload
 }
 
 func (p *Project) withIndex(settings publish.Settings) publish.Settings {
@@ -35,8 +37,7 @@ func (p *Project) CheckNames(ctx context.Context, settings publish.Settings) ([]
 	if err != nil {
 		return nil, err
 	}
-	names := append([]string{p.wheels.RuntimeName()}, p.wheels.SDKNames()...)
-	warnings, err := publish.CheckNames(ctx, p.withIndex(settings), names, released)
+	warnings, err := publish.CheckNames(ctx, p.withIndex(settings), p.projectNames(), released)
 	if errors.Is(err, publish.ErrNoAddress) {
 		return nil, nil
 	}
@@ -51,10 +52,10 @@ func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Resu
 	if err != nil {
 		return publish.Result{}, err
 	}
-	if err := errors.Join(report.Err(), requireRelease(report.Wheels[0].Filename.Version)); err != nil {
+	if err := errors.Join(report.Err(), requireRelease(report.Wheels[0].Filename.Version, dir)); err != nil {
 		return publish.Result{}, fmt.Errorf("%s is not fit to publish, so nothing was uploaded:\n%w", dir, err)
 	}
-	upload := publish.Request{Settings: p.withIndex(req.Settings), Only: req.Only, DryRun: req.DryRun}
+	upload := publish.Request{Settings: p.withIndex(req.Settings), Only: req.Only, DryRun: req.DryRun, Warn: req.Warn}
 	version := report.Wheels[0].Metadata.Version
 	if upload.Tag, upload.Commit, err = tagging.Find(ctx, p.Config.Dir, p.TagRules(), version); err != nil {
 		return publish.Result{}, err
@@ -82,9 +83,13 @@ func (p *Project) refuseLeftOver(ctx context.Context, dir, tag string) error {
 		"or name that folder to publish them even so", onHead[0], dir, tag)
 }
 
-func requireRelease(version string) error {
-	if v, err := metadata.ParseVersion(version); err == nil && (v.IsDevelopment() || v.IsLocal()) {
-		return fmt.Errorf("%s is a development version; cut a release with `nodewheel tag`, and build again", version)
+func requireRelease(version, dir string) error {
+	if output.IsRelease(version) {
+		return nil
 	}
-	return nil
+	remedy := "make a release with `nodewheel tag VERSION --build`"
+	if aside := glob(dir, "[0-9]*/"+output.SumsName); len(aside) > 0 {
+		remedy += ", or name the folder of one that a later build set aside, such as " + filepath.Dir(aside[len(aside)-1])
+	}
+	return fmt.Errorf("%s is a development version; %s", version, remedy)
 }

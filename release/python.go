@@ -16,14 +16,15 @@ import (
 )
 
 // resolveWheels checks the Python side of the project, and returns what builds its wheels.
-func (p *Project) resolveWheels(commands []exe.Command) (*wheel.Set, error) {
+func (p *Project) resolveWheels(commands []exe.Command, hidden []string) (*wheel.Set, error) {
 	c := p.Config
 	runtime := wheel.Runtime{
 		ExeName: cmp.Or(p.Name, c.Runtime.Name), Name: c.Runtime.Name, Module: c.Runtime.Module,
 		ModeEnv: c.Runtime.ModeEnv, DefaultConfig: c.Path(c.Runtime.DefaultConfig),
 		Sidecars: sidecarSuffixes(p.programs(target.Supported())), LicenseFiles: c.Paths(c.Runtime.LicenseFiles...),
 		Project: c.Path(c.Runtime.Project), SkipHooks: c.Runtime.SkipHooks, NoCommands: c.Runtime.CommandKey == false,
-		Tree: wheel.Tree{Root: c.Dir, Outputs: c.Paths(ExeDir, WheelDir)},
+		AllowSecrets: c.Runtime.AllowSecrets,
+		Tree:         wheel.Tree{Root: c.Dir, Hidden: append(c.Paths(ExeDir, WheelDir), hidden...)},
 	}
 	if runtime.ExeName == "" {
 		return nil, p.noName()
@@ -42,7 +43,7 @@ func (p *Project) resolveWheels(commands []exe.Command) (*wheel.Set, error) {
 	for _, sdk := range c.SDK {
 		sdks = append(sdks, wheel.SDK{
 			Project: c.Path(sdk.Project), Wheel: c.Path(sdk.Wheel),
-			LicenseFiles: c.Paths(sdk.LicenseFiles...), SkipHooks: sdk.SkipHooks,
+			LicenseFiles: c.Paths(sdk.LicenseFiles...), SkipHooks: sdk.SkipHooks, AllowSecrets: sdk.AllowSecrets,
 		})
 	}
 	return wheel.Load(runtime, sdks)
@@ -55,6 +56,11 @@ func findReadme(dir string) string {
 		return filepath.Join(dir, items[i].Name())
 	}
 	return ""
+}
+
+// projectNames lists the release's projects on the index, the runtime first. The Python side must be sound.
+func (p *Project) projectNames() []string {
+	return append([]string{p.wheels.RuntimeName()}, p.wheels.SDKNames()...)
 }
 
 // pythonProjects lists the folders of the team's own Python packages.

@@ -1,9 +1,8 @@
 package release
 
 import (
-	"io/fs"
+	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,15 +10,72 @@ import (
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
-	"nodewheel/internal/textfile"
+	"nodewheel/wheel"
 )
 
+// A claim says how surely a file must ship. A later one outranks an earlier.
+type claim int
+
+const (
+	possible  claim = iota + 1 // it lies in a Python project whose backend alone knows
+	selected                   // the app or a Python package takes it
+	byPattern                  // the config names it among others, which may be stale
+	byName                     // the config has its very path
+)
+
+// sources are what the app, the Python packages and the config ask to have shipped.
+type sources struct {
+	claims     map[string]claim // by path
+	unmade     []string         // named by a package, and not there
+	generated  []string         // folders of generated code in node_modules
+	outsideApp []string         // where a link may lead out unseen by the search for the app's files
+}
+
+// sources lists those of the plan's own tree, for the artifacts that it makes.
+func (plan *Plan) sources(ctx context.Context) (sources, error) {
+	p := plan.Project
+	s := sources{claims: map[string]claim{}}
+	add := func(how claim, paths []string) {
+		for _, path := range paths {
+			s.claims[path] = max(s.claims[path], how)
+		}
+	}
+	if plan.Executables {
+		app, err := plan.Exe.Sources(ctx)
+		if err != nil {
+			return s, err
+		}
+		add(selected, app.Files)
+		add(byPattern, app.Included)
+		s.unmade, s.generated = app.Unmade, app.Generated
+	}
+	if plan.wantsWheels() {
+		python, err := p.wheels.Sources(ctx, wheel.Kinds{Runtime: plan.RuntimeWheels, SDKs: plan.SDKWheels})
+		if err != nil {
+			return s, err
+		}
+		add(possible, python.Possible)
+		add(selected, python.Selected)
+		s.unmade, s.outsideApp = append(s.unmade, python.Unmade...), slices.Concat(python.Possible, python.Selected)
+	}
+	named := plan.namedFiles()
+	add(byPattern, named)
+	s.outsideApp = slices.Concat(s.outsideApp, named, p.pythonProjects(), []string{p.appDir()})
+	for _, path := range p.spelledOut() {
+		if s.claims[path] == byPattern {
+			s.claims[path] = byName
+		}
+	}
+	return s, nil
+}
+
 // namedFiles lists the single files and folders that the config names. Those of dependencies come from the install.
-func (p *Project) namedFiles() (paths []string) {
-	c := p.Config
+func (plan *Plan) namedFiles() (paths []string) {
+	c := plan.Project.Config
 	var patterns []string
 	for _, source := range c.SourcePaths() {
-		if !source.IsProject && !strings.Contains(source.Path, "node_modules/") {
+		isBuiltAlready := !plan.Executables && strings.HasPrefix(source.Key, "exe.")
+		if !source.IsProject && !isBuiltAlready && !strings.Contains(source.Path, "node_modules/") {
 			patterns = append(patterns, strings.NewReplacer("{os}", "*", "{arch}", "*").Replace(source.Path))
 		}
 	}
@@ -29,7 +85,7 @@ func (p *Project) namedFiles() (paths []string) {
 	for _, pattern := range patterns {
 		for _, match := range glob(c.Dir, pattern) {
 			if files.Within(git.Root(c.Dir), match) {
-				paths = append(paths, filesBelow(match, func(string) bool { return false })...)
+				paths = append(paths, files.Below(match, nil)...)
 			}
 		}
 	}
@@ -57,51 +113,3 @@ func glob(dir, pattern string) []string {
 }
 
 var globEscapes = strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
-
-// pythonLitter is what Python's tools and editors leave in a package.
-const pythonLitter = "{.*,__pycache__,*.py[cod],*~,*.log}"
-
-// besidePackages are the folders of a Python project that may hold an __init__.py, and yet are in no wheel.
-const besidePackages = "{.*,test,tests,doc,docs,example,examples,benchmarks,scripts,build,dist,node_modules}/**"
-
-// versionFileSetting finds the file that setuptools-scm, hatch-vcs or PDM writes anew in each build.
-var versionFileSetting = regexp.MustCompile(`\b(?:version[-_]file|write_to)\s*=\s*["'](?:.*/)?([^"'/]+)["']`)
-
-// packageFiles lists what lies in the importable packages of a Python project, less what builds put there.
-func packageFiles(project string, products []string) (paths []string) {
-	var versionFiles []string
-	for _, name := range []string{"pyproject.toml", "setup.py"} {
-		text, _ := textfile.Read(filepath.Join(project, name)) // A project may have either.
-		for _, match := range versionFileSetting.FindAllStringSubmatch(string(text), -1) {
-			versionFiles = append(versionFiles, match[1])
-		}
-	}
-	isMade := func(path string) bool {
-		name := filepath.Base(path)
-		return slices.Contains(products, path) || slices.Contains(versionFiles, name) ||
-			doublestar.MatchUnvalidated(pythonLitter, name)
-	}
-	// A package may lie one folder down, as in src/ or a namespace.
-	for _, marker := range glob(project, "{*,*/*,src/*/*}/__init__.py") {
-		name, _ := filepath.Rel(project, marker) // It lies below.
-		if !doublestar.MatchUnvalidated(besidePackages, filepath.ToSlash(name)) {
-			paths = append(paths, filesBelow(filepath.Dir(marker), isMade)...)
-		}
-	}
-	return paths
-}
-
-func filesBelow(top string, skip func(path string) bool) (paths []string) {
-	// What cannot be read is reported by whatever needs it.
-	_ = filepath.WalkDir(top, func(path string, item fs.DirEntry, _ error) error {
-		switch {
-		case item == nil:
-		case skip(path) && item.IsDir():
-			return fs.SkipDir
-		case !skip(path) && !item.IsDir():
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	return paths
-}

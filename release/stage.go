@@ -1,37 +1,77 @@
 package release
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"nodewheel/exe"
+	"nodewheel/exe/closure"
+	"nodewheel/internal/problems"
+	"nodewheel/release/wrapper"
 	"nodewheel/wheel"
 )
 
-// stageTargets makes the executables, and each one's wheel as soon as it is ready.
-func (b *build) stageTargets(ctx context.Context) error {
+// stage writes every artifact into its stage. It goes on after an error, so that one build shows all that is wrong.
+func (b *build) stage(ctx context.Context) error {
+	b.artifacts = b.Artifacts.clone()
+	lackErr := b.settleAccount(ctx)
+	runtime, pageErr := b.runtimeWheels(ctx)
+	earlier := problems.Join(lackErr, pageErr, b.stageSDKs(ctx))
 	if !b.Executables {
-		return b.wrapExisting(ctx)
+		return problems.Join(earlier, b.wrapExisting(ctx, runtime))
 	}
-	prepared, err := b.Exe.Prepare(ctx, b.cache)
-	if err != nil {
-		return err
+	app := b.prepared
+	if earlier != nil {
+		app = app.ForErrors()
 	}
-	if err := b.settleIgnored(b.ignored); err != nil {
-		return err
-	}
-	return prepared.Build(ctx, b.release.Origin, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
-		b.Artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
+	// Each executable's wheel is made as soon as it is ready.
+	err := app.Build(ctx, b.release.Origin, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
+		b.artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
 		b.warn(e.Notes...)
 		b.mutex.Lock()
 		b.staged = append(b.staged, e)
 		b.mutex.Unlock()
-		return b.stageRuntimeWheel(ctx, e)
+		return b.stageRuntimeWheel(ctx, runtime, e)
 	})
+	if isSaidAlready := lackErr != nil && errors.Is(err, closure.ErrNoEntry); isSaidAlready {
+		return earlier
+	}
+	return problems.Join(earlier, err)
 }
 
-func (b *build) stageRuntimeWheel(ctx context.Context, e exe.Executable) error {
-	for _, a := range b.Artifacts.For(e.Platform).Of(RuntimeWheel) {
-		built, err := b.runtime.BuildRuntime(ctx, b.release, b.forWheel(e), b.wheelOut.Stage)
+// runtimeWheels returns what builds them. A wrapper's have the followed tool's own page. Only a build needs the page,
+// and so the tool's package: publishing and checking do without the npm registry.
+func (b *build) runtimeWheels(ctx context.Context) (*wheel.Set, error) {
+	p := b.Project
+	if !b.RuntimeWheels || p.Config.Tag.Follow == "" {
+		return p.wheels, nil
+	}
+	locked, err := wrapper.Find(p.appDir(), p.Config.Tag.Followed())
+	if err != nil {
+		return p.wheels, err
+	}
+	tool, err := locked.Fetch(ctx, b.cache)
+	if err != nil {
+		return p.wheels, err
+	}
+	page, err := tool.Page()
+	return p.wheels.WithPage(page), err
+}
+
+// wrapExisting stages the runtime's wheels of executables that are built already.
+func (b *build) wrapExisting(ctx context.Context, runtime *wheel.Set) error {
+	var failures []error
+	for _, a := range b.Project.programs(b.Platforms).Of(Executable) {
+		built := exe.Executable{Platform: a.Platform, Path: cmp.Or(b.Wrap, a.Path)}
+		failures = append(failures, b.stageRuntimeWheel(ctx, runtime, built))
+	}
+	return problems.Join(failures...)
+}
+
+func (b *build) stageRuntimeWheel(ctx context.Context, runtime *wheel.Set, e exe.Executable) error {
+	for _, a := range b.artifacts.For(e.Platform).Of(RuntimeWheel) {
+		built, err := runtime.BuildRuntime(ctx, b.release, b.forWheel(e), b.wheelOut.Stage)
 		if err != nil {
 			return err
 		}
@@ -51,7 +91,7 @@ func (b *build) stageSDKs(ctx context.Context) error {
 	}
 	wheels, err := b.Project.wheels.BuildSDKs(ctx, b.release, b.wheelOut.Stage)
 	for i, built := range wheels {
-		b.Artifacts.Of(SDKWheel)[i].setWheel(built)
+		b.artifacts.Of(SDKWheel)[i].setWheel(built)
 	}
 	return err
 }

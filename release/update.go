@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -47,26 +46,6 @@ func (p *Project) upstream() *tagging.Upstream {
 	}}
 }
 
-// addToolsPage gives a wrapper's wheels the followed tool's own page. Only a build needs the page, and so the tool's
-// package: publishing and checking do without the npm registry.
-func (b *build) addToolsPage(ctx context.Context) error {
-	p := b.Project
-	if b.runtime = p.wheels; !b.RuntimeWheels || p.Config.Tag.Follow == "" {
-		return nil
-	}
-	locked, err := wrapper.Find(p.appDir(), p.Config.Tag.Followed())
-	if err != nil {
-		return err
-	}
-	tool, err := locked.Fetch(ctx, b.cache)
-	if err != nil {
-		return err
-	}
-	page, err := tool.Page()
-	b.runtime = p.wheels.WithPage(page)
-	return err
-}
-
 var errNoWrapper = errors.New("this project wraps no npm tool; start a wrapper with `nodewheel init npm:TOOL`, " +
 	`or name the dependency with follow = "npm:TOOL" under [tag]`)
 
@@ -90,27 +69,4 @@ func (p *Project) Update(ctx context.Context, version string, check bool) (*wrap
 	return wrapper.Update(ctx, c, wrapper.UpdateRequest{
 		Config: p.Config, Tool: tool, Node: p.app.Node, Version: version, Check: check,
 	})
-}
-
-// Cut gives HEAD the next release tag. The request's folder and rules are the project's.
-func (p *Project) Cut(ctx context.Context, req tagging.CutRequest) (tag tagging.NewTag, warnings []string, err error) {
-	// Another tool's executable needs no install, whatever package.json says.
-	if p.appErr == nil {
-		if err := p.requireLockFile(ctx); err != nil {
-			return tag, nil, err
-		}
-		warnings = p.foreseeIgnored(ctx)
-	}
-	req.Dir, req.Rules = p.Config.Dir, p.TagRules()
-	if tag, err = tagging.Cut(ctx, req); err != nil || req.Rules.Follow != nil {
-		return tag, warnings, err
-	}
-	if tool := p.wrappedTool(); tool != "" {
-		if locked, err := wrapper.Find(p.appDir(), tool); err == nil && locked.Version != tag.SemVer {
-			warnings = append(warnings, fmt.Sprintf("release %s holds %s %s. "+
-				`To give each release the tool's own version, set follow = "npm:%[2]s" under [tag]`,
-				tag.PEP440, tool, locked.Version))
-		}
-	}
-	return tag, warnings, nil
 }

@@ -83,7 +83,7 @@ print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.r
 	if changes := run(t, dir, "git", "status", "--porcelain"); changes != "" {
 		t.Fatalf("these changed:\n%s", changes)
 	}
-	wantIn(t, run(t, dir, nodewheel, "update"), "3.5.3 -> 3.6.2", "installed size", "MIT -> ISC", "adds fmt-lsp, drops fmtd")
+	wantIn(t, run(t, dir, nodewheel, "update"), "3.5.3 -> 3.6.2", "MIT -> ISC", "adds fmt-lsp, drops fmtd")
 	wantIn(t, run(t, dir, "cat", "package.json", "nodewheel.toml"),
 		`"@acme/fmt": "3.6.2"`, `"license": "ISC"`, `fmt = "node_modules/@acme/fmt/bin/new.js"`, "# the console commands")
 	commitAll(t, dir)

@@ -103,26 +103,6 @@ func inUploadOrder(cores []metadata.Core) []string {
 	return publish.Order(requires)
 }
 
-// requireLockFile reports an app that builds from this machine's node_modules, but not from a fresh checkout.
-func (p *Project) requireLockFile(ctx context.Context) error {
-	app, err := npm.FindProject(p.appDir())
-	switch {
-	case err != nil:
-		return err
-	case len(app.App.Dependencies)+len(app.App.OptionalDependencies) == 0:
-		return nil
-	case app.LockFile == "":
-		return fmt.Errorf("the app has dependencies but no lock file, and a release installs only what one pins; "+
-			"run `%s install` in %s, and commit the lock file", app.Manager.Tool(), app.Root)
-	}
-	// This succeeds only for a file that git ignores and does not track.
-	if _, err := git.Run(ctx, app.Root, "check-ignore", "--quiet", "--", filepath.Base(app.LockFile)); err == nil {
-		return fmt.Errorf("git ignores the lock file %s, so a release would be built without it; "+
-			"add it with `git add --force`, and commit it", app.LockFile)
-	}
-	return nil
-}
-
 // fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
 func (p *Project) fitForRunner(app *npm.Project) error {
 	c, tool := p.Config, app.Manager.Tool()

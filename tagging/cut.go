@@ -14,48 +14,51 @@ import (
 
 // A CutRequest asks for the next release tag.
 type CutRequest struct {
-	Dir          string
-	Rules        Rules
-	Next         string // major, minor, patch or a version; "" with Rules.Follow
-	Push, DryRun bool
+	Dir   string
+	Rules Rules
+	Next  string // major, minor, patch or a version; "" with Rules.Follow
+	Push  bool
 }
 
-// A NewTag is a tag that was cut, or that a dry run would cut.
+// A NewTag is a tag that has passed its checks, and can be cut.
 type NewTag struct {
 	Version
 	Remote string // where it belongs, or "" when the repository has no remote
+
+	request CutRequest
 }
 
 var parts = []string{"major", "minor", "patch"}
 
-// Cut checks that HEAD can be the next release, and gives it an annotated tag.
-func Cut(ctx context.Context, req CutRequest) (NewTag, error) {
+// Next checks that HEAD can be the next release. It changes nothing.
+func Next(ctx context.Context, req CutRequest) (NewTag, error) {
 	repo, err := open(ctx, req.Dir, req.Rules)
 	if err != nil {
 		return NewTag{}, err
 	}
-	tag, err := repo.plan(ctx, req)
-	if err != nil || req.DryRun {
-		return tag, err
-	}
+	return repo.plan(ctx, req)
+}
+
+// Message is what the annotated tag says.
+func (r Rules) Message(tag string) string { return "Release " + strings.TrimPrefix(tag, r.Prefix) }
+
+// Cut gives the commit that was checked an annotated tag, even if HEAD has moved since.
+func (t NewTag) Cut(ctx context.Context) error {
+	dir := t.request.Dir
 	// A message makes the tag annotated. --annotate would too, but overrides tag.forceSignAnnotated.
-	message := "Release " + strings.TrimPrefix(tag.Tag, req.Rules.Prefix)
-	if _, err := git.RunOnTerminal(ctx, repo.dir, "tag", "--message", message, "--", tag.Tag, repo.head); err != nil {
-		return NewTag{}, err
+	_, err := git.RunOnTerminal(ctx, dir, "tag", "--message", t.request.Rules.Message(t.Tag), "--", t.Tag, t.Commit)
+	if err != nil || !t.request.Push {
+		return err
 	}
-	if !req.Push {
-		return tag, nil
+	_, err = git.RunOnTerminal(ctx, dir, "push", "--no-follow-tags", "--", t.Remote, "refs/tags/"+t.Tag)
+	if err == nil {
+		return nil
 	}
-	_, err = git.RunOnTerminal(ctx, repo.dir, "push", "--no-follow-tags", "--", tag.Remote, "refs/tags/"+tag.Tag)
-	if err != nil {
-		// Left here, the tag would make the same command skip a version.
-		if _, undo := git.Run(context.WithoutCancel(ctx), repo.dir, "tag", "--delete", "--", tag.Tag); undo != nil {
-			return NewTag{}, errors.Join(err, undo)
-		}
-		return NewTag{}, fmt.Errorf("%s could not be pushed, so it was not kept; "+
-			"run this again once git can push: %w", tag.Tag, err)
+	// Left here, the tag would make the same command skip a version.
+	if _, undo := git.Run(context.WithoutCancel(ctx), dir, "tag", "--delete", "--", t.Tag); undo != nil {
+		return errors.Join(err, undo)
 	}
-	return tag, nil
+	return fmt.Errorf("%s could not be pushed, so it was not kept; run this again once git can push: %w", t.Tag, err)
 }
 
 func (r repository) plan(ctx context.Context, req CutRequest) (NewTag, error) {
@@ -86,7 +89,7 @@ func (r repository) plan(ctx context.Context, req CutRequest) (NewTag, error) {
 		return NewTag{}, err
 	}
 	cut := Version{Tag: tag, SemVer: version.semVer(), PEP440: version.pep440(), Commit: r.head, Clean: true}
-	return NewTag{Version: cut, Remote: known.remote}, nil
+	return NewTag{Version: cut, Remote: known.remote, request: req}, nil
 }
 
 // explicit reads 1.2.3, v1.2.3, 1.2.3rc1 or a whole tag. It is nil where the version must be worked out.

@@ -13,6 +13,14 @@ func cloned(flags string) string {
 	return withRemote + `git push -q --tags origin main; git clone -q ` + flags + ` "file://$PWD/../remote" ../clone`
 }
 
+func nextAndCut(t *testing.T, req CutRequest) (NewTag, error) {
+	tag, err := Next(t.Context(), req)
+	if err == nil {
+		err = tag.Cut(t.Context())
+	}
+	return tag, err
+}
+
 func TestCut(t *testing.T) {
 	const released = "git tag python-v1.2.3; c; "
 	for name, c := range map[string]struct{ script, in, next, want string }{
@@ -21,6 +29,9 @@ func TestCut(t *testing.T) {
 		"minor":                    {released, "", "minor", "1.3.0"},
 		"major":                    {released, "", "major", "2.0.0"},
 		"version":                  {released, "", "v1.5.0-rc.1", "1.5.0-rc.1"},
+		"a preview":                {released, "", "1.5.0-preview.1", "1.5.0-preview.1"},
+		"a preview sorts as an rc": {"git tag python-v1.5.0-rc.1; c", "", "1.5.0-preview.2", "1.5.0-preview.2"},
+		"a preview that is an rc":  {"git tag python-v1.5.0-rc.1; c", "", "1.5.0-preview.1", "!python-v1.5.0-rc.1 already exists"},
 		"Python's spelling":        {released, "", "1.5.0rc1", "1.5.0-rc.1"},
 		"no argument":              {"", "", "", "!name the release"},
 		"post without follow":      {released, "", "1.2.3.post1", "!tag.follow"},
@@ -55,7 +66,7 @@ func TestCut(t *testing.T) {
 			t.Parallel()
 			dir := filepath.Join(history(t, c.script), cmp.Or(c.in, "."))
 			before := sh(t, dir, "git tag")
-			tag, err := Cut(t.Context(), CutRequest{Dir: dir, Rules: lenient, Next: c.next})
+			tag, err := nextAndCut(t, CutRequest{Dir: dir, Rules: lenient, Next: c.next})
 			expect(t, tag.SemVer, err, c.want)
 			if err != nil {
 				expect(t, sh(t, dir, "git tag"), nil, before)
@@ -71,11 +82,10 @@ func TestCutPushesOnlyWhenAsked(t *testing.T) {
 	cut := func(req CutRequest, want, here, there string) {
 		t.Helper()
 		req.Dir, req.Rules.Prefix, req.Next = dir, "v", "patch"
-		tag, err := Cut(t.Context(), req)
+		tag, err := nextAndCut(t, req)
 		expect(t, tag.Tag, err, want)
 		expect(t, sh(t, dir, "echo $(git tag) / $(git -C ../remote tag); c"), nil, here+"/"+there)
 	}
-	cut(CutRequest{Push: true, DryRun: true}, "v0.0.1", "", "")
 	cut(CutRequest{Rules: Rules{Match: filepath.Join(dir, "package.json")}}, "!does not match", "", "")
 	cut(CutRequest{}, "v0.0.1", "v0.0.1 ", "")
 	cut(CutRequest{Push: true}, "v0.0.2", "v0.0.1 v0.0.2 ", " v0.0.2")
@@ -93,7 +103,7 @@ END
 chmod +x ../gpg; git config gpg.program "$PWD/../gpg"; `
 	for setting, want := range map[string]string{"tag.gpgSign true": "2", "tag.forceSignAnnotated true": "2", "tag.gpgSign false": "0"} {
 		dir := history(t, signer+"git config "+setting)
-		_, err := Cut(t.Context(), CutRequest{Dir: dir, Rules: plain, Next: "1.0.0"})
+		_, err := nextAndCut(t, CutRequest{Dir: dir, Rules: plain, Next: "1.0.0"})
 		expect(t, sh(t, dir, "git cat-file tag python-v1.0.0 | grep -c SIGNATURE || true"), err, want)
 	}
 }

@@ -29,7 +29,7 @@ func TestCutFollowsTheUpstream(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tag, err := Cut(t.Context(), CutRequest{Dir: history(t, c.script), Rules: following(c.locked), Next: c.next})
+			tag, err := nextAndCut(t, CutRequest{Dir: history(t, c.script), Rules: following(c.locked), Next: c.next})
 			expect(t, tag.Tag, err, c.want)
 		})
 	}

@@ -78,6 +78,11 @@ func named(releases []release, tag string) (release, bool) {
 	return first(releases, func(r release) bool { return r.tag == tag })
 }
 
+// ofVersion finds a release however its tag spells the version.
+func ofVersion(releases []release, version number) (release, bool) {
+	return first(releases, func(r release) bool { return r.version.compare(version) == 0 })
+}
+
 func first(releases []release, wanted func(release) bool) (release, bool) {
 	if i := slices.IndexFunc(releases, wanted); i >= 0 {
 		return releases[i], true

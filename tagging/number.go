@@ -14,14 +14,16 @@ import (
 type number struct {
 	base semver.Version // with a prerelease of alpha.N, beta.N or rc.N, if any
 	post int            // counts a wrapper's packaging fixes of base
+	// preview says that the rc is spelled preview. To Python that is the same version, so it sorts as an rc.
+	preview bool
 }
 
 // Only these prereleases sort the same way in SemVer and in PEP 440.
 var (
 	numberSyntax = regexp.MustCompile(
-		`^(\d+\.\d+\.\d+)(?:[-.]?(alpha|a|beta|b|rc)\.?(\d{1,9}))?(?:[-.]?post\.?([1-9]\d{0,8}))?$`)
-	longStages = map[string]string{"a": "alpha", "b": "beta"}
-	toPEP440   = strings.NewReplacer("-alpha.", "a", "-beta.", "b", "-rc.", "rc")
+		`^(\d+\.\d+\.\d+)(?:[-.]?(alpha|a|beta|b|rc|preview)\.?(\d{1,9}))?(?:[-.]?post\.?([1-9]\d{0,8}))?$`)
+	stages   = map[string]string{"a": "alpha", "b": "beta", "preview": "rc"}
+	toPEP440 = strings.NewReplacer("-alpha.", "a", "-beta.", "b", "-rc.", "rc", "-preview.", "rc")
 )
 
 // parseNumber reads either spelling, such as 1.2.3-rc.1 or 1.2.3rc1.
@@ -32,23 +34,27 @@ func parseNumber(text string) (n number, ok bool) {
 	}
 	base, stage, count, post := parts[1], parts[2], parts[3], parts[4]
 	if stage != "" {
-		base += "-" + cmp.Or(longStages[stage], stage) + "." + count
+		base += "-" + cmp.Or(stages[stage], stage) + "." + count
 	}
 	version, err := semver.StrictNewVersion(base)
 	if err != nil {
 		return n, false
 	}
-	n.base = *version
+	n.base, n.preview = *version, stage == "preview"
 	n.post, _ = strconv.Atoi(post) // "" gives 0
 	return n, true
 }
 
 // String is the spelling in a tag.
 func (n number) String() string {
-	if n.post == 0 {
-		return n.base.String()
+	text := n.base.String()
+	if n.preview {
+		text = strings.Replace(text, "-rc.", "-preview.", 1)
 	}
-	return fmt.Sprintf("%s.post%d", n.base, n.post)
+	if n.post == 0 {
+		return text
+	}
+	return fmt.Sprintf("%s.post%d", text, n.post)
 }
 
 func (n number) pep440() string { return toPEP440.Replace(n.String()) }

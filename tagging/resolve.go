@@ -62,8 +62,8 @@ func State(ctx context.Context, req Request) (Version, error) {
 	return repo.state(ctx, req.Fresh)
 }
 
-func (r repository) state(ctx context.Context, committed bool) (Version, error) {
-	if r.head == "" || committed {
+func (r repository) state(ctx context.Context, fresh bool) (Version, error) {
+	if r.head == "" || fresh {
 		return Version{Commit: r.head, Clean: r.head != ""}, nil
 	}
 	changes, err := r.changes(ctx)
@@ -113,9 +113,10 @@ func (r repository) versionOf(tag string, releases []release) (number, error) {
 	if err != nil {
 		return number{}, err
 	}
-	if existing, found := named(releases, tag); found && existing.commit != r.head {
+	existing, found := ofVersion(releases, version)
+	if found && existing.commit != r.head {
 		return number{}, fmt.Errorf("%s is on another commit (%s) than HEAD (%s); "+
-			"check it out, or choose a new version", tag, short(existing.commit), short(r.head))
+			"check it out, or choose a new version", existing.tag, short(existing.commit), short(r.head))
 	}
 	return version, r.rules.check(version)
 }
@@ -166,7 +167,8 @@ func Released(ctx context.Context, dir string, rules Rules) (versions []string, 
 // Find returns the existing tag that releases a PEP 440 version, and that tag's commit.
 func Find(ctx context.Context, dir string, rules Rules, version string) (tag, commit string, err error) {
 	tag = rules.tagFor(version)
-	if _, err := rules.parse(tag); err != nil {
+	wanted, err := rules.parse(tag)
+	if err != nil {
 		return "", "", fmt.Errorf("version %s is not a release: %w", version, err)
 	}
 	repo, err := open(ctx, dir, rules)
@@ -181,10 +183,10 @@ func Find(ctx context.Context, dir string, rules Rules, version string) (tag, co
 	if err != nil {
 		return "", "", err
 	}
-	found, ok := named(releases, tag)
+	found, ok := ofVersion(releases, wanted)
 	if !ok {
 		return "", "", fmt.Errorf("there is no tag %s here; get it with `git fetch --tags`, "+
 			"or cut it with `nodewheel tag %s`", tag, strings.TrimPrefix(tag, rules.Prefix))
 	}
-	return tag, found.commit, nil
+	return found.tag, found.commit, nil
 }

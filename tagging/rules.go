@@ -14,7 +14,7 @@ import (
 // Rules say which tags are releases.
 type Rules struct {
 	Prefix      string    // such as python-v
-	Prereleases bool      // also accept -alpha.N, -beta.N and -rc.N
+	Prereleases bool      // also accept -alpha.N, -beta.N, -rc.N and -preview.N
 	Match       string    // the path of a file whose version every tag must equal, or ""
 	Follow      *Upstream // if set, a tag is the tool's version, with .postN after it for a packaging fix
 }
@@ -55,7 +55,7 @@ func (r Rules) tagFor(version string) string {
 func (r Rules) form() string {
 	form := fmt.Sprintf("%[1]sX.Y.Z, such as %[1]s1.2.3", r.Prefix)
 	if r.Prereleases {
-		form += ", with -alpha.N, -beta.N or -rc.N after it for a prerelease"
+		form += ", with -alpha.N, -beta.N, -rc.N or -preview.N after it for a prerelease"
 	}
 	return form
 }
@@ -66,12 +66,13 @@ func (r Rules) check(v number) error {
 		return err
 	}
 	stated, err := statedVersion(r.Match)
+	inFile, isVersion := parseNumber(stated)
 	switch {
 	case err != nil:
 		return setting.Errorf("tag.match", "%w", err)
 	case stated == "":
 		return setting.Errorf("tag.match", "%s states no version; add one, or name another file", r.Match)
-	case r.tagFor(stated) != r.Prefix+v.base.String():
+	case !isVersion || inFile.compare(number{base: v.base}) != 0:
 		return fmt.Errorf("%s%s does not match version %.40q in %s (tag.match); "+
 			"commit the new version there first, or use that version", r.Prefix, v, stated, r.Match)
 	}

@@ -61,8 +61,12 @@ func (s survey) admit(tag string, version number, head string) error {
 		return fmt.Errorf("HEAD is already tagged %s, and %s does not have that tag yet; run `git push %[2]s %[1]s`",
 			same.tag, s.remote)
 	}
+	if existing, found := ofVersion(s.all, version); found {
+		tag = existing.tag
+	}
 	_, isHere := named(s.here, tag)
-	switch _, isThere := named(s.there, tag); {
+	_, isThere := named(s.there, tag)
+	switch {
 	case isHere && isThere:
 		return fmt.Errorf("%s already exists; choose a higher version", tag)
 	case isHere:

@@ -81,6 +81,7 @@ func TestBackendsBuildTheirProjects(t *testing.T) {
 // inTree is a project whose backend needs no download. It packs the package acme, and all that it was given.
 func inTree(t *testing.T, more map[string]string) string {
 	files := map[string]string{
+		"setup.cfg":      "[metadata]\nname = acme\n",
 		"pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'own:hooks'\nbackend-path = ['tools']\n", "acme/__init__.py": "",
 		"tools/own.py": `import os, pathlib, zipfile
 class hooks:
@@ -121,11 +122,20 @@ func TestABackendIsIsolatedAndItsFailuresAreShown(t *testing.T) {
 }
 
 func TestOnlyBuildingNeedsPython(t *testing.T) {
-	project := inTree(t, map[string]string{"setup.py": "setup(\n    name='acme',\n)"})
+	project := inTree(t, map[string]string{"setup.cfg": "", "setup.py": "setup(\n    name='acme',\n)"})
 	t.Setenv("PATH", t.TempDir())
 	set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: project}}))
 	_, err := set.BuildSDKs(t.Context(), release, t.TempDir())
 	wantError(t, err, "is not on PATH", "own:hooks")
+	wantError(t, set.CheckTools(), "is not on PATH")
+}
+
+func TestABackendsProjectKeepsItsPythons(t *testing.T) {
+	const project = "[build-system]\nbuild-backend = 'setuptools.build_meta'\n[project]\nname = 'acme'\nrequires-python = '>=3.11'\n"
+	set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: toolbox.Tree(t, map[string]string{"pyproject.toml": project})}}))
+	if got := set.Cores()[1].RequiresPython; got != ">=3.11" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestTheEditableRuntimeFollowsAPinThatOnlyTheBackendKnows(t *testing.T) {

@@ -2,13 +2,13 @@ package wheel
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"nodewheel/internal/problems"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
@@ -19,7 +19,7 @@ import (
 // CheckFiles looks for the files that the config names for a runtime wheel. The app's install or build may make them.
 func (s *Set) CheckFiles() error {
 	r := s.runtime
-	return errors.Join(s.readWheels(), r.CheckConfigFile(), checkFiles("runtime.license-files", r.licenses...))
+	return problems.Join(s.readWheels(), r.CheckConfigFile(), checkFiles("runtime.license-files", r.licenses...))
 }
 
 // BuildRuntime writes one platform's runtime wheel into dir, under the tag that its bytes earn.
@@ -76,7 +76,11 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 		Module:   r.Settings.Module, Commands: r.Settings.Commands, Foreign: executable.account == nil,
 	}
 	name.Platform = choice.Tag
-	built, err := r.write(ctx, dir, release, name, c, record)
+	sidecars, err := r.Sidecars(e)
+	if err != nil {
+		return Built{}, err
+	}
+	built, err := r.write(ctx, dir, release, name, c, record, append(sidecars, r.ConfigFile)...)
 	built.Choice = choice
 	return built, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"nodewheel/internal/problems"
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/backend"
@@ -17,11 +18,12 @@ import (
 // A pythonPackage is the runtime or an SDK. Where a backend builds it, little more than its name is
 // known until Set.complete has run.
 type pythonPackage struct {
-	key         string // its table in the config, as sdk[1]
-	origin      string // where to correct its metadata
-	core        metadata.Core
-	entryPoints metadata.EntryPoints
-	licenses    []string // the config's licence files
+	key          string // its table in the config, as sdk[1]
+	origin       string // where to correct its metadata
+	core         metadata.Core
+	entryPoints  metadata.EntryPoints
+	licenses     []string // the config's licence files
+	allowSecrets []string // patterns of names in the wheel
 
 	project *pyproject.Project // nil for a generated runtime, and for a wheel that is handed in
 	request backend.Request    // if the project's backend builds it
@@ -33,8 +35,8 @@ type pythonPackage struct {
 
 // A Tree is where a project's sources lie.
 type Tree struct {
-	Root    string   // the config's folder
-	Outputs []string // folders that builds write, and that a backend must not see
+	Root   string   // the config's folder
+	Hidden []string // what a backend must not see, such as the folders that builds write
 }
 
 // anyVersion stands in where a version is needed and none is released.
@@ -50,10 +52,12 @@ func (p *pythonPackage) loadProject(dir string, skipHooks bool, tree Tree) (err 
 		return nil
 	}
 	p.request = backend.Request{
-		System: *p.project.Backend, Dir: p.project.Dir, Root: tree.Root, Omit: tree.Outputs, SkipHooks: skipHooks,
+		System: *p.project.Backend, Dir: p.project.Dir, Root: tree.Root, Omit: tree.Hidden, SkipHooks: skipHooks,
 	}
-	if p.core.Name == "" { // Its setup.py computes even that.
-		return p.runBackend(context.Background(), Release{Version: anyVersion})
+	// Only running setup.py would tell, and loading must run none of the project's code: publishing loads it too.
+	if p.core.Name == "" {
+		return setting.Errorf(p.key+".project", "%s does not state the project's name where it can be read without "+
+			"running code; add name = NAME under [metadata] in setup.cfg, or under [project] in pyproject.toml", dir)
 	}
 	return nil
 }
@@ -71,9 +75,7 @@ func (p *pythonPackage) runBackend(ctx context.Context, release Release, omit ..
 			"set skip-hooks = true", err)
 	case err != nil:
 		return setting.Errorf(p.key+".project", "%w", err)
-	case built.Core.Name == "UNKNOWN": // setuptools' word for no name
-		return setting.Errorf(p.key+".project", "%s gives the project no name; set project.name there", p.origin)
-	case p.core.Name != "" && !sameName(p.core.Name, built.Core.Name):
+	case !sameName(p.core.Name, built.Core.Name):
 		return setting.Errorf(p.key+".project", "its files name it %s, but its backend builds %s; "+
 			"state the name under [project] in pyproject.toml", p.core.Name, built.Core.Name)
 	}
@@ -123,20 +125,26 @@ func (s *Set) runBackends(ctx context.Context, release Release) error {
 	if err != nil {
 		return err
 	}
+	var failures []error
 	for _, p := range s.packages() {
-		if !p.needsBackend() {
-			continue
+		if p.needsBackend() {
+			failures = append(failures, p.runBackend(ctx, release, products...))
 		}
-		if err := p.runBackend(ctx, release, products...); err != nil {
-			return err
-		}
+	}
+	if err := problems.Join(failures...); err != nil {
+		return err
 	}
 	return s.validate()
 }
 
-// NeedsPython reports whether building the wheels runs a backend.
-func (s *Set) NeedsPython() bool {
-	return slices.ContainsFunc(s.packages(), (*pythonPackage).needsBackend)
+// CheckTools reports that a backend must run, and there is no Python to run it.
+func (s *Set) CheckTools() error {
+	for _, p := range s.packages() {
+		if p.needsBackend() {
+			return p.project.Backend.RequirePython()
+		}
+	}
+	return nil
 }
 
 func (s *Set) packages() []*pythonPackage {
@@ -149,22 +157,22 @@ func (s *Set) validate() error {
 	if err != nil {
 		return err
 	}
-	var problems []error
+	var faults []error
 	declaredBy := map[string]string{}
 	for _, p := range s.packages() {
 		core, _ := s.released(p.core, version)
 		for _, problem := range append(core.Validate(), p.entryPoints.Validate()...) {
-			problems = append(problems, fmt.Errorf("%s: %w", p.origin, problem))
+			faults = append(faults, fmt.Errorf("%s: %w", p.origin, problem))
 		}
 		for _, command := range commandsOf(p.entryPoints) {
 			if other, taken := declaredBy[command]; taken {
-				problems = append(problems, fmt.Errorf("%s and %s both install the command %q, and one would "+
+				faults = append(faults, fmt.Errorf("%s and %s both install the command %q, and one would "+
 					"overwrite the other; declare it in only one", other, core.Name, command))
 			}
 			declaredBy[command] = core.Name
 		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(faults...)
 }
 
 func sameName(a, b string) bool { return metadata.NormalizeName(a) == metadata.NormalizeName(b) }

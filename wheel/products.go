@@ -50,7 +50,7 @@ func (r *RuntimePackage) Products(ctx context.Context, dir string) (Products, er
 	switch held := filepath.Join(dir, config); {
 	case config == "" || files.Same(held, r.ConfigFile):
 	// A .gitignore of the team's own is the only record of what was copied.
-	case !files.Exists(held), slices.Contains(recorded, config), !ours && IsIgnored(ctx, dir, config):
+	case !files.Exists(held), slices.Contains(recorded, config), !ours && git.WouldIgnore(ctx, held):
 		p.Names = append(p.Names, config)
 	case !archive.File{Source: held}.Equal(archive.File{Source: r.ConfigFile}):
 		return p, setting.Errorf("runtime.default-config", "it names %s, but the project has another %s; "+
@@ -101,10 +101,4 @@ func recordedNames(dir string) (names []string, ours bool, err error) {
 		}
 	}
 	return names, true, nil
-}
-
-// IsIgnored reports whether dir is in a git repository that ignores name.
-func IsIgnored(ctx context.Context, dir, name string) bool {
-	_, err := git.Run(ctx, dir, "check-ignore", "--quiet", "--", name)
-	return err == nil
 }

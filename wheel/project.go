@@ -11,6 +11,7 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
+	"nodewheel/internal/git"
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/locator"
@@ -80,7 +81,7 @@ func (r *RuntimePackage) ownContents(ctx context.Context) (archive.Contents, err
 		for _, p := range target.Supported() {
 			name := strings.TrimPrefix(f.Name, r.inWheel(""))
 			if strings.HasPrefix(name, p.SidecarName(r.Settings.Executable(p), "")) &&
-				IsIgnored(ctx, r.Own.RuntimeDir, name) {
+				git.WouldIgnore(ctx, filepath.Join(r.Own.RuntimeDir, name)) {
 				return c, fmt.Errorf("%s is ignored by git and named like a sidecar, but no [[exe.sidecar]] has its "+
 					"suffix on %s; remove the file, or add the sidecar", filepath.Join(r.Own.RuntimeDir, name), p)
 			}

@@ -33,7 +33,8 @@ type Runtime struct {
 	DefaultConfig string
 	Sidecars      map[target.Platform][]string // the suffixes that each platform must have
 	LicenseFiles  []string
-	Project       string // a folder whose pyproject.toml and module replace the generated ones
+	AllowSecrets  []string // patterns of files that ship though they look like credentials
+	Project       string   // a folder whose pyproject.toml and module replace the generated ones
 	SkipHooks     bool
 	Tree          Tree // of the SDKs too
 }
@@ -75,7 +76,7 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
 			return nil, err
 		}
 	}
-	loaded.licenses = r.LicenseFiles
+	loaded.licenses, loaded.allowSecrets = r.LicenseFiles, r.AllowSecrets
 	loaded.Settings = locator.Settings{
 		Project: loaded.core.Name, Module: r.Module, ExeName: r.ExeName, Commands: r.Commands, Sidecars: r.Sidecars,
 		ModeEnv: cmp.Or(r.ModeEnv, strings.ToUpper(notInName.ReplaceAllString(r.Module, "_"))+"_MODE"),

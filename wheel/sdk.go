@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"nodewheel/internal/problems"
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
@@ -20,6 +22,7 @@ type SDK struct {
 	Project      string // a folder with a pyproject.toml or a setup.py
 	Wheel        string // a wheel that the user built; after the project's name, it may be a pattern
 	LicenseFiles []string
+	AllowSecrets []string // as for Runtime
 	SkipHooks    bool
 }
 
@@ -27,7 +30,7 @@ type SDK struct {
 var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 
 func loadSDK(sdk SDK, key string, tree Tree) (*pythonPackage, error) {
-	p := &pythonPackage{key: key, licenses: sdk.LicenseFiles, pattern: sdk.Wheel}
+	p := &pythonPackage{key: key, licenses: sdk.LicenseFiles, allowSecrets: sdk.AllowSecrets, pattern: sdk.Wheel}
 	if (sdk.Project == "") == (sdk.Wheel == "") {
 		return nil, setting.Errorf(key, "each [[sdk]] needs either project or wheel, and not both")
 	}
@@ -87,25 +90,17 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 		return nil, err
 	}
 	all := make([]archive.Contents, len(s.sdks))
+	failures := make([]error, len(s.sdks))
 	for i, sdk := range s.sdks {
-		if err := checkFiles(sdk.key+".license-files", sdk.licenses...); err != nil {
-			return nil, err
-		}
-		if all[i], err = sdk.listFiles(ctx, func(string) bool { return false }); err != nil {
-			return nil, err
-		}
-		binaries, err := scan(ctx, all[i], metadata.NewFilename(sdk.core.Name, version, metadata.AnyPlatform))
-		if err == nil {
-			err = binaries.Require(metadata.AnyPlatform)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", sdk.origin, err)
-		}
+		all[i], failures[i] = sdk.pureContents(ctx, version)
+	}
+	if err := problems.Join(failures...); err != nil {
+		return nil, err
 	}
 	if err := s.checkOverlap(all); err != nil {
 		return nil, err
 	}
-	var wheels []Built
+	wheels := make([]Built, len(all))
 	for i, c := range all {
 		sdk, record := s.sdks[i], release.provenance("")
 		if sdk.pattern != "" {
@@ -117,13 +112,28 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 		c.Core, record.Pins = s.released(c.Core, version)
 		addLicenses(&c, sdk.licenses)
 		name := metadata.NewFilename(c.Core.Name, version, metadata.AnyPlatform)
-		built, err := sdk.write(ctx, dir, release, name, c, record)
-		if err != nil {
-			return nil, err
-		}
-		wheels = append(wheels, built)
+		wheels[i], failures[i] = sdk.write(ctx, dir, release, name, c, record)
+	}
+	if err := problems.Join(failures...); err != nil {
+		return nil, err
 	}
 	return wheels, nil
+}
+
+// pureContents lists an SDK's files, among which there must be no native binary.
+func (p *pythonPackage) pureContents(ctx context.Context, version metadata.Version) (archive.Contents, error) {
+	c, err := p.listFiles(ctx, func(string) bool { return false })
+	if err := cmp.Or(checkFiles(p.key+".license-files", p.licenses...), err); err != nil {
+		return c, err
+	}
+	binaries, err := scan(ctx, c, metadata.NewFilename(p.core.Name, version, metadata.AnyPlatform))
+	if err == nil {
+		err = binaries.Require(metadata.AnyPlatform)
+	}
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", p.origin, err)
+	}
+	return c, nil
 }
 
 // checkOverlap refuses an SDK that would overwrite the locator or another SDK's file: installers do that

@@ -151,7 +151,7 @@ func TestSDKRefusals(t *testing.T) {
 		"own backend first":                   {Wheel: "absent/old-*.whl"},
 		"must start with the project's name":  {Wheel: "dist/*.whl"},
 		"different files as good/__init__.py": {Project: sdkProject(t, "plugin", "[tool.hatch.build]\npackages = ['src/good']", map[string]string{"src/good/__init__.py": "other"})},
-		"gives the project no name":           {Project: toolbox.Tree(t, map[string]string{"pyproject.toml": "[tool.ruff]"})},
+		"does not state the project's name":   {Project: toolbox.Tree(t, map[string]string{"pyproject.toml": "[tool.ruff]"})},
 		"either project or wheel":             {},
 		"both named Acme_Runtime_Bin":         project("Acme_Runtime_Bin", ""),
 		`both install the command "good"`:     project("sdk", "scripts = { good = 'sdk:main' }"),

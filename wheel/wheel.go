@@ -101,13 +101,16 @@ func scan(ctx context.Context, c archive.Contents, name metadata.Filename) (*pla
 	return found, nil
 }
 
-// write adds the record to a package's contents, and writes its wheel into dir.
+// write adds the record to a package's contents, and writes its wheel into dir. named is as for refuseSecrets.
 func (p *pythonPackage) write(
 	ctx context.Context, dir string, release Release,
-	name metadata.Filename, c archive.Contents, record metadata.Provenance,
+	name metadata.Filename, c archive.Contents, record metadata.Provenance, named ...string,
 ) (Built, error) {
 	if problems := c.Core.Validate(); len(problems) > 0 {
 		return Built{}, fmt.Errorf("%s: %w", c.Core.Name, errors.Join(problems...))
+	}
+	if err := p.refuseSecrets(c.Members(name), named); err != nil {
+		return Built{}, err
 	}
 	defer progress.Start(ctx, "write "+name.String(), 0).End()
 	c.Info = append(slices.Clone(c.Info), archive.File{Name: metadata.ProvenanceFile, Data: record.Bytes()})

@@ -1,4 +1,4 @@
-# Written by `nodewheel ci github`. Do not edit: change nodewheel.toml and run it again.
+# Linux runs every check. The other systems run the tests of the launcher, which is the code that users' machines run.
 name: test
 "on":
   push:

@@ -25,9 +25,6 @@ func Workflows(pipeline ci.Pipeline) (ci.Files, error) {
 	if w.Update != "" {
 		workflows["update"] = w.update()
 	}
-	if w.Nodewheel.Own {
-		workflows["test"] = w.ownTests()
-	}
 	for name, each := range workflows {
 		if err := files.Add(path(name), each); err != nil {
 			return files, err
@@ -88,30 +85,4 @@ func (w writer) tagPattern() string {
 		return prefix + "[0-9]*"
 	}
 	return prefix + "*"
-}
-
-// ownTests runs nodewheel's own checks. Linux runs them all. The other systems run the tests of the launcher, which is
-// the code that users' machines run.
-func (w writer) ownTests() workflow {
-	var runners []string
-	for _, platform := range target.Supported() {
-		if platform.OS != target.Linux {
-			runners = append(runners, platform.Runner)
-		}
-	}
-	const launcherTests = "go test -count=1 ./internal/proc ./exe/launcher ./exe/parity"
-	cachedGo := step{Uses: goAction, With: ci.Map("go-version", ci.GoVersion)} // These jobs release nothing.
-	tools := []step{checkout, cachedGo, w.setUpNode(), setUpPython("", "3.13")}
-	return workflow{
-		Name: "test", Permissions: readOnly, Defaults: ci.Map("run", ci.Map("shell", "bash")),
-		On: ci.Map("push", ci.Map("branches", []string{"main"}), "pull_request", pairs{}),
-		Jobs: ci.Map(
-			"test", job{RunsOn: linuxRunner, Timeout: 45, Steps: slices.Concat(tools, []step{{Run: ".ci/run"}})},
-			"launcher", job{
-				Strategy: ci.Map("fail-fast", false, "matrix", ci.Map("runner", runners)),
-				RunsOn:   "${{ matrix.runner }}", Timeout: 30, Env: gitAsOnLinux,
-				Steps: slices.Concat(tools, []step{{Run: launcherTests}}),
-			},
-		),
-	}
 }

@@ -3,6 +3,7 @@ package closure
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"nodewheel/exe/packlist"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/internal/problems"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
 )
@@ -28,7 +30,8 @@ type App struct {
 	OptionalNative   []string // packages that work on a target for which they have no native code
 	NodeVersion      string   // of the Node that ships, such as 24.18.1
 	NodeABI          int      // its process.versions.modules
-	// Fresh says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build.
+	// Fresh says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build, and
+	// so does an install that left out a locked package, or the work of a script that the commit allows.
 	Fresh bool
 }
 
@@ -52,6 +55,7 @@ type File struct {
 	Link       string // a link's relative target
 	Dir        bool
 	PerTarget  bool // a native binary, or part of a package for certain platforms
+	ForPlugins bool // a link that no install has, by which plugin loaders find one of the app's dependencies
 }
 
 // A Package is one folder's worth of a Closure.
@@ -64,21 +68,22 @@ type Package struct {
 
 // A Tree is an app's installed production dependencies. It does not change once walked.
 type Tree struct {
-	app      App
-	cache    *cache.Cache
-	project  *npm.Project
-	rules    rules
-	modules  string // where the root's node_modules really is, if that is a link
-	base     string // the folder that holds everything
-	packages map[string]*pkg
-	order    []*pkg // breadth first, from the app
-	locks    map[string]*lockfile.Lock
-	extras   []item // what belongs to no package: generated code, and included or imported files
-	imported []imported
-	hoisted  []edge                           // links that managers make for undeclared imports
-	entries  []string                         // absolute, without links
-	ignores  map[string]*packlist.Ignores     // by package folder, for files that no walk has met
-	scripts  func() (npm.ScriptPolicy, error) // read once, and only if a package has an install script
+	app           App
+	cache         *cache.Cache
+	project       *npm.Project
+	rules         rules
+	modules       string // where the root's node_modules really is, if that is a link
+	base          string // the folder that holds everything
+	packages      map[string]*pkg
+	order         []*pkg // breadth first, from the app
+	locks         map[string]*lockfile.Lock
+	extras        []item // what belongs to no package: generated code, and included or imported files
+	imported      []imported
+	hoisted       []edge                           // links that managers make for undeclared imports
+	entries       []string                         // absolute, without links
+	ignores       map[string]*packlist.Ignores     // by package folder, for files that no walk has met
+	scripts       func() (npm.ScriptPolicy, error) // read once, and only if a package has an install script
+	omitsOptional func() bool                      // likewise, only if an optional package is absent
 	findings
 
 	fileCount, byteCount atomic.Int64
@@ -86,26 +91,33 @@ type Tree struct {
 
 // findings are what the user is told.
 type findings struct {
-	notes     []string
-	questions []error // files that may or may not be meant to ship; each stops a build until the config settles it
+	notes    []string
+	problems []error // each stops the build, but not the search, so that the user learns of them all at once
 }
 
 func (f *findings) notef(format string, args ...any) {
 	f.notes = append(f.notes, fmt.Sprintf(format, args...))
 }
 
+func (f *findings) refuse(err error) {
+	if err != nil {
+		f.problems = append(f.problems, err)
+	}
+}
+
 func (f *findings) merge(more findings) {
-	f.notes, f.questions = append(f.notes, more.notes...), append(f.questions, more.questions...)
+	f.notes, f.problems = append(f.notes, more.notes...), append(f.problems, more.problems...)
 }
 
 // ask stops the build until the user has said whether the named files ship.
 func (f *findings) ask(doubt string, names ...string) {
-	f.questions = append(f.questions, fmt.Errorf(
+	f.problems = append(f.problems, fmt.Errorf(
 		"%s. Add one of these under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s",
 		doubt, configLine("include", names...), configLine("exclude", names...)))
 }
 
-// Walk reads the app's installed tree.
+// Walk reads the app's installed tree. It fails only if there is no tree to speak of. What is wrong with the tree comes
+// from For, along with what is wrong on that platform.
 func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	defer progress.Start(ctx, "find the app's files", 0).End()
 	t, err := newTree(app)
@@ -114,18 +126,16 @@ func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	}
 	t.cache = c
 	t.scripts = sync.OnceValues(func() (npm.ScriptPolicy, error) { return t.project.ScriptPolicy(ctx) })
+	t.omitsOptional = sync.OnceValue(func() bool { return t.project.OmitsOptional(ctx) })
 	if err := cmp.Or(t.project.RefusePnP(), t.checkEntries()); err != nil {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{
 		t.resolve, t.checkPatches, t.addGenerated, t.addIncluded, t.addImported, t.followLinks,
-		t.checkInCheckout, t.checkUntracked,
+		t.checkInCheckout, t.checkUntracked, t.checkCredentials,
 	} {
 		if err := step(ctx); err != nil {
-			return nil, err
-		}
-		if len(t.questions) > 0 {
-			return nil, t.questions[0]
+			return nil, problems.Join(append(t.problems, err)...)
 		}
 	}
 	t.findHoisted()
@@ -155,6 +165,9 @@ func newTree(app App) (*Tree, error) {
 	return t, err
 }
 
+// ErrNoEntry is in the error for an entry that is not there.
+var ErrNoEntry = errors.New("is not in")
+
 func (t *Tree) checkEntries() error {
 	for _, entry := range t.app.Entries {
 		if files.Exists(t.project.AppDir, entry) {
@@ -165,7 +178,7 @@ func (t *Tree) checkEntries() error {
 		if isInstalled(filepath.Join(separator, entry)) {
 			remedy = "if an install script makes it, " + allowScript
 		}
-		err := fmt.Errorf("%s is not in %s; correct the path, or %s", entry, t.project.AppDir, remedy)
+		err := fmt.Errorf("%s %w %s; correct the path, or %s", entry, ErrNoEntry, t.project.AppDir, remedy)
 		if slices.Contains(slices.Collect(maps.Values(t.project.App.Bin)), entry) {
 			return fmt.Errorf(`"bin" in package.json: %w`, err)
 		}

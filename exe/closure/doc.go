@@ -18,8 +18,8 @@
 //     @esbuild/linux-x64. It is a provider of the pkg that depends on it.
 //   - Hints are what a name says about a platform. They spare downloads, but a file's bytes decide whether it ships.
 //
-// What the user is told is a note, which is a warning, or a question, which stops the build until `include` or
-// `exclude` settles whether a file ships.
+// What the user is told is a note, which is a warning, or a problem, which stops the build. A question is a problem
+// that `include` or `exclude` settles.
 //
 // All that this package knows about particular packages and tools is in known.go.
 package closure

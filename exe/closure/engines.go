@@ -3,7 +3,6 @@ package closure
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"nodewheel/exe/npm"
 	"nodewheel/internal/setting"
@@ -33,37 +32,4 @@ func (s *selection) checkEngines() error {
 			m, m.Node, s.app.NodeVersion)
 	}
 	return nil
-}
-
-// checkScripts warns of install scripts that have not run, since a package may then lack files that it needs.
-func (s *selection) checkScripts() error {
-	var skipped, fetched []string
-	remedy := ""
-	for _, m := range s.list {
-		if m.own || !m.HasInstallScript() {
-			continue
-		}
-		policy, err := s.scripts()
-		if err != nil {
-			return err
-		}
-		if m.fetched() {
-			fetched = append(fetched, m.String())
-		} else if policy.Skips(m.Manifest, m.spec) {
-			skipped, remedy = append(skipped, m.String()), policy.Remedy
-		}
-	}
-	if len(skipped) > 0 {
-		s.notef("%s skips the install script of %s, so files that it makes may be missing; %s",
-			s.project.Manager.Tool(), listOf(skipped), remedy)
-	}
-	if len(fetched) > 0 {
-		s.notef("the install script of %s cannot run for %s on this machine, so files that it makes may be missing; "+
-			"test that target, or build it on its own kind of machine (ci.native)", listOf(fetched), s.platform)
-	}
-	return nil
-}
-
-func listOf(names []string) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
 }

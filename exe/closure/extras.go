@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/setting"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -39,7 +40,7 @@ func (t *Tree) generatedIn(modules string) (dirs []string) {
 	entries, _ := os.ReadDir(modules) // Most packages have none.
 	for _, entry := range entries {
 		dir := filepath.Join(modules, entry.Name())
-		generated := entry.Name()[0] == '.' && entry.IsDir() && !matchAny(toolState, entry.Name())
+		generated := entry.Name()[0] == '.' && entry.IsDir() && !files.MatchAny(toolState, entry.Name())
 		if generated && !t.rules.omit[dir] && !t.rules.excludes(nil, dir) {
 			dirs = append(dirs, dir)
 		}
@@ -56,7 +57,7 @@ func (t *Tree) addIncluded(ctx context.Context) error {
 			return err
 		}
 		if len(matches) == 0 {
-			c.questions = append(c.questions, setting.Errorf("app.include", "%q matches no file that can ship; "+
+			c.problems = append(c.problems, setting.Errorf("app.include", "%q matches no file that can ship; "+
 				"correct or remove the pattern (it is relative to %s, and `exclude` wins over it), "+
 				"or set app.build to the command that makes the files", pattern, t.rules.appDir))
 		}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"nodewheel/exe/npm"
+	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
 )
@@ -28,7 +30,7 @@ func (s *selection) queueFetch(from *member, e edge) error {
 	if e.kind == optional {
 		switch known := e.locked != nil && from.lock.KnowsPlatforms; {
 		case known && !e.locked.Platforms.Allow(s.platform),
-			known && !e.locked.Platforms.Limited() && !from.fetched(), // left out, or failed to build
+			known && !e.locked.Platforms.Limited() && !from.fetched() && !s.mustHoldOptional(from, e),
 			e.locked != nil && e.locked.Local,
 			!known && hint.rulesOut(s.platform),
 			e.locked == nil && hint.os == "":
@@ -37,9 +39,7 @@ func (s *selection) queueFetch(from *member, e edge) error {
 	}
 	if e.locked != nil {
 		if e.locked.Patched {
-			return fmt.Errorf("%s is patched, and only its package manager can apply that (%s); build %s on that "+
-				"platform, or have the manager install it here with `supportedArchitectures`",
-				e.name, from.chain(e.name), s.platform)
+			return patchedError(from.chain(e.name), s.platform)
 		}
 		s.pending = append(s.pending, pendingFetch{from: from, edge: e, release: e.locked.Release()})
 		return nil
@@ -61,30 +61,77 @@ func (s *selection) queueFetch(from *member, e edge) error {
 	return nil
 }
 
+func patchedError(name string, p target.Platform) error {
+	return fmt.Errorf("%s is patched, and only its package manager can apply that; build %s on that "+
+		"platform, or have the manager install it here with `supportedArchitectures`", name, p)
+}
+
+// mustHoldOptional reports whether the lock file promises a release this optional dependency. A development build
+// takes the install as it is.
+func (s *selection) mustHoldOptional(from *member, e edge) bool {
+	return s.app.Fresh && e.locked != nil && !from.fetched() && !s.omitsOptional()
+}
+
+// fetchEach returns each release's folder, or its error.
+func (t *Tree) fetchEach(ctx context.Context, releases []npm.Release) ([]string, []error) {
+	// One npm process fetches all. If the registry lacks one, each is asked for alone to learn which.
+	sources, err := npm.Fetch(ctx, t.cache, t.project.Root, releases)
+	failures := slices.Repeat([]error{err}, len(releases))
+	if !errors.Is(err, npm.ErrNotPublished) || len(releases) == 1 {
+		return sources, failures
+	}
+	sources = make([]string, len(releases))
+	for i := range releases {
+		one, err := npm.Fetch(ctx, t.cache, t.project.Root, releases[i:i+1])
+		if failures[i] = err; err == nil {
+			sources[i] = one[0]
+		}
+	}
+	return sources, failures
+}
+
+// fetchError blames one package only if the registry has said that it lacks it.
+func fetchError(name string, p target.Platform, err error) error {
+	if !errors.Is(err, npm.ErrNotPublished) {
+		return fmt.Errorf("get the packages for %s: %w", p, err)
+	}
+	return fmt.Errorf("get %s for %s: %w\nUse a version that the registry has for every target, "+
+		"or leave %[2]s out of the targets", name, p, err)
+}
+
 // fetchPending fetches all that is pending at once, and follows their edges.
-func (s *selection) fetchPending(ctx context.Context) error {
+func (s *selection) fetchPending(ctx context.Context) {
 	pending := s.pending
 	s.pending = nil
 	releases := make([]npm.Release, len(pending))
 	for i, w := range pending {
 		releases[i] = w.release
 	}
-	// One npm process fetches all. If the registry lacks one, each is asked for alone to learn which.
-	if _, err := npm.Fetch(ctx, s.cache, s.project.Root, releases); err != nil && !errors.Is(err, npm.ErrNotPublished) {
-		return fmt.Errorf("get the packages for %s: %w", s.platform, err)
-	}
+	sources, failures := s.fetchEach(ctx, releases)
 	for i, w := range pending {
-		sources, err := npm.Fetch(ctx, s.cache, s.project.Root, releases[i:i+1])
-		if errors.Is(err, npm.ErrNotPublished) && w.edge.locked == nil && w.edge.kind == optional {
-			continue // That is why no lock file has it.
-		} else if err != nil {
-			return fmt.Errorf("get %s for %s: %w", w.from.chain(w.edge.name), s.platform, err)
-		}
-		if err := s.place(ctx, w, sources[0]); err != nil {
-			return err
+		isUnlockedOptional := w.edge.locked == nil && w.edge.kind == optional
+		switch err := failures[i]; {
+		case err == nil:
+			s.refuse(s.place(ctx, w, sources[i]))
+		case errors.Is(err, npm.ErrNotPublished) && isUnlockedOptional: // That is why no lock file has it.
+		case w.suitsEveryPlatform():
+			s.refuse(leftOutError(w))
+		default:
+			s.refuse(fetchError(w.from.chain(w.edge.name), s.platform, err))
 		}
 	}
-	return nil
+}
+
+// suitsEveryPlatform reports, as far as the lock file tells, a package that this machine's install should have had.
+func (w pendingFetch) suitsEveryPlatform() bool {
+	locked := w.edge.locked
+	return locked != nil && w.from.lock.KnowsPlatforms && !locked.Platforms.Limited() && !w.from.fetched()
+}
+
+func leftOutError(w pendingFetch) error {
+	return fmt.Errorf("the install left out %s, an optional dependency that the lock file has (%s). Its download "+
+		"or its install script failed; mend that and build again. If the app does without it, add %s under [app]",
+		w.release, w.from.chain(w.edge.name), configLine("exclude", "node_modules/"+w.edge.name))
 }
 
 // place puts a fetched package where its manager would have.
@@ -94,8 +141,14 @@ func (s *selection) place(ctx context.Context, w pendingFetch, source string) er
 		return fmt.Errorf("%s: %w", w.release, err)
 	}
 	e := w.edge
-	failedToBuild := !manifest.Platforms.Limited() && !w.from.fetched() // or this machine would have installed it
-	if e.kind == optional && (failedToBuild || !manifest.Platforms.Allow(s.platform)) {
+	if e.kind == optional && !manifest.Platforms.Allow(s.platform) {
+		return nil
+	}
+	if e.kind == optional && !manifest.Platforms.Limited() && !w.from.fetched() {
+		// Managers pass over an optional package that is for another Node. Any other has failed to install.
+		if s.mustHoldOptional(w.from, e) && !npm.RulesOut(manifest.Node, s.app.NodeVersion) {
+			return leftOutError(w)
+		}
 		return nil
 	}
 	var dir string

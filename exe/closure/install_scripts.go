@@ -127,3 +127,47 @@ func firstLine(name string) string {
 	line, _, _ := bufio.NewReader(file).ReadLine()
 	return strings.TrimPrefix(string(line), "\ufeff")
 }
+
+// checkScripts looks for install scripts that have not run, since a package may then lack files that it needs.
+// That stops a release if the commit's settings allow the script. Otherwise it is a warning.
+func (s *selection) checkScripts() error {
+	var policy npm.ScriptPolicy
+	type notRun struct{ isFetched, isDue bool }
+	names := map[notRun][]string{}
+	for _, m := range s.list {
+		if m.own || !m.HasInstallScript() {
+			continue
+		}
+		var err error
+		if policy, err = s.scripts(); err != nil {
+			return err
+		}
+		if m.fetched() || policy.Skips(m.Manifest, m.spec) {
+			why := notRun{isFetched: m.fetched(), isDue: s.app.Fresh && policy.Allows(m.Manifest, m.spec)}
+			names[why] = append(names[why], m.String())
+		}
+	}
+	if list := listOf(names[notRun{}]); list != "" {
+		s.notef("%s skips the install script of %s, so files that it makes may be missing; %s",
+			s.project.Manager.Tool(), list, policy.Remedy)
+	}
+	if list := listOf(names[notRun{isFetched: true}]); list != "" {
+		s.notef("the install script of %s cannot run for %s on this machine, so files that it makes may be missing; "+
+			"test that target, or build it on its own kind of machine (ci.native)", list, s.platform)
+	}
+	if list := listOf(names[notRun{isDue: true}]); list != "" {
+		s.refuse(fmt.Errorf("the release would lack the work of the install scripts of %s, which the project allows: %w",
+			list, cmp.Or(policy.Override, errors.New(policy.Remedy))))
+	}
+	if list := listOf(names[notRun{isFetched: true, isDue: true}]); list != "" {
+		s.refuse(fmt.Errorf("the install script of %s cannot run for %s on this machine, so the release would lack its "+
+			"work. Build that target on its own kind of machine (ci.native). If a package works without its script, "+
+			`set its name to false under "allowScripts" in %s`,
+			list, s.platform, filepath.Join(s.project.Root, "package.json")))
+	}
+	return nil
+}
+
+func listOf(names []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}

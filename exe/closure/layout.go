@@ -145,7 +145,10 @@ func (s *selection) linkPackages(l layout) {
 	}
 	// Plugin loaders import the app's dependencies by name from their own folders.
 	for _, e := range s.list[0].uses {
-		l.link(filepath.Join(s.base, "node_modules", e.name), e.to.dir)
+		top := filepath.Join(s.base, "node_modules", e.name)
+		if l.holds(e.to.dir) {
+			l.add(top, File{Link: relative(filepath.Dir(top), e.to.dir), ForPlugins: true})
+		}
 	}
 	// The app's further names for one of its commands can be told apart only by a link of that name.
 	app := s.list[0]

@@ -103,7 +103,7 @@ func (t *Tree) leftOut(p *pkg, file string) bool {
 		if files.Within(file, t.project.AppDir) {
 			break
 		}
-		if t.rules.excludes(p, file) || t.rules.omit[file] || matchAny(neverShipped, filepath.Base(file)) {
+		if t.rules.excludes(p, file) || t.rules.omit[file] || files.MatchAny(neverShipped, filepath.Base(file)) {
 			return true
 		}
 	}

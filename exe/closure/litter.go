@@ -8,14 +8,14 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/exe/packlist"
 	"nodewheel/internal/files"
+	"nodewheel/internal/secrets"
 )
 
 // neverShipped names what is no part of an app, whether or not git ignores it.
-var neverShipped = []string{
+var neverShipped = append([]string{
 	".git", ".hg", ".svn", ".jj", ".DS_Store", "._*", ".*.sw[op]", "__pycache__", ".yarn", ".pnpm-store",
-	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".terraform", ".pulumi", // these hold little but credentials
 	packlist.IgnoreFile, "dist-exe", "dist-python", StageName, npm.InstallMarker,
-}
+}, secrets.Folders...)
 
 // StageName is the folder, in each of our output folders, where a build's files wait for their checks.
 const StageName = ".nodewheel-stage"
@@ -28,7 +28,7 @@ func isToolOutput(it item) bool {
 		return holds("pyvenv.cfg") || holds("CACHEDIR.TAG") || holds("conda-meta")
 	}
 	name, dir := filepath.Base(it.path), filepath.Dir(it.source)
-	if !matchAny([]string{"*.whl", "release.json", "SHA256SUMS", ".gitignore"}, name) {
+	if !files.MatchAny([]string{"*.whl", "release.json", "SHA256SUMS", ".gitignore"}, name) {
 		return false
 	}
 	ignored, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
@@ -55,7 +55,7 @@ var (
 func isLitter(it item) bool {
 	if it.dir {
 		isHooks := strings.HasSuffix(filepath.ToSlash(it.path), huskyHooks)
-		return isHooks || matchAny(litterFolders, filepath.Base(it.path))
+		return isHooks || files.MatchAny(litterFolders, filepath.Base(it.path))
 	}
-	return matchAny(litterFiles, filepath.Base(it.path))
+	return files.MatchAny(litterFiles, filepath.Base(it.path))
 }

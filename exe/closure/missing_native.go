@@ -104,7 +104,7 @@ func (s *selection) requiresMissingBinary(m *member, builds, fitting []item) boo
 		return !m.own || slices.ContainsFunc(p.items, isBuildOfIt)
 	}
 	replaced := slices.ContainsFunc(m.providers(), provides) || slices.ContainsFunc(fitting, standsIn)
-	if replaced || role == string(native.Object) || matchAny(asides, rel) {
+	if replaced || role == string(native.Object) || files.MatchAny(asides, rel) {
 		return false
 	}
 	systems := coverage{}

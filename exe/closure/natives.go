@@ -120,7 +120,7 @@ func (s *selection) dropUnloadable(m *member, fitting []item) (lack string) {
 			continue
 		}
 		m.shipped = slices.DeleteFunc(m.shipped, func(other item) bool { return other.path == it.path })
-		if !matchAny(asides, relative(m.dir, it.path)) {
+		if !files.MatchAny(asides, relative(m.dir, it.path)) {
 			lack = fmt.Sprintf("macOS on arm64 will not load the addon %s: %v\n  Use a version of %s with a signed "+
 				"one, sign it (`codesign --force --sign -`), or leave the target out",
 				s.rules.name(m.pkg, it.path), err, m)

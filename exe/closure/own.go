@@ -126,7 +126,7 @@ func (c *chooser) keepByGit(ctx context.Context, it item) (bool, error) {
 	case top == "" || c.isAskedFor(it.path):
 		return true, nil
 	case slices.Contains(c.outputs, top):
-		return !matchAny(buildLitter, filepath.Base(it.path)), nil
+		return !files.MatchAny(buildLitter, filepath.Base(it.path)), nil
 	}
 	return !isLitter(it), nil
 }
@@ -167,7 +167,7 @@ func (c *chooser) isInstall(it item) bool {
 
 // isNoPartOfApp reports what belongs to tools, or to the release, unless `include` names it.
 func (t *Tree) isNoPartOfApp(it item) bool {
-	foreign := t.rules.omit[it.path] || matchAny(neverShipped, filepath.Base(it.path)) || isToolOutput(it)
+	foreign := t.rules.omit[it.path] || files.MatchAny(neverShipped, filepath.Base(it.path)) || isToolOutput(it)
 	return foreign && !t.rules.includesByName(it.path)
 }
 

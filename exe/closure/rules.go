@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nodewheel/internal/files"
 	"nodewheel/internal/setting"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -77,13 +78,13 @@ func (r rules) excludes(p *pkg, file string) bool {
 		named = norm.NFC.String(r.name(p, file))
 	}
 	excludedBy := func(patterns []string) bool {
-		return matchAny(patterns, onDisk) || named != onDisk && matchAny(patterns, named)
+		return files.MatchAny(patterns, onDisk) || named != onDisk && files.MatchAny(patterns, named)
 	}
 	if !excludedBy(r.exclude) {
 		return false
 	}
 	// A package's licence must travel with it, so "**/*.md" is not about LICENSE.md.
-	if p != nil && filepath.Dir(file) == p.dir && matchAny(licenseNames, strings.ToLower(filepath.Base(file))) {
+	if p != nil && filepath.Dir(file) == p.dir && files.MatchAny(licenseNames, strings.ToLower(filepath.Base(file))) {
 		isBroad := func(pattern string) bool { return strings.HasPrefix(path.Base(pattern), "*") }
 		return excludedBy(slices.DeleteFunc(slices.Clone(r.exclude), isBroad))
 	}
@@ -102,7 +103,7 @@ func (r rules) excludesPackage(name string) bool {
 // includes reports whether a pattern matches the file or a folder above it.
 func (r rules) includes(file string) bool {
 	for rel := r.composed(file); len(r.include) > 0 && rel != "." && path.Base(rel) != ".."; rel = path.Dir(rel) {
-		if matchAny(r.include, rel) {
+		if files.MatchAny(r.include, rel) {
 			return true
 		}
 	}
@@ -115,14 +116,6 @@ func (r rules) includesByName(file string) bool {
 	return slices.ContainsFunc(r.include, func(pattern string) bool {
 		pattern = strings.TrimSuffix(pattern, "/**")
 		return strings.Trim(path.Base(pattern), "*?.") != "" && doublestar.MatchUnvalidated(pattern, rel)
-	})
-}
-
-func matchAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		// Most patterns end in plain text. Trying that first saves a tenth of a walk's time.
-		tail := pattern[strings.LastIndexAny(pattern, `*?]}\/`)+1:]
-		return strings.HasSuffix(name, tail) && doublestar.MatchUnvalidated(pattern, name)
 	})
 }
 

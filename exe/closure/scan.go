@@ -123,7 +123,7 @@ func (t *Tree) listInstalled(ctx context.Context, p *pkg, dir, source string) ([
 		case strings.HasSuffix(name, ".target.mk") || strings.HasSuffix(name, ".Makefile"):
 			return false, nil // These also land in the folders of header-only dependencies.
 		case gypBuild != "" && files.Within(gypBuild, it.path):
-			return !matchAny(gypLitter, name), nil
+			return !files.MatchAny(gypLitter, name), nil
 		case name == "build" && files.Exists(it.source, "../binding.gyp") && files.Exists(it.source, "config.gypi"):
 			gypBuild = it.path
 		}

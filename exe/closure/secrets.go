@@ -1,16 +1,14 @@
 package closure
 
 import (
-	"bytes"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
+
+	"nodewheel/internal/secrets"
 )
 
 // withholds reports whether a file of the user's is a secret that `include` does not name, and tells the user so.
@@ -21,7 +19,7 @@ func (c *chooser) withholds(it item, referredTo bool) (bool, error) {
 	}
 	secret, err := isSecret(it, relative(c.project.Root, it.path))
 	atTop := c.packages[filepath.Dir(it.path)] != nil
-	unmissed := atTop && !referredTo && matchAny(managerFiles, strings.ToLower(filepath.Base(it.path)))
+	unmissed := atTop && !referredTo && secrets.IsManagerFile(filepath.Base(it.path))
 	if secret && !unmissed {
 		c.notef("%s may hold credentials, so it does not ship; to ship it, add %s under [app]",
 			c.rules.name(c.pkg, it.path), configLine("include", relative(c.rules.appDir, it.path)))
@@ -29,92 +27,44 @@ func (c *chooser) withholds(it item, referredTo bool) (bool, error) {
 	return secret, err
 }
 
-var (
-	// Templates hold no values, and code that mentions a key is still code.
-	templateNames = []string{"*.{example,sample,template,dist}", "{example,sample,template}.env"}
-	codeNames     = []string{"*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,map,md,html,css,wasm}"}
-)
-
 // isSecret judges a file by its path in the project, and then by its content.
 func isSecret(it item, rel string) (bool, error) {
-	rel = strings.ToLower(rel)
-	switch name := path.Base(rel); {
-	case matchAny(templateNames, name):
-		return false, nil
-	case matchAny(secretNames, name) || matchAny(secretPaths, rel):
+	if secrets.IsKnownPath(rel) {
 		return true, nil
-	case !it.isText() || matchAny(codeNames, name):
+	}
+	if !it.isText() || !secrets.IsSearchedForKeys(rel) {
 		return false, nil
 	}
-	return holdsPrivateKey(it)
-}
-
-// The line breaks may be escaped, as in a service account's JSON.
-var privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\s|\\+[rn])+[A-Za-z0-9+/]`)
-
-// holdsPrivateKey searches a file of any size, one window at a time. Windows overlap by more than a key's first line.
-func holdsPrivateKey(it item) (bool, error) {
-	const window, overlap = 256 << 10, 4 << 10
 	file, err := os.Open(it.source)
 	if err != nil {
 		return false, err
 	}
 	defer file.Close()
-	buffer := make([]byte, min(it.size, window+overlap))
-	for at := int64(0); at < it.size; at += window {
-		n, err := file.ReadAt(buffer, at)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return false, err
-		}
-		if privateKey.Match(buffer[:n]) || at == 0 && isDERKey(it.path, buffer[:n]) {
-			return true, nil
-		}
-	}
-	return false, nil
+	return secrets.HoldsPrivateKey(rel, io.NewSectionReader(file, 0, it.size))
 }
-
-// isDERKey knows a key in DER by its start: a sequence, whose first field is a version. A certificate has none there.
-func isDERKey(name string, head []byte) bool {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".key", ".p8", ".pk8":
-		return bytes.HasPrefix(head, []byte{0x30})
-	case ".der":
-		return bytes.Contains(head[:min(len(head), 6)], []byte{2, 1})
-	}
-	return false
-}
-
-// A login is a user with a password, or a token in the user's place. A variable such as $TOKEN is neither.
-const login = `:\\?/\\?/(?:[^\s"/:@]*:[^\s"/@$<{*][^\s"/@]*|[\w-]{20,})@`
-
-var (
-	anyLogin = regexp.MustCompile(login)
-	// Published packages have made-up logins in their scripts and descriptions. One that fetches code is real.
-	sourceLogin = regexp.MustCompile(`"(?:[^\s"]+@)?(?:git\+)?(?:https?|ssh|git)` + login)
-)
 
 // findPassword returns the line of a manifest or a lock file on which a URL holds a password, or 0.
 func findPassword(it item, own bool) (line int32, err error) {
-	if name := filepath.Base(it.path); name != "package.json" && !isLockFile(name) {
+	if !secrets.ListsSources(filepath.Base(it.path)) {
 		return 0, nil
 	}
 	text, err := os.ReadFile(it.source)
-	if err != nil {
-		return 0, err
-	}
-	at := anyLogin.FindIndex(text) // This one skips from colon to colon, so it goes first.
-	if at != nil && !own {
-		at = sourceLogin.FindIndex(text)
-	}
-	if at == nil {
-		return 0, nil
-	}
-	return int32(1 + bytes.Count(text[:at[0]], []byte("\n"))), nil
+	return int32(secrets.PasswordLine(text, !own)), err
 }
 
-func isLockFile(name string) bool {
-	mayBe := strings.Contains(name, "lock") || strings.Contains(name, "shrinkwrap") // Every file comes by here.
-	return mayBe && matchAny(lockFiles, strings.ToLower(name))
+// checkCredentials refuses a file of the user's that holds what publishes the release. No build gets those variables,
+// but a value can come by another way, as GitLab's job token must to reach a private registry.
+func (t *Tree) checkCredentials(context.Context) error {
+	credentials := secrets.Publishing()
+	if len(credentials) == 0 {
+		return nil
+	}
+	for _, it := range t.ownItems() {
+		if !it.link && !it.dir {
+			t.refuse(credentials.RefuseFile(relative(t.rules.appDir, it.path), it.source))
+		}
+	}
+	return nil
 }
 
 // checkPasswords refuses a manifest that holds a password. Leaving it out is no remedy, since Node reads it.

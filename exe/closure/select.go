@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/target"
+	"nodewheel/internal/problems"
 )
 
 // A selection is the work of choosing one platform's closure. It never changes its Tree.
@@ -44,26 +45,23 @@ func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
 	for next := 0; next < len(s.list); {
 		for ; next < len(s.list); next++ {
 			for _, e := range s.list[next].edges {
-				if err := s.follow(s.list[next], e); err != nil {
-					return nil, err
-				}
+				s.refuse(s.follow(s.list[next], e))
 			}
 		}
-		if err := s.fetchPending(ctx); err != nil {
-			return nil, err
+		s.fetchPending(ctx)
+	}
+	// What is wrong with the natives of a tree that lacks packages may be only a consequence.
+	if len(s.problems) == 0 {
+		s.markNeeded(s.list[0])
+		for _, m := range s.list {
+			s.refuse(s.fitNatives(ctx, m))
+			s.refuse(s.checkPasswords(m))
 		}
 	}
-	s.markNeeded(s.list[0])
-	for _, m := range s.list {
-		if err := s.fitNatives(ctx, m); err != nil {
-			return nil, err
-		}
-		if err := s.checkPasswords(m); err != nil {
-			return nil, err
-		}
-	}
-	if err := cmp.Or(s.checkEngines(), s.checkScripts()); err != nil {
-		return nil, err
+	s.refuse(s.checkEngines())
+	s.refuse(s.checkScripts())
+	if err := problems.Join(slices.Concat(t.problems, s.problems)...); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return s.layOut()
 }

@@ -11,15 +11,20 @@ import (
 	"nodewheel/internal/git"
 )
 
-// ownPaths lists the files and links that ship from outside the install.
-func (t *Tree) ownPaths() (paths []string) {
+// ownItems lists what ships of the user's packages, and what belongs to no package.
+func (t *Tree) ownItems() []item {
 	lists := [][]item{t.extras}
 	for _, p := range t.order {
 		if p.own {
 			lists = append(lists, p.items)
 		}
 	}
-	for _, it := range slices.Concat(lists...) {
+	return slices.Concat(lists...)
+}
+
+// ownPaths lists the files and links that ship from outside the install.
+func (t *Tree) ownPaths() (paths []string) {
+	for _, it := range t.ownItems() {
 		if !it.dir && !t.isInModules(it.path) {
 			paths = append(paths, it.path)
 		}
@@ -69,8 +74,8 @@ func (t *Tree) checkUntracked(ctx context.Context) error {
 	}
 	// A development build does without the list where git is missing, or refuses a checkout of another user's.
 	var names []string
-	for _, path := range standings[git.IsUntracked] {
-		names = append(names, relative(t.rules.appDir, path))
+	for _, file := range standings[git.IsUntracked] {
+		names = append(names, relative(t.rules.appDir, file.Path))
 	}
 	if len(names) == 0 {
 		return nil
@@ -80,9 +85,10 @@ func (t *Tree) checkUntracked(ctx context.Context) error {
 		list += fmt.Sprintf("\n    and %d more", len(names)-maxListed)
 	}
 	if t.app.Fresh {
-		return fmt.Errorf("the install or app.build left files that git neither tracks nor ignores, "+
+		t.refuse(fmt.Errorf("the install or app.build left files that git neither tracks nor ignores, "+
 			"and a release ships no such file:\n    %s\n  If they are the build's output, add them to .gitignore and "+
-			"commit that. Otherwise list them in `exclude` under [app]", list)
+			"commit that. Otherwise list them in `exclude` under [app]", list))
+		return nil
 	}
 	t.notef("this build ships files that git neither tracks nor ignores; a release will not:\n    %s", list)
 	return nil

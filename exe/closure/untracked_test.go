@@ -1,13 +1,13 @@
 package closure_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"nodewheel/exe/closure"
+	"nodewheel/internal/git"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -37,7 +37,7 @@ func TestUntrackedFiles(t *testing.T) {
 	}
 }
 
-func TestIgnoredFiles(t *testing.T) {
+func TestListSources(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(tree(t, files{
 		"package.json": `{"workspaces":["p/*"]}`, ".gitignore": "node_modules\ndist/\nbuild/\ngen\n*.json.local\n*.log\n.env\nlocal.js\ncommon",
 		"p/app/package.json": `{"name":"app","bin":"dist/a.js","devDependencies":{"dev":"*"},
@@ -46,7 +46,7 @@ func TestIgnoredFiles(t *testing.T) {
 		"p/app/local.js": "", "p/app/gen/a": "", "p/app/stray.json.local": "", "p/app/node_modules/registry/dist/a": "",
 		"p/app/dist/node_modules/traced/i.js": "", "node_modules/.prisma/i.js": "", "node_modules/.cache/a": "",
 		"p/app/assets": "-> ../../common", "common/logo": "",
-		"p/lib/package.json": `{"name":"lib","files":["dist"]}`, "p/lib/dist/i.js": "", "p/lib/gen/unlisted": "",
+		"p/lib/package.json": `{"name":"lib","files":["dist/*.js","dist/*.wasm","*.md"]}`, "p/lib/dist/i.js": "", "p/lib/gen/unlisted": "",
 		"p/unbuilt/package.json": `{"name":"unbuilt","main":"dist/i","files":["build/**/*.js","absent","!gen"]}`,
 		"p/sibling/package.json": `{"name":"sibling","files":["dist"]}`, "p/sibling/dist/i.js": "",
 		"p/dev/package.json": `{"name":"dev","files":["dist"]}`, "p/dev/dist/i.js": "",
@@ -54,16 +54,24 @@ func TestIgnoredFiles(t *testing.T) {
 	}))
 	must(t, err)
 	toolbox.Run(t, dir, "git", "init", "-q")
-	all, err := closure.IgnoredFiles(t.Context(), closure.App{Dir: filepath.Join(dir, "p/app"), Include: []string{"gen/**", "later/**"}})
+	all, err := closure.ListSources(t.Context(), closure.App{Dir: filepath.Join(dir, "p/app"), Include: []string{"gen/**", "later/**"}})
+	must(t, err)
+	standings, err := git.Standings(t.Context(), all.Files)
 	must(t, err)
 	var got []string
-	for _, f := range all {
-		got = append(got, fmt.Sprint(f.Path[len(dir)+1:], map[bool]string{true: " included"}[f.Included], map[bool]string{true: " missing"}[f.Missing]))
+	for _, f := range standings[git.IsIgnored] {
+		got = append(got, f.Path[len(dir)+1:])
 	}
+	for label, paths := range map[string][]string{" included": all.Included, " unmade": all.Unmade, " generated": all.Generated} {
+		for _, path := range paths {
+			got = append(got, path[len(dir)+1:]+label)
+		}
+	}
+	slices.Sort(got)
 	want := []string{
-		"common/logo", "node_modules/.prisma missing", "p/app/dist/a.js", "p/app/dist/node_modules/traced/i.js",
-		"p/app/gen/a included", "p/app/local.js", "p/lib/dist/i.js", "p/sibling/dist/i.js",
-		"p/unbuilt/build missing", "p/unbuilt/dist/i missing", "vendor/v/dist/i.js",
+		"common/logo", "node_modules/.prisma generated", "p/app/dist/a.js", "p/app/dist/node_modules/traced/i.js",
+		"p/app/gen/a", "p/app/gen/a included", "p/app/local.js", "p/lib/dist/*.wasm unmade", "p/lib/dist/i.js", "p/sibling/dist/i.js",
+		"p/unbuilt/build/**/*.js unmade", "p/unbuilt/dist/i unmade", "vendor/v/dist/i.js",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)

@@ -4,8 +4,9 @@
 // the importing file. pnpm and workspaces fill slots with links. Copies would not do in their place: a
 // copy sees other slots than the original did, and two copies are loaded twice. So instead:
 //
-//   - Each linked package moves to one slot, its home, as high up as npm would put it.
-//   - Where an importer cannot see that home, because another version is in the way, it gets a mirror.
+//   - Each linked package moves to one slot, its home: the one that it has in a folder of the user's, the app's
+//     first, or else as high up as npm would put it.
+//   - Its other paths in the user's folders get a mirror, and so does an importer that cannot see that home.
 //     A mirror is a copy in which each script is a forwarder: a few lines that load the script at home.
 //   - A workspace package that depends on where it lies stays there, and its slots are mirrors.
 //   - A link in .bin becomes the three shims that npm writes on Windows. Any other link becomes a copy.
@@ -124,16 +125,31 @@ func (l *Layout) mirror(from, to string, forward bool, depth int) error {
 	return nil
 }
 
-// addMirrors fills slots with mirrors. A package that is only searched for files, such as a site, keeps its text.
+// addMirrors fills slots with mirrors, and the folders that workspace packages have left.
 func (l *Layout) addMirrors(mirrors map[string]*unit) error {
-	for _, slot := range slices.Sorted(maps.Keys(mirrors)) {
-		u := mirrors[slot]
-		if err := l.mirror(u.dir, slot, u.imported || !u.located, 0); err != nil {
+	for _, slot := range slices.Sorted(maps.Keys(l.readByPath)) {
+		u, at := l.slots[slot], path.Join(l.moved(slotOwner(slot)), modules, slotName(slot))
+		if mirrors[at] != nil && u.forwards() && slices.ContainsFunc(l.below(u.dir), canRun) {
+			return fmt.Errorf("%s reads %s by its path, but Windows gets no links, and that package must lie at %s "+
+				"for those that import it; have only one of your packages depend on it, "+
+				"or leave win-x64 out of the targets", l.readByPath[slot], slot, u.home)
+		}
+	}
+	for _, u := range l.units {
+		if u.home != u.dir && u.movable && !isInstalled(u.dir) {
+			mirrors[u.dir] = u
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(mirrors)) {
+		if err := l.mirror(mirrors[at].dir, at, mirrors[at].forwards(), 0); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// forwards is false for a package that is only searched for files, such as a site. Its mirrors keep its text.
+func (u *unit) forwards() bool { return u.imported || !u.located }
 
 func (l *Layout) movedPackages() []closure.Package {
 	packages := slices.Clone(l.Packages)

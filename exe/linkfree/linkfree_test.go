@@ -117,6 +117,22 @@ func TestAppsSayWhatTheySaidWithLinks(t *testing.T) {
 		"a workspace in TypeScript": {workspace(`import("lib").then((lib) => console.log(lib.default, lib.n))`, tree{
 			"package.json": `{"type": "module", "exports": "./index.ts"}`, "index.ts": "export const n: number = 1\nexport default 2",
 		}), "2 1"},
+		"a dependency is served from the app's node_modules": {tree{
+			"app/main.js":        show + `require("x"); require("lib"); show(__dirname + "/node_modules/" + "x/index.js")`,
+			"app/node_modules/x": "-> " + store + "x/node_modules/x", store + "x/node_modules/x/index.js": "console.log(0+1)",
+			"app/node_modules/lib": "-> lib", "lib/package.json": "{}", "lib/index.js": `require("x")`,
+			"lib/node_modules/x": "-> " + store + "x/node_modules/x",
+		}, "1 console.log(0+1)"},
+		"a workspace serves a dependency that the app has too": {tree{
+			"app/main.js":        `require("lib")`,
+			"app/node_modules/x": "-> " + store + "x/node_modules/x", store + "x/node_modules/x/site.js": "text",
+			"app/node_modules/lib": "-> lib", "lib/package.json": "{}", "lib/index.js": show + `show(__dirname + "/node_modules/x/site.js")`,
+			"lib/node_modules/x": "-> " + store + "x/node_modules/x",
+		}, "text"},
+		"a workspace is found by a computed path": {workspace(show+`require("lib"); show(require("path").dirname(__dirname) + ["/li", "b/data.txt"].join(""))`,
+			tree{"index.js": "", "data.txt": "data"}), "data"},
+		"TypeScript that does not ship stops nothing": {workspace(`if (process.env.NEVER) import("lib/src/a.ts"); console.log("runs")`,
+			tree{"package.json": `{"exports": {"./src/*": "./src/*"}}`}), "runs"},
 		"a linked folder is imported": {tree{
 			"main.js": `console.log(require("./lib/shared/a") === require("./shared/a"))`, "lib/shared": "-> shared", "shared/a.js": "",
 		}, "true"},
@@ -145,10 +161,14 @@ func TestAppsSayWhatTheySaidWithLinks(t *testing.T) {
 func TestWhatWindowsCannotHoldIsRefused(t *testing.T) {
 	for want, all := range map[string]tree{
 		`"a/b:c" is a name that Windows cannot hold: it holds ":"`: {"a/b:c/d": ""},
-		"ends in a dot":                  {"notes./a": ""},
-		`"lib/Aux.min.js" is a name`:     {"lib/Aux.min.js": "", "lib/auxiliary.js": "", "lib/com10": ""},
-		"not valid Unicode":              {"caf\xe9": ""},
-		"lib differs from Lib only":      {"Lib/a": "", "lib/b": ""},
+		"ends in a dot":              {"notes./a": ""},
+		`"lib/Aux.min.js" is a name`: {"lib/Aux.min.js": "", "lib/auxiliary.js": "", "lib/com10": ""},
+		"not valid Unicode":          {"caf\xe9": ""},
+		"lib differs from Lib only":  {"Lib/a": "", "lib/b": ""},
+		"lib/index.js reads lib/node_modules/x by its path": {
+			"main.js": `require("x")`, "node_modules/x": "-> x", "x/package.json": "{}", "x/index.js": "", "node_modules/lib": "-> lib",
+			"lib/package.json": "{}", "lib/index.js": `serve(__dirname + "/node_modules/x/index.js")`, "lib/node_modules/x": "-> x",
+		},
 		"leads round in a circle":        {"a/file": "", "a/up": "-> a"},
 		`list the file in the "exports"`: {"main.js": `import "lib/a.ts"`, "node_modules/lib": "-> lib", "lib/a.ts": ""},
 	} {

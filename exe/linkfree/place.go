@@ -17,7 +17,8 @@ type placer struct {
 	filled   map[string]*unit  // the new slots, by path in lower case
 	homes    map[string]bool
 	mirrors  map[string]*unit
-	queue    []*unit
+	queue    []*unit // settled, and yet to be served
+	owners   []*unit // settled, and their own slots yet to be filled
 }
 
 // A want is one unit's need of another.
@@ -41,6 +42,7 @@ func placeUnits(t *tree) map[string]*unit {
 		}
 	}
 	p.settle(t.units["."], ".")
+	p.owners = slices.Insert(p.owners, 0, t.app) // The app gets the packages themselves, and others their mirrors.
 	p.serveQueue()
 	// What no one is known to import may still be imported by a computed name, as far as npm would allow.
 	for _, slot := range slices.Sorted(maps.Keys(t.slots)) {
@@ -53,6 +55,15 @@ func placeUnits(t *tree) map[string]*unit {
 		if u.home == "" {
 			p.settle(u, u.inParent())
 			p.serveQueue()
+		}
+	}
+	// A loader that lies in the app's folder sees the app's own slots.
+	liesOutside := func(u *unit) bool {
+		return !within(t.app.dir, u.home) && !within(u.home, t.app.dir) && !isStoreFolder(u.dir)
+	}
+	for _, slot := range slices.Sorted(maps.Keys(t.forPlugins)) {
+		if p.visibleSlot(".", slotName(slot)) == "" && slices.ContainsFunc(units, liesOutside) {
+			p.fill(".", slotName(slot), t.slots[slot])
 		}
 	}
 	return p.mirrors
@@ -70,7 +81,7 @@ func (p *placer) settle(u *unit, home string) {
 		p.filled[strings.ToLower(home)] = u
 	}
 	if !isStoreFolder(u.dir) {
-		p.queue = append(p.queue, u)
+		p.queue, p.owners = append(p.queue, u), append(p.owners, u)
 	}
 	for _, child := range p.children[u] {
 		if !child.movable {
@@ -83,8 +94,22 @@ func (p *placer) serveQueue() {
 	for ; len(p.queue) > 0; p.queue = p.queue[1:] {
 		u := p.queue[0]
 		for _, name := range slices.Sorted(maps.Keys(u.needs)) {
+			p.fillOwnSlots()
 			if needed := u.needs[name]; p.filled[p.visibleSlot(u.home, name)] != needed {
 				p.fill(p.bestFolder(u, name), name, needed)
+			}
+		}
+	}
+}
+
+// fillOwnSlots keeps each package at the path that it has in the user's folders. It comes before anything below such
+// a folder is served, so it hides nothing.
+func (p *placer) fillOwnSlots() {
+	for ; len(p.owners) > 0; p.owners = p.owners[1:] {
+		u := p.owners[0]
+		for _, name := range slices.Sorted(maps.Keys(u.own)) {
+			if p.filled[strings.ToLower(path.Join(u.home, modules, name))] == nil {
+				p.fill(u.home, name, u.own[name])
 			}
 		}
 	}
@@ -117,6 +142,9 @@ func (p *placer) bestFolder(u *unit, name string) string {
 	needed, wants := u.needs[name], p.wants[strings.ToLower(name)]
 	visible := p.visibleSlot(u.home, name)
 	if visible == "" && mostWanted(wants) == needed {
+		if within(p.app.dir, u.home) {
+			return p.app.dir // From any higher, it could reach the app's dependencies only through mirrors.
+		}
 		return "."
 	}
 	best, mostServed := u.home, 0

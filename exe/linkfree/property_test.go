@@ -66,7 +66,8 @@ func sees(slots map[string]bool, dir, name string) bool {
 	return slots[path.Join(dir, "node_modules", name)] || dir != "." && sees(slots, path.Dir(dir), name)
 }
 
-// Node loads the same packages in the same order, each once, with links and without.
+// Node loads the same packages in the same order, each once, with links and without. Each link in a folder of
+// the user's still leads to a package.
 func TestNodeResolvesAsBefore(t *testing.T) {
 	const runBoth = `const said = []; console.log = (...words) => said.at(-1).push(words.join(" "));
 		for (const app of process.argv.slice(1)) { said.push([]); require(app + "/index.js") }
@@ -85,6 +86,14 @@ func TestNodeResolvesAsBefore(t *testing.T) {
 		for _, f := range l.Files {
 			if f.Link != "" {
 				r.Fatalf("%s is a link", f.Path)
+			}
+		}
+		for slot, text := range all {
+			owner, _, _ := strings.Cut(slot, "node_modules/")
+			isUsersLink := strings.HasPrefix(text, "-> ") && strings.Count(slot, "node_modules/") == 1
+			at := path.Join(l.Find(path.Clean(owner)), slot[len(owner):], "package.json")
+			if isUsersLink && !slices.ContainsFunc(l.Files, func(f closure.File) bool { return f.Path == at }) {
+				r.Fatalf("nothing is at %s", at)
 			}
 		}
 		line := []string{node, "-e", runBoth, path.Join(before, dirs[0]), path.Join(unpack(t, l), dirs[0])}

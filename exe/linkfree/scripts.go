@@ -1,6 +1,8 @@
 package linkfree
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -54,8 +56,8 @@ func (t *tree) readScripts() error {
 				return err
 			}
 		}
-		if !isInstalled(f.Path) && len(workspaces) > 0 {
-			t.pinByPaths(f.Path, code, workspaces)
+		if !isInstalled(f.Path) {
+			t.notePaths(f.Path, code, workspaces)
 		}
 	}
 	return nil
@@ -72,7 +74,7 @@ func (t *tree) noteImport(script, specifier string) error {
 		importer.needs[name], target = u, path.Join(u.dir, specifier[len(name):])
 		namesData := dataFile.MatchString(specifier[len(name):])
 		u.located, u.imported = u.located || namesData, u.imported || !namesData
-		if typeScript.MatchString(specifier) && !isInstalled(u.dir) && !typeScriptKey.Match(t.manifest(u).Exports) {
+		if t.needsLinkToRun(u, specifier) {
 			return fmt.Errorf("%s imports %q, a TypeScript file that Node reaches only through a link, and Windows "+
 				"gets no links; list the file in the \"exports\" of %s/package.json", script, specifier, u.dir)
 		}
@@ -85,6 +87,18 @@ func (t *tree) noteImport(script, specifier string) error {
 		t.unitOf(target).movable = false
 	}
 	return nil
+}
+
+// needsLinkToRun reports an import of a workspace's TypeScript file that runs on Linux, and for which a mirror has no
+// stand-in. One that does not ship, or that "exports" cannot lead to, runs nowhere.
+func (t *tree) needsLinkToRun(u *unit, specifier string) bool {
+	if !typeScript.MatchString(specifier) || isInstalled(u.dir) {
+		return false
+	}
+	exports := t.manifest(u).Exports
+	mayLeadThere := exports == nil || bytes.Contains(exports, []byte("*"))
+	isIt := func(f closure.File) bool { return path.Base(f.Path) == path.Base(specifier) && canRun(f) }
+	return mayLeadThere && !typeScriptKey.Match(exports) && slices.ContainsFunc(t.below(u.dir), isIt)
 }
 
 // entryFields are the parts of a package.json that name its scripts.
@@ -117,11 +131,24 @@ var (
 	pathGap  = regexp.MustCompile("[\"'`]\\s*,\\s*[\"'`]")
 )
 
-// pinByPaths keeps a workspace package in its place if one of the user's scripts spells a path that
-// leads into it from outside, or out of it. To pin too many costs only some forwarders.
-func (t *tree) pinByPaths(script string, code []byte, workspaces []*unit) {
+var packageInPath = regexp.MustCompile(`(?:^|/)node_modules/((?:@[^/]+/)?[^@/][^/]*)`)
+
+// notePaths reads the paths that one of the user's scripts spells. One into node_modules marks that package as read by
+// its path. A workspace package keeps its place if a path leads into it from outside, or out of it. To pin too many
+// costs only some forwarders.
+func (t *tree) notePaths(script string, code []byte, workspaces []*unit) {
+	if len(workspaces) == 0 && !bytes.Contains(code, []byte(modules)) {
+		return
+	}
 	for _, match := range pathText.FindAllSubmatch(code, -1) {
 		named := path.Join(path.Dir(script), pathGap.ReplaceAllString(string(match[1]), "/"))
+		if at := packageInPath.FindStringSubmatchIndex(named); at != nil {
+			// The path may start from any folder above the script, so Node's search stands in for that.
+			slot := t.findSlot(cmp.Or(named[:at[0]], "."), named[at[2]:at[3]])
+			if u := t.slots[slot]; u != nil {
+				t.readByPath[slot], u.located = script, true
+			}
+		}
 		for _, u := range workspaces {
 			leadsOut := within(u.dir, script) && !within(u.dir, named)
 			// A script may also list a folder of packages, such as its plugins.

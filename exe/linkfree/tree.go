@@ -21,7 +21,9 @@ type unit struct {
 	parent  *unit            // the nearest unit above; nil for the top folder
 	movable bool             // otherwise it keeps its place in its parent
 	needs   map[string]*unit // what it imports, by name
-	home    string           // its new path, once it is placed
+	// own holds the links in its node_modules, by name, if it is a folder of the user's, whose code may use their paths.
+	own  map[string]*unit
+	home string // its new path, once it is placed
 	// Scripts name it to import code, or to find its other files, as with require.resolve("web/index.html").
 	imported, located bool
 }
@@ -34,6 +36,9 @@ type tree struct {
 	slots map[string]*unit
 	// importedThrough holds the links that a relative import leads through.
 	importedThrough map[string]bool
+	app             *unit
+	forPlugins      map[string]bool   // the slots that only plugin loaders need
+	readByPath      map[string]string // the slots whose path a script of the user's spells, and that script
 }
 
 var (
@@ -67,13 +72,16 @@ func within(dir, file string) bool {
 func readTree(c *closure.Closure) (*tree, error) {
 	t := &tree{
 		old: c.Files, links: map[string]string{}, units: map[string]*unit{}, slots: map[string]*unit{},
-		importedThrough: map[string]bool{},
+		importedThrough: map[string]bool{}, forPlugins: map[string]bool{}, readByPath: map[string]string{},
 	}
 	t.unit(".")
 	folders := map[string]bool{".": true}
 	for _, f := range c.Files {
 		if f.Link != "" {
 			t.links[f.Path] = path.Join(path.Dir(f.Path), f.Link)
+		}
+		if f.ForPlugins {
+			t.forPlugins[f.Path] = true
 		}
 		for dir := path.Dir(f.Path); !folders[dir]; dir = path.Dir(dir) {
 			folders[dir] = true
@@ -98,7 +106,8 @@ func readTree(c *closure.Closure) (*tree, error) {
 		}
 	}
 	// The app is started by its path, so it stays.
-	for u := t.unitOf(c.AppDir); u != nil; u = u.parent {
+	t.app = t.unitOf(c.AppDir)
+	for u := t.app; u != nil; u = u.parent {
 		u.movable = false
 	}
 	if !slices.ContainsFunc(c.Files, func(f closure.File) bool { return f.Link != "" && !isCommand(f.Path) }) {
@@ -110,7 +119,7 @@ func readTree(c *closure.Closure) (*tree, error) {
 
 func (t *tree) unit(dir string) *unit {
 	if t.units[dir] == nil {
-		t.units[dir] = &unit{dir: dir, needs: map[string]*unit{}}
+		t.units[dir] = &unit{dir: dir, needs: map[string]*unit{}, own: map[string]*unit{}}
 	}
 	return t.units[dir]
 }
@@ -178,11 +187,13 @@ func (t *tree) below(dir string) []closure.File {
 }
 
 // find is Node's search for a package, from a folder upwards.
-func (t *tree) find(dir, name string) *unit {
+func (t *tree) find(dir, name string) *unit { return t.slots[t.findSlot(dir, name)] }
+
+func (t *tree) findSlot(dir, name string) string {
 	for dir != "." && t.slots[path.Join(dir, modules, name)] == nil {
 		dir = path.Dir(dir)
 	}
-	return t.slots[path.Join(dir, modules, name)]
+	return path.Join(dir, modules, name)
 }
 
 // addDeclaredNeeds notes what each unit may import by a name that it computes: its dependencies, and
@@ -191,7 +202,12 @@ func (t *tree) addDeclaredNeeds(packages []closure.Package) {
 	names := map[*unit][]string{}
 	for _, slot := range slices.Sorted(maps.Keys(t.slots)) {
 		u, name := t.slots[slot], slotName(slot)
-		t.units[slotOwner(slot)].needs[name] = u
+		if owner := t.units[slotOwner(slot)]; !t.forPlugins[slot] {
+			owner.needs[name] = u
+			if t.links[slot] != "" && !isInstalled(owner.dir+"/") {
+				owner.own[name] = u
+			}
+		}
 		if !slices.Contains(names[u], name) {
 			names[u] = append(names[u], name)
 		}

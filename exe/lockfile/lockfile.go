@@ -192,3 +192,14 @@ func (l *Lock) tarball(source, name, version string) string {
 func isTarball(source string) bool {
 	return strings.HasSuffix(source, ".tgz") || strings.HasSuffix(strings.TrimSuffix(source, ".gz"), ".tar")
 }
+
+// Dependencies returns what an entry's dependencies are locked to, by the names that it imports them by.
+func (l *Lock) Dependencies(e *Entry) map[string]*Entry {
+	locked := map[string]*Entry{}
+	for name, spec := range e.specs {
+		if to := l.dependency(e, name, spec); to != nil {
+			locked[name] = to
+		}
+	}
+	return locked
+}

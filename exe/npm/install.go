@@ -60,11 +60,10 @@ func (p *Project) FreshInstall() (command []string, err error) {
 		return nil, fmt.Errorf("%s has dependencies but no lock file to install them from; "+
 			"run `%s` there, and commit the lock file that it writes", p.Root, p.InstallHint())
 	}
-	needsTools := len(p.App.DevDependencies)+len(p.RootManifest.DevDependencies) > 0
-	if !p.App.needsPackages() && !p.RootManifest.needsPackages() && !needsTools {
+	if !p.needsInstall() {
 		return nil, nil
 	}
-	command = slices.Clone(frozenInstalls[p.Manager])
+	command = slices.Concat(frozenInstalls[p.Manager], p.releaseFlags())
 	if p.needsCorepack() {
 		return append([]string{"corepack"}, command...), nil
 	}
@@ -78,6 +77,20 @@ func (p *Project) FreshInstall() (command []string, err error) {
 		return nil, err
 	}
 	return command, nil
+}
+
+func (p *Project) needsInstall() bool {
+	needsTools := len(p.App.DevDependencies)+len(p.RootManifest.DevDependencies) > 0
+	return p.LockFile != "" && (p.App.needsPackages() || p.RootManifest.needsPackages() || needsTools)
+}
+
+// ScriptEnv is the environment for the install and for the project's scripts. tools come from WithTools.
+func (p *Project) ScriptEnv(tools string) []string {
+	env := []string{proc.PathWith(tools)}
+	if p.committed != nil {
+		env = append(env, "NODE_PATH=") // It would supply packages that no lock file has.
+	}
+	return env
 }
 
 // needsCorepack reports whether the manager that "packageManager" pins can be had only through corepack.
@@ -125,7 +138,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	}
 	defer progress.Start(ctx, "install dependencies with "+p.Manager.Tool(), 0).End()
 	return p.WithTools(ctx, nodeBinDir, func(tools string) error {
-		install := proc.Command{Args: command, Dir: p.Root, Env: installEnv(nodeBinDir, tools)}
+		install := proc.Command{Args: command, Dir: p.Root, Env: p.installEnv(nodeBinDir, tools), Logged: true}
 		if err := cmp.Or(p.checkYarn(ctx, install), p.checkNPM(ctx)); err != nil {
 			return err
 		}
@@ -172,12 +185,13 @@ func runInstall(ctx context.Context, install proc.Command) error {
 	if at < 0 || !errors.As(err, &failure) {
 		return err
 	}
-	failure.Stderr = ciUsage.ReplaceAllString(failure.Stderr, "")
-	causes := outOfSync.FindAllString(failure.Stderr, -1)
+	failure.Stdout = ciUsage.ReplaceAllString(failure.Stdout, "")
+	causes := outOfSync.FindAllString(failure.Stdout, -1)
 	hasVersion := func(cause string) bool { return !strings.HasSuffix(cause, "@ from lock file") }
 	if causes == nil || slices.ContainsFunc(causes, hasVersion) {
 		return err
 	}
+	os.Remove(failure.Log)
 	install.Args = slices.Concat(install.Args[:at], []string{"install", "--no-save"}, install.Args[at+1:])
 	_, err = install.Output(ctx)
 	return err
@@ -200,9 +214,9 @@ func discard(modules string) (err error) {
 	return err
 }
 
-func installEnv(nodeBinDir, tools string) []string {
+func (p *Project) installEnv(nodeBinDir, tools string) []string {
 	// NODE_ENV=production would leave out the tools that build the app.
-	env := []string{proc.PathWith(tools), "NODE_ENV="}
+	env := append(p.ScriptEnv(tools), "NODE_ENV=")
 	// With Node's headers at hand, node-gyp need not download them.
 	prefix := filepath.Dir(nodeBinDir)
 	if files.Exists(prefix, "include/node/node.h") && os.Getenv("npm_config_nodedir") == "" {

@@ -39,7 +39,8 @@ type Project struct {
 
 	App, RootManifest *Manifest
 
-	patterns []string // name the workspace's members
+	patterns  []string // name the workspace's members
+	committed settings // set by ForRelease
 }
 
 type lockFile struct {

@@ -3,104 +3,168 @@ package npm
 import (
 	"cmp"
 	"context"
-	"os"
-	"os/exec"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gopkg.in/ini.v1"
-
 	"nodewheel/internal/proc"
 	"nodewheel/internal/textfile"
 )
 
-// A ScriptPolicy tells which install scripts the project's manager passes over.
+// A ScriptPolicy tells which install scripts run. Its functions are asked about a package, and the range or source
+// that it was installed from.
 type ScriptPolicy struct {
-	// Skips is asked about a package and the range or source that it was installed from. It is false for a script that
-	// the project has refused by name, since the user knows of that.
-	Skips  func(m *Manifest, spec string) bool
+	// Skips reports a script that the manager passes over. It is false for one that the project has refused by name,
+	// since the user knows of that.
+	Skips func(m *Manifest, spec string) bool
+	// Allows reports a script that the commit's settings would run, whatever the builder's say. A release must hold
+	// its work.
+	Allows func(m *Manifest, spec string) bool
 	Remedy string // how to allow a script, or refuse it
+	// Override says that the builder, and not the commit, has turned scripts off. It is nil otherwise.
+	Override error
 }
+
+// A verdict says of a package's script whether it runs, and whether the project has decided that by name.
+type verdict func(m *Manifest, spec string) (runs, decided bool)
 
 // ScriptPolicy goes by the manager's record of its last install. npm and Yarn 2 keep none that can be read,
 // so their settings stand in for it.
 func (p *Project) ScriptPolicy(ctx context.Context) (ScriptPolicy, error) {
-	switch p.Manager {
-	case PNPM:
-		return p.pnpmScripts()
-	case Berry:
-		return p.berryScripts()
-	case Yarn:
-		var record struct{ Flags []string }
-		err := readYAML(filepath.Join(p.Root, "node_modules", ".yarn-integrity"), &record)
-		skips := func(*Manifest, string) bool { return slices.Contains(record.Flags, "ignoreScripts") }
-		return ScriptPolicy{Skips: skips, Remedy: "install again without ignore-scripts"}, err
+	var record installRecord
+	err := cmp.Or(readYAML(filepath.Join(p.Root, "node_modules", ".modules.yaml"), &record),
+		readYAML(filepath.Join(p.Root, "node_modules", ".yarn-integrity"), &record))
+	if err != nil {
+		return ScriptPolicy{}, err
 	}
-	return p.npmScripts(ctx)
+	major := record.pnpmMajor()
+	if p.Manager == NPM {
+		if major, err = npmMajor(ctx, p.Root); err != nil {
+			return ScriptPolicy{}, err
+		}
+	}
+	own, committed := p.settings(), p.committedSettings(ctx)
+	here, byCommit := p.verdict(own, major), p.verdict(committed, major)
+	policy := ScriptPolicy{Remedy: p.scriptRemedy(own)}
+	policy.Allows = func(m *Manifest, spec string) bool {
+		runs, _ := byCommit(m, spec)
+		allowed, decided := lookUp(p.RootManifest.AllowScripts, m, spec) // Yarn 1 has no other way to refuse one.
+		return runs && (allowed || !decided)
+	}
+	policy.Skips = func(m *Manifest, spec string) bool {
+		if p.Manager == PNPM || p.Manager == Yarn {
+			return record.skipped(m)
+		}
+		runs, decided := here(m, spec)
+		return !runs && !decided
+	}
+	if key := p.scriptSwitch(); p.scriptsAreOff(own) && !p.scriptsAreOff(committed) {
+		policy.Override = p.buildersSetting(key, own.get(key), "it skips them")
+	}
+	return policy, nil
 }
 
-func (p *Project) pnpmScripts() (ScriptPolicy, error) {
-	var record struct {
-		Ignored []string `yaml:"ignoredBuilds"`
-		Pending []string `yaml:"pendingBuilds"` // after ignore-scripts
-	}
-	err := readYAML(filepath.Join(p.Root, "node_modules", ".modules.yaml"), &record)
-	skipped := map[string]bool{}
-	for _, key := range append(record.Ignored, record.Pending...) {
+// An installRecord is what pnpm or Yarn 1 says of its last install.
+type installRecord struct {
+	PNPM    string   `yaml:"packageManager"`
+	Ignored []string `yaml:"ignoredBuilds"`
+	Pending []string `yaml:"pendingBuilds"` // after ignore-scripts
+	Flags   []string // Yarn's
+}
+
+func (r installRecord) pnpmMajor() int {
+	_, version := SplitSpec(r.PNPM)
+	major, _ := majorOf(version) // Another manager has none.
+	return major
+}
+
+func (r installRecord) skipped(m *Manifest) bool {
+	isIt := func(key string) bool {
 		name, _ := SplitSpec(strings.TrimPrefix(key, "/"))
-		skipped[name] = true
+		return name == m.Name
 	}
-	return ScriptPolicy{
-		Skips:  func(m *Manifest, _ string) bool { return skipped[m.Name] },
-		Remedy: "allow or refuse each with `pnpm approve-builds`, and do not set ignore-scripts",
-	}, err
+	return slices.Contains(r.Flags, "ignoreScripts") || slices.ContainsFunc(slices.Concat(r.Ignored, r.Pending), isIt)
 }
 
-// berryStopsScripts is the version of yarn.lock from which on enableScripts is off by default.
-const berryStopsScripts = 9
+// From these versions on, a script runs only if it is allowed by name. Yarn's is that of its lock file.
+const (
+	npmStopsScripts   = 12
+	pnpmStopsScripts  = 10
+	berryStopsScripts = 9
+)
+
+// verdict applies some settings as that major version of the manager does.
+func (p *Project) verdict(s settings, major int) verdict {
+	isOff, byDefault, byName := p.scriptsAreOff(s), true, map[string]bool{}
+	list := func(key string, allowed bool) {
+		for _, name := range s.get(key).words() {
+			byName[name] = allowed
+		}
+	}
+	switch p.Manager {
+	case NPM:
+		byDefault = major < npmStopsScripts || s.get("dangerously-allow-all-scripts").isOn()
+		list("allow-scripts", true)
+		maps.Copy(byName, p.RootManifest.AllowScripts)
+	case PNPM:
+		isLenient := major < pnpmStopsScripts && s.get("only-built-dependencies").value == nil
+		byDefault = isLenient || s.get("dangerously-allow-all-builds").isOn()
+		list("only-built-dependencies", true)
+		list("never-built-dependencies", false)
+		maps.Copy(byName, flags(s.get("allow-builds").value, ""))
+	case Berry: // A package's "built" outranks even the switch.
+		isOff, byDefault, byName = false, !isOff, p.RootManifest.Built
+	}
+	return func(m *Manifest, spec string) (runs, decided bool) {
+		allowed, decided := lookUp(byName, m, spec)
+		if isOff {
+			return false, decided && !allowed
+		}
+		return allowed || !decided && byDefault, decided
+	}
+}
+
+// scriptSwitch is the setting that turns all scripts on or off.
+func (p *Project) scriptSwitch() string {
+	if p.Manager == Berry {
+		return "enableScripts"
+	}
+	return "ignore-scripts"
+}
 
 var berryLockVersion = regexp.MustCompile(`__metadata:\s+version: (\d+)`)
 
-func (p *Project) berryScripts() (ScriptPolicy, error) {
-	enabled, err := p.yarnSetting("enableScripts", "YARN_ENABLE_SCRIPTS")
-	off := enabled == "false" || enabled == "0"
-	lock, _ := textfile.Read(p.LockFile) // A project may have none.
-	if match := berryLockVersion.FindSubmatch(lock); match != nil && enabled == "" {
-		version, _ := strconv.Atoi(string(match[1]))
-		off = version >= berryStopsScripts
+func (p *Project) scriptsAreOff(s settings) bool {
+	switched := s.get(p.scriptSwitch())
+	if p.Manager != Berry {
+		return switched.isOn()
 	}
-	return ScriptPolicy{
-		Skips: func(m *Manifest, spec string) bool {
-			_, decided := lookUp(p.RootManifest.Built, m, spec)
-			return off && !decided
-		},
-		Remedy: `set "built" to true or false for each under "dependenciesMeta" in package.json`,
-	}, err
+	if switched.value != nil {
+		return !switched.isOn()
+	}
+	lock, _ := textfile.Read(p.LockFile) // A project may have none.
+	version := 0
+	if match := berryLockVersion.FindSubmatch(lock); match != nil {
+		version, _ = strconv.Atoi(string(match[1]))
+	}
+	return version >= berryStopsScripts
 }
 
-func (p *Project) npmScripts(ctx context.Context) (ScriptPolicy, error) {
-	if p.npmSetting("ignore-scripts") == "true" {
-		return ScriptPolicy{
-			Skips: func(m *Manifest, spec string) bool {
-				allowed, decided := lookUp(p.RootManifest.AllowScripts, m, spec)
-				return allowed || !decided
-			},
-			Remedy: `install again without ignore-scripts, or set each to false under "allowScripts" in package.json`,
-		}, nil
+func (p *Project) scriptRemedy(s settings) string {
+	switch {
+	case p.Manager == PNPM:
+		return "allow or refuse each with `pnpm approve-builds`, and do not set ignore-scripts"
+	case p.Manager == Berry:
+		return `set "built" to true or false for each under "dependenciesMeta" in package.json`
+	case p.Manager == Yarn:
+		return "install again without ignore-scripts"
+	case p.scriptsAreOff(s):
+		return `install again without ignore-scripts, or set each to false under "allowScripts" in package.json`
 	}
-	major, err := npmMajor(ctx, p.Root)
-	optIn := major >= 12 && p.npmSetting("dangerously-allow-all-scripts") != "true"
-	listed := strings.FieldsFunc(p.npmSetting("allow-scripts"), func(r rune) bool { return r == ',' || r == ' ' })
-	return ScriptPolicy{
-		Skips: func(m *Manifest, spec string) bool {
-			_, decided := lookUp(p.RootManifest.AllowScripts, m, spec)
-			return optIn && !decided && !slices.Contains(listed, m.Name)
-		},
-		Remedy: "run `npm install-scripts approve NAME` and install again, or `npm install-scripts deny NAME`",
-	}, err
+	return "run `npm install-scripts approve NAME` and install again, or `npm install-scripts deny NAME`"
 }
 
 // lookUp finds a package in a table whose keys are names, name@range or sources.
@@ -115,33 +179,19 @@ func lookUp(table map[string]bool, m *Manifest, spec string) (value, found bool)
 	return value && found, found
 }
 
-// npmSetting reads the environment, the project's .npmrc and the user's. Asking npm would add a fifth of a second to
-// each build.
-func (p *Project) npmSetting(key string) string {
-	fromEnv := func(key string) string {
-		name := "npm_config_" + strings.ReplaceAll(key, "-", "_")
-		return cmp.Or(os.Getenv(name), os.Getenv(strings.ToUpper(name)))
-	}
-	home, _ := os.UserHomeDir() // Without one there are no settings in it.
-	options := ini.LoadOptions{Loose: true, AllowBooleanKeys: true, KeyValueDelimiters: "="}
-	user := cmp.Or(fromEnv("userconfig"), filepath.Join(home, ".npmrc"))
-	settings, err := ini.LoadSources(options, user, filepath.Join(p.Root, ".npmrc"))
-	if err != nil {
-		return fromEnv(key) // The answer only decides a warning, so a file that npm alone can read stops no build.
-	}
-	return cmp.Or(fromEnv(key), settings.Section("").Key(key).String())
-}
-
 // npmMajor returns the major version of the npm on PATH. Only one behind a version manager's shim has to be run.
 func npmMajor(ctx context.Context, dir string) (int, error) {
-	program, _ := exec.LookPath("npm")
-	program, _ = filepath.EvalSymlinks(program)
-	var version string
-	if m, err := ReadManifest(filepath.Join(program, "..", "..")); err == nil && m.Name == "npm" && program != "" {
-		version = m.Version
-	} else if version, err = (proc.Command{Args: []string{"npm", "--version"}, Dir: dir}).Output(ctx); err != nil {
+	if m, err := ReadManifest(npmFolder()); err == nil && m.Name == "npm" {
+		return majorOf(m.Version)
+	}
+	version, err := proc.Command{Args: []string{"npm", "--version"}, Dir: dir}.Output(ctx)
+	if err != nil {
 		return 0, err
 	}
+	return majorOf(version)
+}
+
+func majorOf(version string) (int, error) {
 	major, _, _ := strings.Cut(version, ".")
 	return strconv.Atoi(major)
 }

@@ -27,17 +27,26 @@ func findRoot(app string) (string, error) {
 	if ownLock && installed(app) {
 		return app, nil
 	}
+	workspace, err := workspaceAround(app)
+	if workspace != "" && (!ownLock || installed(workspace)) {
+		return workspace, nil
+	}
+	return app, err
+}
+
+// workspaceAround returns the root of the nearest workspace that lists app as a member, or "".
+func workspaceAround(app string) (string, error) {
 	for dir := app; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		patterns, err := workspacePatterns(dir)
 		if err != nil {
 			return "", err
 		}
-		if isMember(patterns, dir, app) && (!ownLock || installed(dir)) {
+		if isMember(patterns, dir, app) {
 			return dir, nil
 		}
 	}
-	return app, nil
+	return "", nil
 }
 
 func workspacePatterns(dir string) ([]string, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,45 +17,20 @@ func (p *Project) RefusePnP() error {
 	pnp := files.Exists(p.Root, ".pnp.cjs") || files.Exists(p.Root, ".pnp.js")
 	toInstall := !installed(p.Root) && p.App.needsPackages()
 	if toInstall && p.Manager == Berry && !pnp {
-		linker, err := p.yarnSetting("nodeLinker", "YARN_NODE_LINKER")
-		if err != nil {
-			return err
-		}
+		linker := p.settings().get("nodeLinker").text()
 		pnp = linker == "" || linker == "pnp"
 	}
 	if !pnp {
 		return nil
 	}
-	setting := "set `nodeLinker: node-modules` in .yarnrc.yml"
+	remedy := "set `nodeLinker: node-modules` in .yarnrc.yml"
 	if p.Manager == PNPM {
-		setting = "set `nodeLinker: isolated` in pnpm-workspace.yaml"
+		remedy = "set `nodeLinker: isolated` in pnpm-workspace.yaml"
 	} else if p.Manager == Yarn && files.Exists(p.Root, ".pnp.js") {
-		setting = "remove `installConfig.pnp` from package.json"
+		remedy = "remove `installConfig.pnp` from package.json"
 	}
 	return fmt.Errorf("%s uses Plug'n'Play, which leaves no node_modules to pack; %s and install again",
-		p.Root, setting)
-}
-
-// yarnSetting reads a setting as Yarn 2 does: from the environment, the nearest .yarnrc.yml that has it, or the user's.
-func (p *Project) yarnSetting(key, variable string) (string, error) {
-	if value := os.Getenv(variable); value != "" {
-		return value, nil
-	}
-	var dirs []string
-	for dir := p.Root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		dirs = append(dirs, dir)
-	}
-	home, _ := os.UserHomeDir() // Without one there are no settings in it.
-	for _, dir := range append(dirs, home) {
-		var settings map[string]any
-		if err := readYAML(filepath.Join(dir, ".yarnrc.yml"), &settings); err != nil {
-			return "", err
-		}
-		if value, found := settings[key]; found {
-			return fmt.Sprint(value), nil
-		}
-	}
-	return "", nil
+		p.Root, remedy)
 }
 
 // YarnExtensions returns the dependencies that .yarnrc.yml adds to packages, by package.
@@ -87,7 +61,7 @@ func (p *Project) checkYarn(ctx context.Context, install proc.Command) error {
 	if install.Args[0] != "yarn" {
 		return nil
 	}
-	install.Args = []string{"yarn", "--version"}
+	install.Args, install.Logged = []string{"yarn", "--version"}, false
 	version, err := install.Output(ctx)
 	if err != nil {
 		return err

@@ -40,14 +40,17 @@ func ParseFiles(items []string) Files {
 var alwaysPacked = regexp.MustCompile(`(?i)^(package\.json|(readme|copying|licen[sc]e)(\.[^/]*[^/~$])?)$`)
 
 // Lists reports whether npm takes the file for being listed, or for being in a listed folder.
-func (f Files) Lists(file string) (listed bool) {
+func (f Files) Lists(file string) bool { return f.Matches(file) || alwaysPacked.MatchString(file) }
+
+// Matches is Lists without what npm always takes.
+func (f Files) Matches(file string) (listed bool) {
 	parts := split(file)
 	for _, item := range f {
 		if slices.ContainsFunc(item.globs, func(g glob) bool { whole, _ := g.match(parts); return whole }) {
 			listed = !item.negated
 		}
 	}
-	return listed || alwaysPacked.MatchString(file)
+	return listed
 }
 
 // Reaches reports whether something in the folder may be listed.

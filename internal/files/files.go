@@ -86,3 +86,37 @@ func ReplaceWith(path string, fill func(partial string) error) error {
 	}
 	return robustio.Rename(partial, path)
 }
+
+// CopyEntry copies a file with its mode, or a link as a link. It passes over a socket, a pipe or a folder.
+func CopyEntry(from, to string) error {
+	info, err := os.Lstat(from)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		return Copy(from, to, info.Mode().Perm()|0o600)
+	case info.Mode().Type() != fs.ModeSymlink:
+		return nil
+	}
+	link, err := os.Readlink(from)
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o777)); err != nil {
+		return err
+	}
+	return os.Symlink(link, to)
+}
+
+// Below lists the files and links at or below top, less what skip leaves out. What cannot be read is left to
+// whatever needs it to report.
+func Below(top string, skip func(path string) bool) (paths []string) {
+	_ = filepath.WalkDir(top, func(path string, item fs.DirEntry, _ error) error {
+		isSkipped := item == nil || skip != nil && skip(path)
+		switch {
+		case isSkipped && item != nil && item.IsDir():
+			return fs.SkipDir
+		case !isSkipped && !item.IsDir():
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}

@@ -69,11 +69,17 @@ const (
 	IsUntracked
 )
 
+// An Other is a file that git does not track.
+type Other struct {
+	Path string
+	Top  string // the highest folder above it that has the same standing, or the file itself
+}
+
 // Standings sorts out the files that git does not track, each by its own checkout or submodule. Files outside any
 // checkout are in neither list.
-func Standings(ctx context.Context, paths []string) (map[Standing][]string, error) {
+func Standings(ctx context.Context, paths []string) (map[Standing][]Other, error) {
 	rootOf, asked := map[string]string{}, map[string]bool{"": true}
-	tops, result := map[string]Standing{}, map[Standing][]string{}
+	tops, result := map[string]Standing{}, map[Standing][]Other{}
 	for _, path := range paths {
 		root, known := rootOf[filepath.Dir(path)]
 		if !known {
@@ -89,7 +95,7 @@ func Standings(ctx context.Context, paths []string) (map[Standing][]string, erro
 		// The nearest decides, since an untracked folder may hold ignored files.
 		for at := path; root != "" && len(at) > len(root); at = filepath.Dir(at) {
 			if standing, found := tops[norm.NFC.String(at)]; found {
-				result[standing] = append(result[standing], path)
+				result[standing] = append(result[standing], Other{Path: path, Top: at})
 				break
 			}
 		}

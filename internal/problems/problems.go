@@ -3,17 +3,16 @@ package problems
 
 import (
 	"errors"
-	"slices"
 )
 
 // Join is errors.Join, but it says each thing once: several targets often fail for one cause.
 func Join(errs ...error) error {
 	var distinct []error
+	said := map[string]bool{}
 	for _, err := range errs {
 		for _, part := range Split(err) {
-			saysTheSame := func(other error) bool { return other.Error() == part.Error() }
-			if !slices.ContainsFunc(distinct, saysTheSame) {
-				distinct = append(distinct, part)
+			if message := part.Error(); !said[message] {
+				distinct, said[message] = append(distinct, part), true
 			}
 		}
 	}
@@ -36,6 +35,24 @@ func Split(err error) []error {
 	}
 	return []error{err}
 }
+
+// Reword gives each problem other words. errors.Is still finds its cause, but errors.As does not, so that what
+// rewords an error by its type does so only once.
+func Reword(err error, words func(problem error) string) error {
+	var all []error
+	for _, problem := range Split(err) {
+		all = append(all, reworded{message: words(problem), cause: problem})
+	}
+	return Join(all...)
+}
+
+type reworded struct {
+	message string
+	cause   error
+}
+
+func (r reworded) Error() string        { return r.message }
+func (r reworded) Is(target error) bool { return errors.Is(r.cause, target) }
 
 type list []error
 

@@ -7,13 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"nodewheel/internal/progress"
+	"nodewheel/internal/secrets"
 	"nodewheel/internal/sys"
 )
 
@@ -27,12 +30,16 @@ type Command struct {
 	Stdin   []byte // what the program reads; nil for nothing
 	// Interactive keeps the program on the terminal, where it can ask for a passphrase.
 	Interactive bool
+	// Logged is for a long step whose words the user may need. Its two streams become one, which keeps their order,
+	// and each line goes to the progress reporter as it comes. On a failure all of it is saved in a file.
+	Logged bool
 }
 
 // An Error is a program's failure.
 type Error struct {
 	Args           []string
-	Stdout, Stderr string
+	Stdout, Stderr string // a logged command has both in Stdout
+	Log            string // the file that holds all of a logged command's output
 	Err            error
 }
 
@@ -45,7 +52,10 @@ func (e *Error) Error() string {
 	if output == "" {
 		return message
 	}
-	lines := strings.Split(HidePasswords(output), "\n")
+	lines := strings.Split(plain(output), "\n")
+	if e.Log != "" {
+		message += "; all its output is in " + e.Log
+	}
 	return message + "\n  " + strings.Join(lines[max(0, len(lines)-quotedLines):], "\n  ")
 }
 
@@ -60,10 +70,13 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	if c.Stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.Stdin)
 	}
-	cmd.Env = append(cmd.Environ(), c.Env...)
-	if c.OnlyEnv {
-		cmd.Env = c.Env
+	if c.Logged {
+		lines := &lineReporter{ctx: ctx}
+		defer lines.flush()
+		cmd.Stdout = io.MultiWriter(&stdout, lines)
+		cmd.Stderr = cmd.Stdout
 	}
+	cmd.Env = c.environment(cmd.Environ())
 	// A daemon that the program started may hold its pipes open for ever.
 	cmd.WaitDelay = 2 * time.Second
 	if c.Interactive {
@@ -81,10 +94,26 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return stdout.String(), &Error{Args: c.Args, Stdout: stdout.String(), Stderr: stderr.String(), Err: err}
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return stdout.String(), nil
 	}
-	return stdout.String(), nil
+	failure := &Error{Args: c.Args, Stdout: stdout.String(), Stderr: stderr.String(), Err: err}
+	if c.Logged {
+		failure.Log = saveLog(failure.Stdout)
+	}
+	return failure.Stdout, failure
+}
+
+func (c Command) environment(inherited []string) []string {
+	if c.OnlyEnv {
+		return c.Env
+	}
+	// No program that a build starts has any business with the index, and a bundler may inline its environment.
+	// The interactive ones are the user's own git commands.
+	if !c.Interactive {
+		inherited = slices.DeleteFunc(inherited, secrets.IsForPublishing)
+	}
+	return append(inherited, c.Env...)
 }
 
 // Require reports a tool that is not on PATH. purpose completes "it is needed to ...".

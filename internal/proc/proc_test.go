@@ -9,10 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
 )
 
 func TestAFailureQuotesTheLastWords(t *testing.T) {
@@ -56,5 +58,42 @@ func TestAnInteractiveProgramMayCleanUp(t *testing.T) {
 	_, err := proc.Command{Args: []string{"sh", "-c", script, lock}, Interactive: true}.Output(ctx)
 	if _, left := os.Stat(lock); !errors.Is(err, context.Canceled) || left == nil {
 		t.Errorf("got %v; the lock is left: %t", err, left == nil)
+	}
+}
+
+// lines is a reporter that passes on a program's output.
+type lines struct {
+	progress.Reporter
+	heard chan string
+}
+
+func (lines) Detail(string)        {}
+func (l lines) Output(line string) { l.heard <- line }
+
+func TestALoggedProgramIsHeardWhileItHangs(t *testing.T) {
+	reporter := lines{heard: make(chan string, 9)}
+	ctx, cancel := context.WithCancel(progress.With(t.Context(), reporter))
+	const script = `echo https://ann:secret@example.invalid/ >&2; printf 'waiting for'; sleep 600`
+	var running sync.WaitGroup
+	running.Go(func() { _, _ = proc.Command{Args: []string{"sh", "-c", script}, Logged: true}.Output(ctx) })
+	defer running.Wait()
+	defer cancel()
+	for _, want := range []string{"https://***@example.invalid/", "waiting for"} {
+		if got := <-reporter.heard; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestNoProgramGetsWhatPublishes(t *testing.T) {
+	for name, value := range map[string]string{
+		"TWINE_PASSWORD": "x", "UV_PUBLISH_TOKEN": "x", "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "x", "PYPI_ID_TOKEN": "x",
+		"TWINE_REPOSITORY_URL": "https://ann:x@example.invalid/", "MINE": "pypi-AgE" + strings.Repeat("x", 60), "NPM_TOKEN": "kept",
+	} {
+		t.Setenv(name, value)
+		got, _ := proc.Command{Args: []string{"printenv", name}}.Output(t.Context())
+		if (got != "") != (value == "kept") {
+			t.Errorf("%s is %q", name, got)
+		}
 	}
 }

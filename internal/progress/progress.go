@@ -13,6 +13,8 @@ type Reporter interface {
 	Start(name string, total int64) Step
 	// Detail records a line that only a verbose run shows.
 	Detail(line string)
+	// Output records a line that a program of the project's has printed, which a log or a verbose run shows.
+	Output(line string)
 }
 
 // A Step is one piece of long work.
@@ -38,6 +40,13 @@ func Start(ctx context.Context, name string, total int64) Step {
 func Detailf(ctx context.Context, format string, args ...any) {
 	if r, ok := ctx.Value(key{}).(Reporter); ok {
 		r.Detail(fmt.Sprintf(format, args...))
+	}
+}
+
+// Output records a line that a program of the project's has printed.
+func Output(ctx context.Context, line string) {
+	if r, ok := ctx.Value(key{}).(Reporter); ok {
+		r.Output(line)
 	}
 }
 

@@ -18,7 +18,8 @@ func (s *session) buildCommand() *cobra.Command {
 that holds it. Also builds a wheel of each SDK, which is a Python package of
 yours that requires the runtime. It checks them as a set, and only then puts
 them in place, with release.json and SHA256SUMS. It removes the wheels that it
-built for this project's other versions from the output folder.
+built for this project's other versions from the output folder, but a
+development build only moves a release's wheels aside.
 
 A release is built from a fresh checkout of its commit. Any other build reads
 the working tree, unless you pass --fresh.`,
@@ -43,8 +44,7 @@ func (s *session) withBuildFlags(req release.Request, cmd *cobra.Command) *cobra
 	if req.RuntimeWheels {
 		addWheelFlags(cmd, &req)
 	}
-	flags.BoolVar(&req.SkipBuild, "skip-build", false,
-		"do not run app.build; a fresh checkout then gets your git-ignored files as they are")
+	addSkipBuild(cmd, &req)
 	flags.BoolVar(&req.Fresh, "fresh", false, "build HEAD from a fresh checkout and install, as a release is built")
 	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, _ []string) (err error) {
@@ -54,6 +54,11 @@ func (s *session) withBuildFlags(req release.Request, cmd *cobra.Command) *cobra
 		return s.build(ctx, project, req, *dryRun)
 	})
 	return cmd
+}
+
+func addSkipBuild(cmd *cobra.Command, req *release.Request) {
+	cmd.Flags().BoolVar(&req.SkipBuild, "skip-build", false,
+		"do not run app.build; a fresh checkout then gets your git-ignored files as they are")
 }
 
 func addWheelFlags(cmd *cobra.Command, req *release.Request) {
@@ -72,6 +77,9 @@ func (s *session) build(ctx context.Context, project *release.Project, req relea
 	if err != nil {
 		return err
 	}
+	for _, warning := range plan.Warnings {
+		s.warn(warning)
+	}
 	if dryRun {
 		return s.printPlan(plan)
 	}
@@ -88,7 +96,10 @@ func (s *session) wheelCommand() *cobra.Command {
 		Short: "build one kind of wheel, from an executable that exists",
 		Long: `Builds and checks the SDKs' wheels, or one platform's runtime wheel. The runtime
 wheel holds the executable in dist-exe, or any native executable that
---runtime-exe names. This builds no executable, and needs no Node.`,
+--runtime-exe names. This builds no executable.
+
+For a release it works in a fresh checkout and runs app.build there, so that
+the wheel is the one that "nodewheel build" makes. Nothing else needs Node.`,
 		Example: examples(
 			"wheel --package sdk --tag python-v1.2.3",
 			"wheel --package runtime --platform macos-arm64",
@@ -101,6 +112,7 @@ wheel holds the executable in dist-exe, or any native executable that
 		"the runtime's `PLATFORM`, such as macos-arm64 (default: that of --runtime-exe, else this machine)")
 	cmd.Flags().StringVar(&req.Wrap, "runtime-exe", "", "the executable `FILE` to wrap (default: the one in dist-exe)")
 	addWheelFlags(cmd, &req)
+	addSkipBuild(cmd, &req)
 	_ = cmd.RegisterFlagCompletionFunc("package", offer("sdk", "runtime"))
 	_ = cmd.RegisterFlagCompletionFunc("platform", offer(target.Names(target.Supported())...))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

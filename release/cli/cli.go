@@ -18,6 +18,7 @@ import (
 
 	"nodewheel/ci"
 	"nodewheel/exe/target"
+	"nodewheel/internal/problems"
 	"nodewheel/internal/progress"
 	"nodewheel/release"
 	"nodewheel/release/config"
@@ -63,8 +64,7 @@ func Run(program, args []string) int {
 	if s.loaded != nil {
 		err = s.loaded.Config.Locate(err)
 	}
-	const label = "error:"
-	fmt.Fprintln(s.stderr, s.paint(red, label)+forOutput(s.stderr, label+" "+withRemedy(err.Error()))[len(label):])
+	s.printProblems(problems.Split(err))
 	// Until a command has begun, only its words can have been refused.
 	if isUsage || s.display == nil {
 		fmt.Fprintf(s.stderr, "See `%s --help`.\n", cmd.CommandPath())
@@ -77,8 +77,20 @@ func Run(program, args []string) int {
 // errAnswerIsNo makes a command that has printed its answer exit with 1, though nothing went wrong.
 var errAnswerIsNo = errors.New("the answer is no")
 
-// withRemedy completes a message that ends in the system's bare reason, wherever that came from.
-func withRemedy(message string) string {
+func (s *session) printProblems(all []error) {
+	// One stale install can make hundreds.
+	const label, most = "error:", 20
+	for _, problem := range all[:min(len(all), most)] {
+		fmt.Fprintln(s.stderr, s.paint(red, label)+forOutput(s.stderr, label+" "+withRemedy(problem))[len(label):])
+	}
+	if len(all) > most {
+		fmt.Fprintf(s.stderr, "and %s\n", progress.Count(len(all)-most, "more error"))
+	}
+}
+
+// withRemedy completes an error of the system's, unless its message has gone on past the bare reason.
+func withRemedy(err error) string {
+	message := err.Error()
 	for reason, remedy := range map[syscall.Errno]string{
 		syscall.ENOENT:  "check the path",
 		syscall.EISDIR:  "a file belongs there; name one, or move the folder away",
@@ -88,7 +100,7 @@ func withRemedy(message string) string {
 		syscall.ENOSPC:  "make room on that disk, and run this again",
 		syscall.EMFILE:  "raise the limit with `ulimit -n`, and run this again",
 	} {
-		if strings.HasSuffix(message, ": "+reason.Error()) {
+		if errors.Is(err, reason) && strings.HasSuffix(message, reason.Error()) {
 			return message + "; " + remedy
 		}
 	}
@@ -129,7 +141,7 @@ them. Start with "nodewheel build" in the folder of the app's package.json.`,
 	flags.StringVarP(&s.dir, "directory", "C", ".", "work on the project in `DIR`; other paths are relative to it")
 	flags.BoolVar(&s.json, "json", false, "print the result as JSON")
 	flags.BoolVarP(&s.quiet, "quiet", "q", false, "print results and errors only")
-	flags.BoolVarP(&s.verbose, "verbose", "v", false, "also show each program that is run, and each step's time")
+	flags.BoolVarP(&s.verbose, "verbose", "v", false, "also show each program that is run, its output, and each step's time")
 	flags.BoolP("help", "h", false, "show help")
 	version := flags.Bool("version", false, "print nodewheel's version")
 

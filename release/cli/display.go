@@ -60,6 +60,13 @@ func (d *display) Detail(line string) {
 	}
 }
 
+func (d *display) Output(line string) {
+	inLog := !isTerminal(d.out) && !d.quiet
+	if d.verbose || inLog {
+		d.line("  | " + line)
+	}
+}
+
 // line prints above the bars.
 func (d *display) line(text string) {
 	d.mutex.Lock()

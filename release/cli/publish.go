@@ -32,7 +32,7 @@ there is a tag or a wheel.`,
 		Args: folderOfWheels,
 	}
 	flags := cmd.Flags()
-	var req release.PublishRequest
+	req := release.PublishRequest{Warn: s.warn}
 	settings := &req.Settings
 	flags.StringVar(&settings.Flags.RepositoryURL, "repository-url", "",
 		"upload to this `URL` (default: TWINE_REPOSITORY_URL, else the config's)")
@@ -76,9 +76,6 @@ there is a tag or a wheel.`,
 		}
 		if err := s.result(result, table(rows...)...); err != nil {
 			return err
-		}
-		for _, warning := range result.Warnings {
-			s.warn(warning)
 		}
 		if req.DryRun {
 			s.notef("\nEvery check passed for %s. Nothing was uploaded.", result.RepositoryURL)

@@ -30,7 +30,7 @@ func (s *session) printPlan(plan *release.Plan) error {
 	app, version := plan.Exe.App, plan.Version.PEP440
 	report := planReport{
 		Version: version, Tag: plan.Version.Tag, App: app.Dir, Node: app.Node.Version, Install: plan.Exe.Install,
-		Build: app.Build, Projects: plan.Artifacts.Wheels().Names(), OutputDir: plan.WheelDir, Fresh: plan.Fresh,
+		Build: app.Build, Projects: plan.Artifacts.Wheels().Names(), OutputDir: plan.WheelDir, Fresh: plan.NeedsCheckout,
 		Commands: map[string]string{}, Executables: map[string]string{},
 	}
 	rows := [][]string{{"app", shown(app.Dir) + ", on Node " + app.Node.Version}}
@@ -43,7 +43,7 @@ func (s *session) printPlan(plan *release.Plan) error {
 		report.Commands[c.Name] = c.Entry
 		add("command", c.Name+" runs "+c.Entry)
 	}
-	if plan.Fresh {
+	if plan.NeedsCheckout {
 		add("sources", fmt.Sprintf("a fresh checkout of commit %.8s", plan.Version.Commit))
 	}
 	add("install", shellLine(plan.Exe.Install...))
@@ -66,9 +66,6 @@ func (s *session) printPlan(plan *release.Plan) error {
 		}
 	}
 	add("into", shown(plan.WheelDir))
-	for _, warning := range plan.Warnings {
-		s.warn(warning)
-	}
 	return s.result(report, table(rows...)...)
 }
 
@@ -95,7 +92,7 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 	var paths, notes []string
 	var rows [][]string
 	var files []fileReport
-	for _, a := range plan.Artifacts {
+	for _, a := range result.Artifacts {
 		file := describe(a)
 		files = append(files, file)
 		paths = append(paths, shown(file.Path))
@@ -119,7 +116,7 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 	for _, warning := range result.Warnings {
 		s.warn(warning)
 	}
-	for _, paragraph := range [][]string{byFolder(plan.Artifacts), notes, s.nextSteps(plan, result)} {
+	for _, paragraph := range [][]string{byFolder(result.Artifacts), notes, s.nextSteps(plan, result)} {
 		if len(paragraph) > 0 {
 			s.notef("\n%s", strings.Join(paragraph, "\n"))
 		}
@@ -154,7 +151,7 @@ func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines [
 	runsHere := slices.Contains(plan.Platforms, host)
 	if plan.WheelDir == "" {
 		if runsHere {
-			lines = append(lines, "Run it:", "  "+shellLine(shown(plan.Artifacts.For(host).Of(release.Executable)[0].Path)))
+			lines = append(lines, "Run it:", "  "+shellLine(shown(result.Artifacts.For(host).Of(release.Executable)[0].Path)))
 		}
 		if runsHere && result.Editable != "" {
 			lines = append(lines, "Develop against it:", "  "+shellLine("pip", "install", "-e", localPath(result.Editable)))
@@ -164,7 +161,7 @@ func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines [
 	if runsHere {
 		// Files, not names: pip then takes these very wheels, and an SDK's other dependencies from the index.
 		install := []string{"pip", "install", "--force-reinstall"}
-		for _, w := range plan.Artifacts {
+		for _, w := range result.Artifacts {
 			if w.InstallsOn(host) {
 				install = append(install, localPath(w.Path))
 			}
@@ -177,18 +174,22 @@ func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines [
 	case slices.ContainsFunc(all, func(p target.Platform) bool { return !slices.Contains(plan.Platforms, p) }):
 		return append(lines, "Build every target:", "  "+s.suggestedCommand("build", "--targets=all"))
 	case plan.Version.Tag == "" && config.Tag.Follow != "":
-		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag"))
+		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag", "--build"))
 	case plan.Version.Tag == "":
-		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag", "patch"))
+		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag", "patch", "--build"))
 	}
+	return append(lines, s.towardsPublishing(plan.Project, plan.WheelDir)...)
+}
+
+func (s *session) towardsPublishing(project *release.Project, wheelDir string) []string {
 	publish := []string{"publish", "--dry-run"}
-	if config.Publish.RepositoryURL == "" {
+	if project.Config.Publish.RepositoryURL == "" {
 		publish = append(publish, "--repository-url", "UPLOAD_URL")
 	}
-	if plan.WheelDir != plan.Project.WheelDir("") {
-		publish = append(publish, plan.WheelDir)
+	if wheelDir != project.WheelDir("") {
+		publish = append(publish, wheelDir)
 	}
-	return append(lines, "Check them against the index:", "  "+s.suggestedCommand(publish...))
+	return []string{"Check them against the index:", "  " + s.suggestedCommand(publish...)}
 }
 
 // localPath keeps pip from taking a folder's name for a project's, or for a flag.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nodewheel/internal/progress"
 	"nodewheel/release"
 	"nodewheel/release/wrapper"
 )
@@ -20,7 +19,7 @@ func (s *session) updateCommand() *cobra.Command {
 		Short: "move a wrapper to another version of its tool",
 		Long: `Pins and locks the newest version of the tool that the project wraps. VERSION
 chooses another, and may be a range or one of npm's tags. It keeps the config's
-commands in step, and shows what changed in size, licence, commands and
+commands in step, and shows what changed in licence, commands and
 platforms.`,
 		Example: examples("update", "update 3.6.2", "update --check"),
 		Args:    takes(0, "one version"),
@@ -79,7 +78,6 @@ func changeLines(c *wrapper.Change) []string {
 	}
 	return table(
 		row(c.Tool, c.Version.Old, c.Version.New),
-		row("installed size", progress.Size(c.Size.Old), progress.Size(c.Size.New)),
 		row("licence", c.License.Old, c.License.New),
 		listRow("commands", c.Commands),
 		listRow("platforms", c.Platforms),

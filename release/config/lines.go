@@ -1,26 +1,18 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"nodewheel/internal/problems"
 	"nodewheel/internal/setting"
 )
 
 // Locate puts the file and line before each setting.Error that err holds. The result no longer
 // holds them, so locating it again changes nothing.
-func (c *Config) Locate(err error) error {
-	if err == nil {
-		return nil
-	}
-	if message := c.locate(err); message != err.Error() {
-		return errors.New(message)
-	}
-	return err
-}
+func (c *Config) Locate(err error) error { return problems.Reword(err, c.locate) }
 
 func (c *Config) locate(err error) string {
 	var causes []error

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"nodewheel/exe/target"
 	"nodewheel/wheel/platform"
 )
@@ -18,6 +20,7 @@ type Runtime struct {
 	ModeEnv       string            `toml:"mode-env" doc:"The variable that chooses between exe and node."`
 	Project       string            `toml:"project" doc:"Your own package's folder, in place of a generated one."`
 	LicenseFiles  []string          `toml:"license-files" doc:"More licence files."`
+	AllowSecrets  []string          `toml:"allow-secrets" doc:"Patterns of files in the wheel that look like credentials, and may ship."`
 	SkipHooks     bool              `toml:"skip-hooks" doc:"Build the project without hatchling's build hooks."`
 	PlatformTags  map[string]string `toml:"platform-tags" doc:"A tag for each platform, in place of the derived one."`
 
@@ -29,6 +32,7 @@ type SDK struct {
 	Project      string   `toml:"project" doc:"The folder of its pyproject.toml or setup.py."`
 	Wheel        string   `toml:"wheel" doc:"A wheel that you built, as dist/acme_sdk-*.whl, in place of project."`
 	LicenseFiles []string `toml:"license-files" doc:"More licence files."`
+	AllowSecrets []string `toml:"allow-secrets" doc:"Patterns of files in the wheel that look like credentials, and may ship."`
 	SkipHooks    bool     `toml:"skip-hooks" doc:"Build it without hatchling's build hooks."`
 }
 
@@ -51,9 +55,18 @@ func (c *Config) checkPython(m *mistakes) {
 		}
 		m.require(err == nil, "runtime.platform-tags."+name, "%w", err)
 	}
+	m.requireSecretPatterns("runtime", c.Runtime.AllowSecrets)
 	for i, sdk := range c.SDK {
 		key := fmt.Sprintf("sdk[%d]", i+1)
 		m.require(sdk.Project != "" || sdk.Wheel != "", key, "needs `project`, the folder of its pyproject.toml")
+		m.requireSecretPatterns(key, sdk.AllowSecrets)
+	}
+}
+
+func (m *mistakes) requireSecretPatterns(table string, patterns []string) {
+	for _, pattern := range patterns {
+		m.require(pattern != "" && doublestar.ValidatePattern(pattern), table+".allow-secrets",
+			`%q is not a pattern of paths in the wheel, such as "acme/certs/*.pem"`, pattern)
 	}
 }
 

@@ -32,7 +32,8 @@ type Folder struct {
 	Dir   string
 	Stage string // where to write new files
 
-	outdated []string // earlier files of ours that Commit removes
+	outdated []string          // earlier files of ours that Commit removes
+	aside    map[string]string // earlier files that it moves, each with its new folder
 	unlock   func()
 }
 
@@ -110,6 +111,9 @@ func (f *Folder) CheckRoom() error {
 func (f *Folder) Commit() error {
 	staged, err := os.ReadDir(f.Stage)
 	if err != nil {
+		return err
+	}
+	if err := f.moveAside(); err != nil {
 		return err
 	}
 	for _, file := range staged {

@@ -41,7 +41,7 @@ func (f *Folder) RetireWheels(otherVersions bool) (kept []string) {
 	staged := ListWheels(f.Stage)
 	for _, old := range ListWheels(f.Dir) {
 		i := slices.IndexFunc(staged, func(fresh metadata.Filename) bool { return IsWheelOf(old, fresh.Name) })
-		if i < 0 || !isOurWheel(f.Final(old.String())) {
+		if i < 0 || f.aside[old.String()] != "" || !isOurWheel(f.Final(old.String())) {
 			continue
 		}
 		replaced := slices.ContainsFunc(staged, func(fresh metadata.Filename) bool { return competes(old, fresh) })

@@ -33,9 +33,11 @@ func (p *publication) prepare(ctx context.Context, projects [][]Wheel) error {
 			return err
 		}
 		for _, wheel := range wheels {
-			if p.status[wheel.name()] = Present; slices.Contains(absent, wheel.name()) {
-				p.status[wheel.name()] = Missing
+			status := Present
+			if slices.Contains(absent, wheel.name()) {
+				status = Missing
 			}
+			p.status[wheel.name()] = status
 		}
 	}
 	return nil

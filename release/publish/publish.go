@@ -14,6 +14,8 @@ type Request struct {
 	Settings    Settings
 	Only        []string // upload just these projects; the whole set is still checked
 	DryRun      bool     // make every check, and upload nothing
+	// Warn, if set, gets each warning before the first upload, while the user can still stop.
+	Warn func(string)
 }
 
 // A Status says where a file stands.
@@ -67,6 +69,7 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	warnings := req.warnOfUntraced()
 	index, err := newClient(req.Settings, policy)
 	if err != nil {
 		return Result{}, err
@@ -89,15 +92,28 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 			}
 		}
 	}
-	result := Result{Tag: req.Tag, RepositoryURL: index.upload.String(), IndexURL: index.simple.String()}
+	result := Result{
+		Tag: req.Tag, RepositoryURL: index.upload.String(), IndexURL: index.simple.String(), Warnings: warnings,
+	}
 	for _, wheel := range slices.Concat(projects...) {
 		result.Files = append(result.Files, File{
 			Name: wheel.name(), Size: wheel.Size, SHA256: wheel.SHA256,
 			Status: job.status[wheel.name()], Attested: wheel.attestations != "",
 		})
-		if reason := wheel.Provenance.Untraced; reason != "" {
-			result.Warnings = append(result.Warnings, wheel.name()+" is not traced to the commit: "+reason)
-		}
 	}
 	return result, nil
+}
+
+func (req Request) warnOfUntraced() (warnings []string) {
+	for _, wheel := range req.Wheels {
+		if wheel.Provenance.Untraced == "" {
+			continue
+		}
+		warning := wheel.name() + " is not traced to the commit: " + wheel.Provenance.Untraced
+		warnings = append(warnings, warning)
+		if req.Warn != nil {
+			req.Warn(warning)
+		}
+	}
+	return warnings
 }

@@ -204,6 +204,7 @@ type stepLog struct {
 func (l stepLog) Start(name string, _ int64) progress.Step { return stepLog{name, l.ended} }
 func (l stepLog) End()                                     { *l.ended = append(*l.ended, l.name) }
 func (stepLog) Detail(string)                              {}
+func (stepLog) Output(string)                              {}
 func (stepLog) Advance(int64)                              {}
 
 func TestRetriesAreShown(t *testing.T) {

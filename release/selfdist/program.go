@@ -35,7 +35,7 @@ func (b *builder) build(ctx context.Context, p target.Platform) (built exe.Execu
 	if err := zipFolder(headers, filepath.Join(b.app.Dir, bundle.Headers)); err != nil {
 		return built, err
 	}
-	plan, err := exe.NewPlan(b.app, []target.Platform{p})
+	plan, err := exe.NewPlan(ctx, b.app, []target.Platform{p})
 	if err != nil {
 		return built, err
 	}

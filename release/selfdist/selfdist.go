@@ -13,6 +13,7 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/release"
+	"nodewheel/release/checkout"
 	"nodewheel/release/output"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
@@ -21,6 +22,9 @@ import (
 
 // Build makes wheels of nodewheel itself from its sources in root, and returns their paths in dir.
 func Build(ctx context.Context, root, dir, tag string) (paths []string, err error) {
+	if root, err = filepath.Abs(root); err != nil {
+		return nil, err
+	}
 	rules := tagging.Rules{Prefix: "v", Prereleases: true}
 	version, err := tagging.Resolve(ctx, tagging.Request{Dir: root, Rules: rules, Tag: tag})
 	if err != nil {
@@ -40,12 +44,23 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 		return nil, err
 	}
 	defer c.Close()
+	if version.Tag != "" && version.Commit != "" { // Like any release, it is built from a fresh checkout.
+		if !version.Clean {
+			return nil, fmt.Errorf("%s must hold exactly its commit; commit, stash or ignore your changes first", version.Tag)
+		}
+		fresh, err := checkout.Make(ctx, c, checkout.Request{Dir: root, Commit: version.Commit})
+		if err != nil {
+			return nil, err
+		}
+		defer fresh.Close()
+		root, shared.Fresh = fresh.Twin(root), true
+	}
 	scratch, err := os.MkdirTemp("", "nodewheel-dist")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	b, err := newBuilder(ctx, c, root, scratch, version)
+	b, err := newBuilder(ctx, c, root, scratch, version, shared.Origin)
 	if err != nil {
 		return nil, err
 	}
@@ -79,19 +94,23 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
+	if version.Tag == "" {
+		out.SetReleasesAside([]string{set.RuntimeName()})
+	}
 	out.RetireWheels(true)
 	return paths, out.Commit()
 }
 
 // newBuilder readies the sources in root, and the bundle that every platform's executable carries.
-func newBuilder(ctx context.Context, c *cache.Cache, root, scratch string, version tagging.Version) (*builder, error) {
+func newBuilder(
+	ctx context.Context, c *cache.Cache, root, scratch string, version tagging.Version, origin contents.Origin,
+) (*builder, error) {
 	toolchain, err := stub.FindToolchain(ctx, root)
 	if err != nil {
 		return nil, err
 	}
 	app, err := bundleApp(ctx, c, root, filepath.Join(scratch, "bundle"))
 	app.Strong = version.Tag != ""
-	origin := contents.Origin{Commit: version.Commit, Clean: version.Clean}
 	return &builder{cache: c, toolchain: toolchain, app: app, origin: origin, scratch: scratch}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/launcher"
@@ -99,5 +100,6 @@ func (m *machine) runCommand(ctx context.Context, req Request, packages string, 
 	if line[1] == "-c" {
 		line[1] = "-ec" // A POSIX shell would go on after a line that fails.
 	}
-	return m.run(ctx, req.Dir, line...)
+	env := append(slices.Clip(m.env), "PYTHONUNBUFFERED=1") // Python would hold its stdout back, and not its stderr.
+	return proc.Command{Args: line, Dir: req.Dir, Env: env, OnlyEnv: true, Logged: true}.Output(ctx)
 }

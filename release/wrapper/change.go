@@ -23,7 +23,6 @@ func (p Pair[T]) Differs() bool { return fmt.Sprint(p.Old) != fmt.Sprint(p.New) 
 type Change struct {
 	Tool      string         `json:"tool"`
 	Version   Pair[string]   `json:"version"`
-	Size      Pair[int64]    `json:"size,omitzero"` // of the tool and its dependencies, installed on this machine
 	License   Pair[string]   `json:"license,omitzero"`
 	Commands  Pair[[]string] `json:"commands,omitzero"`
 	Platforms Pair[[]string] `json:"platforms,omitzero"`

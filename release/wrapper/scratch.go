@@ -113,11 +113,3 @@ func (s *Scratch) Tool(ctx context.Context, name string) (*Tool, error) {
 	}
 	return locked.Fetch(ctx, s.cache)
 }
-
-// installedSize is that of the files which an install on this machine makes.
-func (s *Scratch) installedSize(ctx context.Context) (int64, error) {
-	modules := filepath.Join(s.Dir, "node_modules")
-	defer os.RemoveAll(modules) // npm would prefer what is installed to the lock file.
-	_, err := s.NPM(ctx, "ci", "--ignore-scripts", "--omit=dev")
-	return cache.DiskUse(modules), err
-}

@@ -17,7 +17,6 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
-	"nodewheel/internal/progress"
 	"nodewheel/release/config"
 	"nodewheel/tagging"
 )
@@ -112,9 +111,6 @@ func (u update) apply(ctx context.Context, oldLock, newLock *Locked, change *Cha
 	if err := u.followManifest(ctx, old, next); err != nil {
 		return err
 	}
-	if change.Size, err = u.sizes(ctx); err != nil {
-		return err
-	}
 	change.Files, err = u.write(commands)
 	return err
 }
@@ -187,20 +183,6 @@ func (u update) followManifest(ctx context.Context, old, next *Tool) error {
 		return err
 	}
 	return u.scratch.Lock(ctx) // The lock file repeats the version and the licence.
-}
-
-func (u update) sizes(ctx context.Context) (sizes Pair[int64], err error) {
-	defer progress.Start(ctx, "measure the installed size", 0).End()
-	before, err := NewScratch(ctx, u.cache, u.dir, u.Node)
-	if err != nil {
-		return sizes, err
-	}
-	defer before.Close()
-	if sizes.Old, err = before.installedSize(ctx); err != nil {
-		return sizes, err
-	}
-	sizes.New, err = u.scratch.installedSize(ctx)
-	return sizes, err
 }
 
 func (u update) write(commands map[string]string) (paths []string, err error) {

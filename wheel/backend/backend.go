@@ -34,6 +34,11 @@ type System struct {
 	Path     []string `toml:"backend-path" json:"backend-path"`
 }
 
+// RequirePython reports that there is no Python to run the backend.
+func (s System) RequirePython() error {
+	return proc.Require(sys.Python, "run the project's build backend, "+s.Backend)
+}
+
 // A Request asks for a project's wheel.
 type Request struct {
 	System
@@ -56,7 +61,7 @@ type Used struct {
 
 // Build returns the contents of the project's wheel, which must be pure. It writes nothing in the project.
 func Build(ctx context.Context, req Request) (archive.Contents, *Used, error) {
-	if err := proc.Require(sys.Python, "run the project's build backend, "+req.Backend); err != nil {
+	if err := req.RequirePython(); err != nil {
 		return archive.Contents{}, nil, err
 	}
 	defer progress.Start(ctx, "build "+filepath.Base(req.Dir)+" with "+req.Backend, 0).End()
@@ -103,7 +108,7 @@ func runFrontend(ctx context.Context, req Request, scratch string) error {
 		return err
 	}
 	args := []string{sys.Python, "-I", script, scratch}
-	_, err = proc.Command{Args: args, Dir: copied.dir, Env: Isolation()}.Output(ctx)
+	_, err = proc.Command{Args: args, Dir: copied.dir, Env: Isolation(), Logged: true}.Output(ctx)
 	if failure, ok := errors.AsType[*proc.Error](err); ok {
 		failure.Args = []string{req.Backend}
 		return errors.New(strings.ReplaceAll(failure.Error(), copied.dir, req.Dir))

@@ -58,18 +58,23 @@ func copyProject(ctx context.Context, req Request, top string) (projectCopy, err
 var leftovers = regexp.MustCompile(`(^|/)(__pycache__|\.(git|tox|nox|mypy_cache|pytest_cache|ruff_cache|pdm-build))$` +
 	`|^build/(lib|bdist\..*|scripts-.*)$`)
 
-func copyFolder(ctx context.Context, req Request, to string) error {
+// Hides reports a path in the project that the backend does not get to see.
+func (req Request) Hides(path string) bool {
+	name := filepath.ToSlash(strings.TrimPrefix(path, req.Dir+string(filepath.Separator)))
 	// An unpacked sdist has no git to ask, and its egg-info lists the data files. Any other is stale.
-	isSdist := files.Exists(req.Dir, "PKG-INFO")
+	isStale := strings.HasSuffix(name, ".egg-info") && !files.Exists(req.Dir, "PKG-INFO")
+	return path != req.Dir &&
+		(leftovers.MatchString(name) || isStale || slices.Contains(req.Omit, path) || files.Exists(path, "pyvenv.cfg"))
+}
+
+func copyFolder(ctx context.Context, req Request, to string) error {
 	return fs.WalkDir(os.DirFS(req.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
 		source, destination := filepath.Join(req.Dir, name), filepath.Join(to, name)
-		isLeftover := leftovers.MatchString(name) || strings.HasSuffix(name, ".egg-info") && !isSdist
-		isVenv := entry.IsDir() && name != "." && files.Exists(source, "pyvenv.cfg")
 		switch {
-		case isLeftover, isVenv, slices.Contains(req.Omit, source):
+		case req.Hides(source):
 		case entry.Name() == "node_modules" && os.Symlink(source, destination) == nil:
 		case name == "pyproject.toml": // Python's TOML reader refuses a byte order mark.
 			text, err := textfile.Read(source)
@@ -77,27 +82,13 @@ func copyFolder(ctx context.Context, req Request, to string) error {
 		case entry.IsDir():
 			return os.MkdirAll(destination, 0o755)
 		default:
-			err = copyEntry(source, destination, entry)
+			err = files.CopyEntry(source, destination)
 		}
 		if entry.IsDir() {
 			return fs.SkipDir
 		}
 		return err
 	})
-}
-
-func copyEntry(source, destination string, entry fs.DirEntry) error {
-	info, err := entry.Info()
-	switch {
-	case err != nil:
-		return err
-	case info.Mode().IsRegular():
-		return files.Copy(source, destination, info.Mode().Perm()|0o600)
-	case info.Mode().Type() == fs.ModeSymlink:
-		link, err := os.Readlink(source)
-		return cmp.Or(err, os.Symlink(link, destination))
-	}
-	return nil // a socket or a pipe is in no wheel
 }
 
 // linkSiblings puts into to a link to each entry beside dir.
@@ -111,7 +102,7 @@ func linkSiblings(dir, to string) error {
 		// git follows no link to a .gitignore. Most Windows accounts cannot make links, and get only the files.
 		linked := !strings.HasPrefix(entry.Name(), ".git") && os.Symlink(source, destination) == nil
 		if !linked {
-			problems = errors.Join(problems, copyEntry(source, destination, entry))
+			problems = errors.Join(problems, files.CopyEntry(source, destination))
 		}
 	}
 	return problems

@@ -100,7 +100,7 @@ func (s *Sync) checkIgnored(ctx context.Context, names []string) error {
 	}
 	var lines []string
 	for _, name := range names {
-		if !wheel.IsIgnored(ctx, s.dir, name) {
+		if !git.WouldIgnore(ctx, filepath.Join(s.dir, name)) {
 			lines = append(lines, "/"+strings.TrimSuffix(name, "/"))
 		}
 	}

@@ -87,7 +87,8 @@ func (p *Project) readHatchProject(raw table, skipHooks bool) (exact bool, err e
 	hatch := hatchTable{
 		Build: cmp.Or(own.Build, doc.Tool.Hatch.Build), Metadata: cmp.Or(own.Metadata, doc.Tool.Hatch.Metadata),
 	}
-	if p.HasHooks = hatch.hasHooks() && !skipHooks; p.HasHooks {
+	p.HasHooks, p.skipsHooks = hatch.hasHooks() && !skipHooks, hatch.hasHooks() && skipHooks
+	if p.HasHooks {
 		return false, nil
 	}
 	return true, p.selectByHatch(hatch)

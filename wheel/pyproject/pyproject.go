@@ -34,8 +34,9 @@ type Project struct {
 	HidesRequirements bool // only the backend knows them
 	HasHooks          bool // the backend will run build hooks that could be skipped
 
-	fields    projectTable
-	selection selection
+	fields     projectTable
+	selection  selection
+	skipsHooks bool
 }
 
 type document struct {
@@ -151,3 +152,22 @@ func (p *Project) path(name string) string {
 }
 
 func (p *Project) has(name string) bool { return files.Exists(p.path(name)) }
+
+// UnmadeArtifacts lists the files that hatchling's `artifacts` names one by one, and that none of paths is.
+// A pattern is not held to that: many a project lists *.so, and has none.
+func (p *Project) UnmadeArtifacts(paths []string) (unmade []string) {
+	if p.selection.asksGit || p.skipsHooks { // The patterns are ours, or the hooks may be what makes the files.
+		return nil
+	}
+	for _, line := range p.selection.artifacts {
+		artifact := compile([]string{line})
+		isIt := func(path string) bool {
+			name, err := filepath.Rel(p.Dir, path)
+			return err == nil && artifact.match(filepath.ToSlash(name))
+		}
+		if !strings.ContainsAny(line, "*?[!") && !slices.ContainsFunc(paths, isIt) {
+			unmade = append(unmade, filepath.Join(p.Dir, line))
+		}
+	}
+	return unmade
+}

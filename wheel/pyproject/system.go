@@ -39,13 +39,13 @@ var (
 )
 
 // leaveToBackend keeps the little that commands need which build no wheel: the name, to check and
-// publish, and the requirements, to develop against.
+// publish, the requirements, to develop against, and the Pythons that a pipeline may test on.
 func (p *Project) leaveToBackend(system backend.System, raw table) {
 	project := raw.at("project")
 	p.Backend = &system
 	p.Core.Name = cmp.Or(project.text("name"), raw.at("tool", "poetry").text("name"),
 		p.search("setup.cfg", nameInSetupCfg), p.search("setup.py", nameInSetupPy))
-	p.Core.RequiresDist = project.list("dependencies")
+	p.Core.RequiresDist, p.Core.RequiresPython = project.list("dependencies"), project.text("requires-python")
 	inPoetrysTable := project["dependencies"] == nil && raw.at("tool", "poetry", "dependencies") != nil
 	p.HidesRequirements = project == nil || slices.Contains(project.list("dynamic"), "dependencies") || inPoetrysTable
 	// A file that is not there yet ships nothing, so the layout is only where to look for a module.

@@ -26,7 +26,7 @@ func Build(app exe.App, out string, platforms ...target.Platform) (map[target.Pl
 	if len(platforms) == 0 {
 		platforms = append(platforms, Host())
 	}
-	plan, err := exe.NewPlan(app, platforms)
+	plan, err := exe.NewPlan(context.Background(), app, platforms)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package tagging
+package checkout
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"nodewheel/internal/files"
@@ -14,15 +15,15 @@ import (
 	"nodewheel/internal/progress"
 )
 
-// Export makes dest a real checkout of one commit of the repository at root, with its history and
+// export makes dest a real checkout of one commit of the repository at root, with its history and
 // tags, since build scripts ask git for them. It borrows root's objects, so it is quick and needs no
-// network, and it changes nothing there. Every submodule and LFS file is whole, or Export fails.
-func Export(ctx context.Context, root, commit, dest string) error {
+// network, and it changes nothing there. Every submodule and LFS file is whole, or export fails.
+func export(ctx context.Context, root, commit, dest string) error {
 	if err := borrowRepository(ctx, root, dest); err != nil {
 		return err
 	}
 	if _, err := git.Run(ctx, dest, "checkout", "--quiet", "--detach", commit); err != nil {
-		return fmt.Errorf("commit %s of %s cannot be checked out: %w", short(commit), root, err)
+		return fmt.Errorf("commit %.8s of %s cannot be checked out: %w", commit, root, err)
 	}
 	if err := refuseLFSPointers(ctx, root, dest); err != nil {
 		return err
@@ -73,14 +74,22 @@ func borrowRepository(ctx context.Context, root, dest string) error {
 			return err
 		}
 	}
-	// The repository's own settings bring its remotes, filters and credentials. Ours come later, and so win.
+	// The repository's own settings bring its remotes, credentials and LFS. Ours come later, and so win.
 	borrowed := [][2]string{
 		{"include.path", filepath.Join(common, "config")},
 		{"lfs.storage", filepath.Join(common, "lfs")},
 	}
+	filters, err := filtersOff(ctx, root)
+	if err != nil {
+		return err
+	}
 	var config strings.Builder
-	for _, pair := range append(borrowed, exportSettings...) {
-		section, key, _ := strings.Cut(pair[0], ".")
+	for _, pair := range slices.Concat(borrowed, exportSettings, filters) {
+		dot := strings.LastIndex(pair[0], ".")
+		section, key := pair[0][:dot], pair[0][dot+1:]
+		if name, subsection, found := strings.Cut(section, "."); found {
+			section = name + ` "` + configEscapes.Replace(subsection) + `"`
+		}
 		fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, key, configEscapes.Replace(pair[1]))
 	}
 	file := filepath.Join(dest, ".git", "config")
@@ -141,7 +150,7 @@ func exportSubmodules(ctx context.Context, root, dest string) error {
 		commit, _, _ = strings.Cut(commit, " ")
 		if own := filepath.Join(root, path); !hasCommit(ctx, own, commit) {
 			missing = append(missing, path)
-		} else if err := Export(ctx, own, commit, filepath.Join(dest, path)); err != nil {
+		} else if err := export(ctx, own, commit, filepath.Join(dest, path)); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package tagging_test
+package checkout
 
 import (
 	"os"
@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/tagging"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -20,6 +19,11 @@ func TestExport(t *testing.T) {
 		"the remote":       {`git remote add origin https://example.invalid/a.git`, `git remote get-url origin`, "https://example.invalid/a.git\n"},
 		"no edits":         {`echo edited > file; echo new > other; git add other`, `ls; cat file; git status -s`, "file\none\n"},
 		"own line ends":    {`git config core.autocrlf true`, `cat file`, "one\n"},
+		"no filter": {
+			`git config filter.my.key.smudge 'sed s/one/secret/'; git config filter.my.key.clean 'sed s/secret/one/'
+			git config filter.my.key.required true; echo 'file filter=my.key' > .gitattributes; git add .; git commit -qm filter`,
+			`cat file; git status -s`, "one\n",
+		},
 		"no hooks": {
 			`mkdir ../hooks; printf '#!/bin/sh\ntouch hooked' > ../hooks/post-checkout; chmod +x ../hooks/*; git config core.hooksPath $PWD/../hooks`,
 			`ls`, "file\n",
@@ -49,7 +53,7 @@ func TestExport(t *testing.T) {
 			toolbox.Run(t, repo, "sh", "-ec", "git init -q; git add .; git commit -qm first; "+c.setUp)
 			head := strings.TrimSpace(toolbox.Run(t, repo, "git", "rev-parse", "HEAD"))
 			before := toolbox.Run(t, repo, "git", "status", "--porcelain", "--branch")
-			err := tagging.Export(t.Context(), repo, head, dest)
+			err := export(t.Context(), repo, head, dest)
 			if c.ask == "" {
 				if err == nil || !strings.HasSuffix(err.Error(), c.want) {
 					t.Fatalf("got %v, want %q", err, c.want)

@@ -3,61 +3,61 @@ package closure
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
+	"nodewheel/exe/packlist"
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
 )
 
-// An Ignored is a file of the app's that git ignores, so that a fresh checkout lacks it.
-type Ignored struct {
-	Path     string
-	Included bool // `include` matches it
-	// Missing marks a file or folder that is not there, though "files", "main", "bin" or app.entry names it.
-	// It also marks generated code in node_modules, which a fresh install would wipe out.
-	Missing bool
+// Sources are what the user's own packages ask to have shipped.
+type Sources struct {
+	Files    []string // what they would ship or import, whatever git thinks of it
+	Included []string // those of Files that `include` matches
+	// Unmade is what "files", "main", "bin" or app.entry names, git would ignore, and nothing has made.
+	// An entry of "files" may be a pattern.
+	Unmade []string
+	// Generated lists the folders of generated code in node_modules, which a fresh install lacks.
+	Generated []string
 }
 
-// IgnoredFiles lists, by path, the git-ignored files that the app and its other own packages would ship or import.
-// It needs no install, and does not look at dependencies. What a build would only ask about is not listed.
-func IgnoredFiles(ctx context.Context, app App) ([]Ignored, error) {
+// ListSources needs no install, and does not look at dependencies. What a build would only ask about is not listed.
+func ListSources(ctx context.Context, app App) (Sources, error) {
 	t, err := newTree(app)
 	if err != nil {
-		return nil, err
+		return Sources{}, err
 	}
 	for _, step := range []func(context.Context) error{t.resolveOwn, t.addIncluded, t.addAllImported, t.followLinks} {
 		if err := step(ctx); err != nil {
-			return nil, err
+			return Sources{}, err
 		}
 	}
-	standings, err := git.Standings(ctx, t.ownPaths())
-	if err != nil {
-		return nil, err
-	}
-	var all []Ignored
-	for _, path := range standings[git.IsIgnored] {
-		all = append(all, Ignored{Path: path, Included: t.rules.includes(path)})
+	sources := Sources{Files: t.ownPaths()}
+	for _, path := range sources.Files {
+		if t.rules.includes(path) {
+			sources.Included = append(sources.Included, path)
+		}
 	}
 	for _, path := range t.missingPaths() {
 		if git.WouldIgnore(ctx, path) {
-			all = append(all, Ignored{Path: path, Included: t.rules.includes(path), Missing: true})
+			sources.Unmade = append(sources.Unmade, path)
 		}
 	}
 	for _, home := range slices.Compact([]string{t.project.Root, t.project.AppDir}) {
-		for _, dir := range t.generatedIn(filepath.Join(home, "node_modules")) {
-			all = append(all, Ignored{Path: dir, Missing: true})
-		}
+		sources.Generated = append(sources.Generated, t.generatedIn(filepath.Join(home, "node_modules"))...)
 	}
-	slices.SortFunc(all, func(a, b Ignored) int { return strings.Compare(a.Path, b.Path) })
-	return all, nil
+	return sources, nil
 }
+
+// IsBuildLitter reports what compilers leave among their outputs, and no app misses.
+func IsBuildLitter(path string) bool { return files.MatchAny(buildLitter, filepath.Base(path)) }
 
 // resolveOwn is resolve without node_modules: it finds the user's packages as a manager would link them.
 func (t *Tree) resolveOwn(ctx context.Context) error {
@@ -136,12 +136,9 @@ func (t *Tree) missingPaths() []string {
 	paths := slices.Clone(t.entries)
 	for _, p := range t.order {
 		names := slices.Collect(maps.Values(p.Bin))
-		for _, item := range p.Files {
-			if base, rest := doublestar.SplitPattern(item); globSyntax.MatchString(rest) {
-				item = base
-			}
-			if !strings.HasPrefix(item, "!") {
-				names = append(names, item)
+		for _, entry := range p.Files {
+			if !strings.HasPrefix(entry, "!") && !selectsAny(p.dir, entry) {
+				names = append(names, entry)
 			}
 		}
 		if t.resolveFile(filepath.Join(p.dir, p.Main)) == nil {
@@ -156,4 +153,21 @@ func (t *Tree) missingPaths() []string {
 	})
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// selectsAny reports whether an entry of "files" matches anything on disk, even if another rule keeps that from shipping.
+func selectsAny(dir, entry string) (found bool) {
+	list := packlist.ParseFiles([]string{entry})
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, it fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".": // The search for the app's files reports what cannot be read.
+		case list.Matches(name):
+			found = true
+			return fs.SkipAll
+		case it.IsDir() && (it.Name() == "node_modules" || !list.Reaches(name)):
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found
 }

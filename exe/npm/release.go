@@ -1,0 +1,190 @@
+package npm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/internal/files"
+	"nodewheel/internal/git"
+	"nodewheel/internal/problems"
+	"nodewheel/internal/progress"
+)
+
+// ForRelease returns the project as a release installs it: the commit decides the result, and not who builds it.
+// A setting of the builder's that would change the installed tree is overridden where a flag can do that, and
+// otherwise refused. Those that only say how to reach a registry are left alone.
+func (p *Project) ForRelease(ctx context.Context, hasBuild bool) (*Project, error) {
+	release := *p
+	own, committed := p.settings(), p.committedSettings(ctx)
+	release.committed = committed
+	var refusals []error
+	if p.needsInstall() {
+		refusals = append(p.refuseShaping(own, committed), p.RefuseSecondLock(ctx))
+	}
+	if p.needsInstall() || hasBuild {
+		refusals = append(refusals, p.refuseScriptSwitch(own, committed, hasBuild))
+	}
+	return &release, problems.Join(refusals...)
+}
+
+// releaseFlags outrank every file and variable.
+func (p *Project) releaseFlags() (flags []string) {
+	switch {
+	case p.committed == nil:
+	case p.Manager == NPM:
+		if !p.committed.omitOptional() {
+			flags = append(flags, "--include=optional")
+		}
+		if !slices.Contains(p.committed.get("omit").words(), "peer") {
+			flags = append(flags, "--include=peer")
+		}
+	case p.Manager == PNPM:
+		// Both would bring in what earlier installs left in the user's store.
+		flags = []string{"--config.enable-global-virtual-store=false", "--config.side-effects-cache=false"}
+	}
+	return flags
+}
+
+// OmitsOptional reports whether the commit's settings leave optional dependencies out of the install.
+func (p *Project) OmitsOptional(ctx context.Context) bool {
+	return p.committedSettings(ctx).omitOptional()
+}
+
+func (s settings) omitOptional() bool {
+	return slices.Contains(s.get("omit").words(), "optional") || s.get("optional").text() == "false" ||
+		s.get("ignore-optional").isOn()
+}
+
+// shaping lists the settings that change what a manager installs, each with the value that changes nothing.
+var shaping = map[Manager]map[string]string{
+	NPM: {
+		"install-strategy": "hoisted", "global-style": "false", "legacy-bundling": "false", "install-links": "false",
+		"bin-links": "true", "os": "", "cpu": "", "libc": "", "allow-scripts": "",
+		"dangerously-allow-all-scripts": "false", "build-from-source": "false",
+	},
+	PNPM: {
+		"node-linker": "isolated", "hoist": "true", "hoist-pattern": "*", "public-hoist-pattern": "",
+		"shamefully-hoist": "false", "symlink": "true", "modules-dir": "node_modules", "optional": "true",
+		"virtual-store-dir": "node_modules/.pnpm", "virtual-store-dir-max-length": "120", "global-pnpmfile": "",
+		"ignore-pnpmfile": "false", "only-built-dependencies": "", "allow-builds": "",
+		"dangerously-allow-all-builds": "false", "build-from-source": "false",
+	},
+	Yarn: {"ignore-optional": "false", "flat": "false", "modules-folder": "", "build-from-source": "false"},
+	Berry: {
+		"nodeLinker": "node-modules", "nmHoistingLimits": "none", "nmSelfReferences": "true", "packageExtensions": "",
+	},
+}
+
+func (p *Project) refuseShaping(own, committed settings) (refusals []error) {
+	for _, key := range slices.Sorted(maps.Keys(shaping[p.Manager])) {
+		made := own.get(key)
+		expected := cmp.Or(committed.get(key).text(), shaping[p.Manager][key])
+		if made.text() != "" && made.text() != expected {
+			refusals = append(refusals, p.buildersSetting(key, made, "it changes what "+p.Manager.Tool()+" installs"))
+		}
+	}
+	return refusals
+}
+
+func (p *Project) buildersSetting(key string, made setting, effect string) error {
+	return fmt.Errorf("%s is set by %s and not by the commit, and %s. A release must not depend on who builds it; "+
+		"unset it for this build, or commit it in the project's settings", key, made.source, effect)
+}
+
+// refuseScriptSwitch stops a builder who has turned scripts on or off, where that matters to the project's own scripts.
+// A dependency's are judged after the install. Scripts are never turned on against the builder's wish.
+func (p *Project) refuseScriptSwitch(own, committed settings, hasBuild bool) error {
+	key, isOff := p.scriptSwitch(), p.scriptsAreOff(own)
+	switch {
+	case isOff == p.scriptsAreOff(committed):
+		return nil
+	case !isOff:
+		return p.buildersSetting(key, own.get(key), "it runs install scripts that the project has turned off")
+	case p.Manager == Berry: // It runs a workspace's scripts regardless.
+		return nil
+	}
+	skipped, err := p.OwnHooks(hasBuild)
+	if err != nil || len(skipped) == 0 {
+		return err
+	}
+	refusal := p.buildersSetting(key, own.get(key), "it would skip the project's own scripts below")
+	return fmt.Errorf("%w:%s", refusal, progress.List(skipped))
+}
+
+var (
+	installHooks = []string{"preinstall", "install", "postinstall", "prepare"}
+	// No build runs these, so their hooks do not matter.
+	notForBuilding = []string{"test", "start", "stop", "restart", "version", "pack", "publish", "dev", "lint"}
+)
+
+// OwnHooks names the scripts of the user's packages that a manager runs unasked: in an install and, with
+// aroundScripts, before or after another script.
+func (p *Project) OwnHooks(aroundScripts bool) (hooks []string, err error) {
+	members, err := p.Members()
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range slices.Sorted(maps.Values(members)) {
+		m, err := ReadManifest(dir)
+		if err != nil {
+			continue // A pnpm workspace's root needs no package.json.
+		}
+		for _, name := range slices.Sorted(maps.Keys(m.Scripts)) {
+			main := strings.TrimPrefix(strings.TrimPrefix(name, "pre"), "post")
+			isAround := main != name && m.Scripts[main] != "" && !slices.Contains(notForBuilding, main)
+			if slices.Contains(installHooks, name) && p.needsInstall() || isAround && aroundScripts {
+				hooks = append(hooks, fmt.Sprintf("%q in %s", name, filepath.Join(dir, "package.json")))
+			}
+		}
+	}
+	return hooks, nil
+}
+
+// RefuseSecondLock stops a release that could be installed from either of two lock files. One of them is stale, and
+// only the working tree's node_modules can tell which.
+func (p *Project) RefuseSecondLock(ctx context.Context) error {
+	committedIn := func(dir string) (paths []string, managers map[Manager]bool) {
+		managers = map[Manager]bool{}
+		for _, lock := range slices.Concat(lockFiles, bunLockFiles) {
+			if path := filepath.Join(dir, lock.name); files.Exists(path) && !git.WouldIgnore(ctx, path) {
+				paths, managers[lock.manager] = append(paths, path), true
+			}
+		}
+		return paths, managers
+	}
+	const doubt = "a release could be installed from any of these lock files, and may not be what you tested:%s\n" +
+		"Delete the stale one and commit that, or "
+	paths, managers := committedIn(p.Root)
+	declared, _ := SplitSpec(p.RootManifest.PackageManager)
+	isChosen := managers[Manager(declared)] && Manager(declared) != bun
+	if len(managers) > 1 && !isChosen {
+		return fmt.Errorf(doubt+`choose npm, pnpm or Yarn with "packageManager" in %s`,
+			progress.List(paths), filepath.Join(p.Root, "package.json"))
+	}
+	workspace, err := workspaceAround(p.AppDir)
+	if err != nil || workspace == "" || p.App.PackageManager != "" {
+		return err
+	}
+	ofApp, _ := committedIn(p.AppDir)
+	ofWorkspace, _ := committedIn(workspace)
+	if len(ofApp) == 0 || len(ofWorkspace) == 0 {
+		return nil
+	}
+	return fmt.Errorf(doubt+`if the app is installed by itself, set "packageManager" in %s`,
+		progress.List(append(ofWorkspace, ofApp...)), filepath.Join(p.AppDir, "package.json"))
+}
+
+// nodewheel cannot install from these, but beside one of them another lock file is likely stale.
+const bun Manager = "bun"
+
+var bunLockFiles = []lockFile{{name: "bun.lock", manager: bun}, {name: "bun.lockb", manager: bun}}
+
+// InstallsForeignPackages reports a manager that is set to install other platforms' packages by itself.
+func (p *Project) InstallsForeignPackages() bool {
+	return p.settings().get("supportedArchitectures").value != nil
+}

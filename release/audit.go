@@ -1,0 +1,58 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"nodewheel/internal/problems"
+	"nodewheel/internal/progress"
+	"nodewheel/wheel/audit"
+)
+
+// audit reads the staged wheels back, as anyone's would be. A whole build's are also checked as a set.
+func (b *build) audit(ctx context.Context) (err error) {
+	options := b.Project.auditOptions()
+	options.NoUpload = b.Version.Tag == ""
+	var paths []string
+	var oversized []error
+	for _, w := range b.artifacts.Wheels() {
+		paths = append(paths, w.Path)
+		if w.Size <= options.SizeLimit {
+			continue
+		}
+		tooLarge := fmt.Sprintf("%s is %s, and the index takes at most %s. `nodewheel inspect` on the executable "+
+			"shows what to exclude; if your index takes more, set publish.size-limit-mb",
+			filepath.Base(w.Path), progress.Size(w.Size), progress.Size(options.SizeLimit))
+		// No index takes a development version anyway, and it is the one to try and to inspect.
+		if options.NoUpload {
+			b.warn(tooLarge + ". A release is compressed harder, and is about a fifth smaller")
+		} else {
+			oversized = append(oversized, errors.New(tooLarge+". Nothing was kept; `nodewheel exe` builds the executable alone"))
+		}
+	}
+	if len(oversized) > 0 {
+		return problems.Join(oversized...)
+	}
+	var report *audit.SetReport
+	if b.RuntimeWheels && b.SDKWheels {
+		want := b.Project.expectation(b.artifacts)
+		want.Version = b.Version.PEP440
+		report, err = audit.Set(ctx, paths, want, options)
+	} else {
+		report, err = audit.Wheels(ctx, paths, options)
+	}
+	if err != nil {
+		return err
+	}
+	if err := report.Err(); err != nil {
+		return fmt.Errorf("the new wheels failed their check, so none was kept:\n%w", err)
+	}
+	for _, w := range report.Wheels {
+		for _, finding := range w.Findings {
+			b.warn(filepath.Base(w.Path) + ": " + finding.Message)
+		}
+	}
+	return nil
+}

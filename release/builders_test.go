@@ -53,9 +53,9 @@ func TestAReleaseIsTheSameForEveryBuilder(t *testing.T) {
 			"dependencies": {"needs-setup": "file:setup.tgz"}, "optionalDependencies": {"extra": "file:extra.tgz"},
 			"allowScripts": {"file:setup.tgz": true}}`,
 		"setup.tgz": string(registry.Tarball(map[string]string{
-			"package.json": `{"name": "needs-setup", "version": "1.0.0", "scripts": {"postinstall": "echo 42 > table.json"}}`,
+			"package/package.json": `{"name": "needs-setup", "version": "1.0.0", "scripts": {"postinstall": "echo 42 > table.json"}}`,
 		})),
-		"extra.tgz": string(registry.Tarball(map[string]string{"package.json": `{"name": "extra", "version": "1.0.0"}`})),
+		"extra.tgz": string(registry.Tarball(map[string]string{"package/package.json": `{"name": "extra", "version": "1.0.0"}`})),
 		"build.js": `const fs = require("fs"); let stray; try { stray = require("stray") } catch {}
 			fs.mkdirSync("dist"); fs.copyFileSync("src/cli.js", "dist/cli.js")
 			fs.writeFileSync("dist/seen.json", JSON.stringify([stray, process.env.KEY, process.env.TWINE_PASSWORD]))`,

@@ -93,11 +93,15 @@ func Standings(ctx context.Context, paths []string) (map[Standing][]Other, error
 			}
 		}
 		// The nearest decides, since an untracked folder may hold ignored files.
+		other, nearest := Other{Path: path}, IsIgnored
 		for at := path; root != "" && len(at) > len(root); at = filepath.Dir(at) {
-			if standing, found := tops[norm.NFC.String(at)]; found {
-				result[standing] = append(result[standing], Other{Path: path, Top: at})
-				break
+			standing, found := tops[norm.NFC.String(at)]
+			if found && (other.Top == "" || standing == nearest) {
+				other.Top, nearest = at, standing
 			}
+		}
+		if other.Top != "" {
+			result[nearest] = append(result[nearest], other)
 		}
 	}
 	return result, nil

@@ -65,7 +65,11 @@ func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
 	if err := plan.addVersion(ctx); err != nil {
 		return nil, err
 	}
-	if err := problems.Join(plan.checkCheckout(ctx), plan.addArtifacts(ctx)); err != nil {
+	failures := []error{plan.checkCheckout(ctx), plan.addArtifacts(ctx)}
+	if req.wantsWheels() {
+		failures = append(failures, p.checkUpgrade(ctx))
+	}
+	if err := problems.Join(failures...); err != nil {
 		return nil, err
 	}
 	return plan, nil

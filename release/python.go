@@ -44,6 +44,7 @@ func (p *Project) resolveWheels(commands []exe.Command, hidden []string) (*wheel
 		sdks = append(sdks, wheel.SDK{
 			Project: c.Path(sdk.Project), Wheel: c.Path(sdk.Wheel),
 			LicenseFiles: c.Paths(sdk.LicenseFiles...), SkipHooks: sdk.SkipHooks, AllowSecrets: sdk.AllowSecrets,
+			RequiresRuntime: sdk.RequiresRuntime, NoCommands: sdk.Commands != nil && !*sdk.Commands,
 		})
 	}
 	return wheel.Load(runtime, sdks)

@@ -92,6 +92,7 @@ func (b *build) stageSDKs(ctx context.Context) error {
 	wheels, err := b.Project.wheels.BuildSDKs(ctx, b.release, b.wheelOut.Stage)
 	for i, built := range wheels {
 		b.artifacts.Of(SDKWheel)[i].setWheel(built)
+		b.warn(built.Warnings...)
 	}
 	return err
 }

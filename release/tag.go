@@ -38,7 +38,7 @@ func (p *Project) Tag(ctx context.Context, req TagRequest) (*Tagged, error) {
 	if p.appErr == nil {
 		err = problems.Join(p.requireLockFile(ctx), err)
 	}
-	if err != nil {
+	if err := problems.Join(err, p.checkUpgrade(ctx)); err != nil {
 		return nil, err
 	}
 	tagged, warnings := &Tagged{NewTag: next}, p.unfollowedTool(next)

@@ -3,6 +3,7 @@ package tagging
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"nodewheel/internal/git"
@@ -189,4 +190,18 @@ func Find(ctx context.Context, dir string, rules Rules, version string) (tag, co
 			"or cut it with `nodewheel tag %s`", tag, strings.TrimPrefix(tag, rules.Prefix))
 	}
 	return found.tag, found.commit, nil
+}
+
+// Previous returns the tag of the highest release that HEAD descends from and is not, or "".
+func Previous(ctx context.Context, dir string, rules Rules) (string, error) {
+	repo, err := open(ctx, dir, rules)
+	if err != nil {
+		return "", err
+	}
+	releases, err := repo.releases(ctx)
+	if err != nil {
+		return "", err
+	}
+	latest, err := repo.latest(ctx, slices.DeleteFunc(releases, func(r release) bool { return r.commit == repo.head }))
+	return latest.tag, err
 }

@@ -52,7 +52,7 @@ func (s *Set) BuildRuntime(ctx context.Context, release Release, e Executable, d
 	if err != nil {
 		return Built{}, err
 	}
-	c.Core, _ = s.released(c.Core, version)
+	c.Core, _ = s.released(&r.pythonPackage, c.Core, version)
 	c.Core.Classifiers = s.withPrivate(c.Core.Classifiers)
 
 	choice, licenses, err := examine(ctx, c, name, e, executable)

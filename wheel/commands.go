@@ -110,22 +110,34 @@ func (s *Set) addPython(c *archive.Contents, l locator.Layout) {
 		c.Files = append(c.Files, main)
 	}
 	c.EntryPoints = c.EntryPoints.With(locator.PyInstallerGroup, r.Settings.PyInstallerHook())
-	if !l.IsNative() {
+	switch {
+	case s.commandOwner() != &r.pythonPackage:
+		c.EntryPoints = c.EntryPoints.Without(metadata.ConsoleScripts, r.Settings.Commands...)
+	case !l.IsNative():
 		c.EntryPoints = c.EntryPoints.With(metadata.ConsoleScripts, s.ConsoleScripts())
 	}
 }
 
-// mainSDK is the SDK that repeats the app's commands, since `uv tool install` and pipx expose only
-// those of the package that they are given. It is the one named like a command, or else the first.
-// Were it every SDK, uninstalling a plugin would remove the commands.
-func (s *Set) mainSDK() *pythonPackage {
-	i := slices.IndexFunc(s.sdks, func(sdk *pythonPackage) bool {
+// commandOwner is the one package that installs the app's commands. Some installers refuse a file that two wheels have.
+// pipx and `uv tool install` expose only the commands of the package that they are given, so it is an SDK if one can
+// be: that which is named like a command, or else the first.
+func (s *Set) commandOwner() *pythonPackage {
+	able := slices.DeleteFunc(slices.Clone(s.sdks), func(sdk *pythonPackage) bool {
+		return sdk.noCommands || sdk.runtimeIsOptional()
+	})
+	if len(able) == 0 || s.runtime.noCommands {
+		return &s.runtime.pythonPackage
+	}
+	i := slices.IndexFunc(able, func(sdk *pythonPackage) bool {
 		return slices.ContainsFunc(s.runtime.Settings.Commands, func(command string) bool {
 			return sameName(command, sdk.core.Name)
 		})
 	})
-	return s.sdks[max(i, 0)]
+	return able[max(i, 0)]
 }
+
+// CommandOwner names the project that installs the app's commands.
+func (s *Set) CommandOwner() string { return s.commandOwner().core.Name }
 
 func hasFile(list []archive.File, name string) bool {
 	return slices.ContainsFunc(list, func(f archive.File) bool { return f.Name == name })

@@ -138,6 +138,18 @@ func TestInstallers(t *testing.T) {
 				toolbox.Run(t, dir, "find", ".", "-type", "f", "-exec", "chmod", "644", "{}", "+")
 				s.tryModule(t, "env", "PYTHONPATH="+dir, bin+"/python")
 			},
+			"installer, which refuses a file that two wheels have": func(t *testing.T, _, bin string) {
+				tools := toolbox.PythonTool(t, "installer", "installer==0.7.0")
+				for _, file := range must(filepath.Glob(wheels + "/*.whl")) {
+					toolbox.Run(t, "/", "env", "PYTHONPATH="+must(filepath.Glob(tools + "/../lib/*/site-packages"))[0], bin+"/python", "-m", "installer", file)
+				}
+				s.tryCommands(t, bin)
+			},
+			"pex": func(t *testing.T, dir, bin string) {
+				root, job := "PEX_ROOT="+dir+"/root", put(t, dir+"/job.py", []byte(useLocator))
+				install(t, "env", root, toolbox.PythonTool(t, "pex", "pex==2.105.2")+"/pex", "--exe", job, "-o", dir+"/job")
+				s.want(t, "pex", toolbox.Run(t, "/", "env", root, bin+"/python", dir+"/job"), "first:default", "second:")
+			},
 			"uv": func(t *testing.T, _, bin string) {
 				install(t, uv, "pip", "install", "--no-cache", "--python", bin+"/python")
 				s.tryCommands(t, bin)

@@ -18,12 +18,14 @@ import (
 // A pythonPackage is the runtime or an SDK. Where a backend builds it, little more than its name is
 // known until Set.complete has run.
 type pythonPackage struct {
-	key          string // its table in the config, as sdk[1]
-	origin       string // where to correct its metadata
-	core         metadata.Core
-	entryPoints  metadata.EntryPoints
-	licenses     []string // the config's licence files
-	allowSecrets []string // patterns of names in the wheel
+	key             string // its table in the config, as sdk[1]
+	origin          string // where to correct its metadata
+	core            metadata.Core
+	entryPoints     metadata.EntryPoints
+	licenses        []string // the config's licence files
+	noCommands      bool     // it installs none of the app's commands
+	requiresRuntime *bool    // of an SDK
+	allowSecrets    []string // patterns of names in the wheel
 
 	project *pyproject.Project // nil for a generated runtime, and for a wheel that is handed in
 	request backend.Request    // if the project's backend builds it
@@ -160,7 +162,7 @@ func (s *Set) validate() error {
 	var faults []error
 	declaredBy := map[string]string{}
 	for _, p := range s.packages() {
-		core, _ := s.released(p.core, version)
+		core, _ := s.released(p, p.core, version)
 		for _, problem := range append(core.Validate(), p.entryPoints.Validate()...) {
 			faults = append(faults, fmt.Errorf("%s: %w", p.origin, problem))
 		}

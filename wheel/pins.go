@@ -2,7 +2,9 @@ package wheel
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"nodewheel/wheel/metadata"
 )
@@ -19,8 +21,8 @@ func (s *Set) member(name string) string {
 
 // released gives a package's metadata its version, and makes each requirement on a package of the
 // release exact, keeping extras and markers. An SDK that does not require the runtime outside an
-// extra is made to. It also returns the packages that are pinned.
-func (s *Set) released(core metadata.Core, version metadata.Version) (metadata.Core, []string) {
+// extra is made to, unless the config keeps it optional. It also returns the packages that are pinned.
+func (s *Set) released(p *pythonPackage, core metadata.Core, version metadata.Version) (metadata.Core, []string) {
 	core.Version, core.Dynamic, core.MetadataVersion = version.String(), nil, "2.4"
 	if len(core.ImportNames)+len(core.ImportNamespaces) > 0 {
 		core.MetadataVersion = "2.5"
@@ -34,7 +36,7 @@ func (s *Set) released(core metadata.Core, version metadata.Version) (metadata.C
 			r.Specifiers, r.URL = exact, ""
 			text = r.String()
 			member := s.member(r.Name)
-			hasRuntime = hasRuntime || member == runtime && !r.InExtra()
+			hasRuntime = hasRuntime || member == runtime && (!r.InExtra() || p.runtimeIsOptional())
 			if member != core.Name && !slices.Contains(pinned, member) {
 				pinned = append(pinned, member)
 			}
@@ -43,11 +45,70 @@ func (s *Set) released(core metadata.Core, version metadata.Version) (metadata.C
 			requirements = append(requirements, text)
 		}
 	}
-	if !hasRuntime {
-		requirements = slices.Insert(requirements, 0, metadata.Requirement{Name: runtime, Specifiers: exact}.String())
+	pin := metadata.Requirement{Name: runtime, Specifiers: exact}.String()
+	switch {
+	case hasRuntime:
+	case p.runtimeIsOptional():
+		requirements = append(requirements, pin+`; extra == "`+runtimeExtra+`"`)
+		if !slices.Contains(core.ProvidesExtra, runtimeExtra) {
+			core.ProvidesExtra = append(slices.Clip(core.ProvidesExtra), runtimeExtra)
+		}
+	default:
+		requirements = slices.Insert(requirements, 0, pin)
 	}
 	core.RequiresDist = requirements
 	return core, pinned
+}
+
+// runtimeExtra holds an optional runtime, if the SDK has no extra of its own for that.
+const runtimeExtra = "runtime"
+
+func (p *pythonPackage) runtimeIsOptional() bool {
+	return p.requiresRuntime != nil && !*p.requiresRuntime
+}
+
+// pinNotes tells how the pin on the runtime narrows where an SDK installs, or fails to widen it.
+func (s *Set) pinNotes(sdk *pythonPackage, core metadata.Core) (notes []string) {
+	var inExtra, always bool
+	for _, text := range core.RequiresDist {
+		if r, err := metadata.ParseRequirement(text); err == nil && s.member(r.Name) == s.RuntimeName() {
+			inExtra, always = inExtra || r.InExtra(), always || !r.InExtra()
+		}
+	}
+	switch {
+	case always && sdk.runtimeIsOptional():
+		notes = append(notes, fmt.Sprintf("%s has requires-runtime = false, but %s requires %s outside an extra; "+
+			"move that requirement into one", sdk.key, core.Name, s.RuntimeName()))
+	case inExtra && !always && sdk.requiresRuntime == nil:
+		notes = append(notes, fmt.Sprintf("%s asks for %s only in an extra, and its wheel now always requires it, so it "+
+			"installs only where the runtime does. Under [[sdk]], set requires-runtime to false to keep the extra, "+
+			"or to true to confirm this", core.Name, s.RuntimeName()))
+	}
+	needed := s.runtime.core.RequiresPython
+	if older := olderPython(core.RequiresPython, needed); older != "" && !sdk.runtimeIsOptional() {
+		notes = append(notes, fmt.Sprintf("%s claims Python %s, but %s needs %s, so pip cannot install it there; "+
+			"raise its requires-python, or set requires-runtime = false under [[sdk]]", core.Name, older, s.RuntimeName(), needed))
+	}
+	return notes
+}
+
+// olderPython returns the oldest Python that one range claims, if the other starts later. An empty range claims nothing.
+func olderPython(claimed, needed string) string {
+	floor := func(text string) (minor int) {
+		clauses, _ := metadata.ParseSpecifiers(text) // Validate reports one that cannot be read.
+		for _, clause := range clauses {
+			var major, bound int
+			_, _ = fmt.Sscanf(clause.Version, "%d.%d", &major, &bound)
+			if isFloor := !strings.ContainsAny(clause.Operator, "<!"); isFloor && major == 3 {
+				minor = max(minor, bound)
+			}
+		}
+		return minor
+	}
+	if claimed == "" || floor(claimed) >= floor(needed) {
+		return ""
+	}
+	return fmt.Sprint("3.", floor(claimed))
 }
 
 // RuntimeSpecifiers lists what the SDKs' sources ask of the runtime's version.

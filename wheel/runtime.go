@@ -46,7 +46,6 @@ type RuntimePackage struct {
 	Own        *OwnProject // nil for a generated package
 
 	pythonPackage
-	noCommands bool
 }
 
 var (
@@ -55,8 +54,8 @@ var (
 )
 
 func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
-	loaded = &RuntimePackage{ConfigFile: r.DefaultConfig, noCommands: r.NoCommands}
-	loaded.key = "runtime"
+	loaded = &RuntimePackage{ConfigFile: r.DefaultConfig}
+	loaded.key, loaded.noCommands = "runtime", r.NoCommands
 	if r.Project != "" {
 		if r.Module, err = loaded.loadOwnProject(r); err != nil {
 			return nil, err
@@ -70,7 +69,7 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
 		if err := metadata.CheckName(r.Name); err != nil {
 			return nil, setting.Errorf("runtime.name", "%w", err)
 		}
-		r.Module = cmp.Or(r.Module, defaultModule(r.Name))
+		r.Module = cmp.Or(r.Module, DefaultModule(r.Name))
 		loaded.origin = "[runtime]"
 		if loaded.core, err = generatedCore(r); err != nil {
 			return nil, err
@@ -90,8 +89,8 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
 	return loaded, loaded.check()
 }
 
-// defaultModule ends in _runtime, so that a tool named like a module of Python's own, such as json, can be imported.
-func defaultModule(name string) string {
+// DefaultModule ends in _runtime, so that a tool named like a module of Python's own, such as json, can be imported.
+func DefaultModule(name string) string {
 	module := strings.TrimSuffix(strings.TrimSuffix(metadata.EscapeName(name), "_bin"), "_runtime") + "_runtime"
 	if metadata.CheckModule(module) != nil {
 		return "_" + module // it starts with a digit

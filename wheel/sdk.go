@@ -24,6 +24,9 @@ type SDK struct {
 	LicenseFiles []string
 	AllowSecrets []string // as for Runtime
 	SkipHooks    bool
+	// RequiresRuntime is false to keep the runtime in an extra. Unset, it is true, and a build says so if that undoes an extra.
+	RequiresRuntime *bool
+	NoCommands      bool // another wheel installs the app's commands
 }
 
 // wheelPattern takes the project's name from the start of a wheel's file name.
@@ -31,6 +34,7 @@ var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 
 func loadSDK(sdk SDK, key string, tree Tree) (*pythonPackage, error) {
 	p := &pythonPackage{key: key, licenses: sdk.LicenseFiles, allowSecrets: sdk.AllowSecrets, pattern: sdk.Wheel}
+	p.requiresRuntime, p.noCommands = sdk.RequiresRuntime, sdk.NoCommands
 	if (sdk.Project == "") == (sdk.Wheel == "") {
 		return nil, setting.Errorf(key, "each [[sdk]] needs either project or wheel, and not both")
 	}
@@ -106,13 +110,15 @@ func (s *Set) BuildSDKs(ctx context.Context, release Release, dir string) ([]Bui
 		if sdk.pattern != "" {
 			record = release.provenance("it was handed in as a finished wheel")
 		}
-		if sdk == s.mainSDK() {
+		if sdk == s.commandOwner() {
 			c.EntryPoints = c.EntryPoints.With(metadata.ConsoleScripts, s.ConsoleScripts())
 		}
-		c.Core, record.Pins = s.released(c.Core, version)
+		notes := s.pinNotes(sdk, c.Core)
+		c.Core, record.Pins = s.released(sdk, c.Core, version)
 		addLicenses(&c, sdk.licenses)
 		name := metadata.NewFilename(c.Core.Name, version, metadata.AnyPlatform)
 		wheels[i], failures[i] = sdk.write(ctx, dir, release, name, c, record)
+		wheels[i].Warnings = notes
 	}
 	if err := problems.Join(failures...); err != nil {
 		return nil, err

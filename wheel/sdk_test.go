@@ -49,6 +49,30 @@ func TestPins(t *testing.T) {
 	}
 }
 
+func TestAnOptionalRuntime(t *testing.T) {
+	const pin, inExtra = "acme-runtime-bin==1.2.3", "optional-dependencies = { b = ['acme-runtime-bin'] }"
+	for _, c := range []struct {
+		settings         string
+		required         *bool
+		requires, warned string
+	}{
+		{inExtra, new(false), pin + `; extra == "b"`, ""},
+		{"", new(false), pin + `; extra == "runtime"`, ""},
+		{inExtra, nil, pin + ", " + pin + `; extra == "b"`, "only in an extra"},
+		{inExtra, new(true), pin + ", " + pin + `; extra == "b"`, ""},
+		{"dependencies = ['acme-runtime-bin']", new(false), pin, "outside an extra"},
+		{"requires-python = '>=3.8,<4'", nil, pin, "claims Python 3.8, but acme-runtime-bin needs >=3.9"},
+		{"requires-python = '~=3.10'", nil, pin, ""},
+		{"requires-python = '>=3.8'", new(false), pin + `; extra == "runtime"`, ""},
+	} {
+		built := must(buildSDKs(t, wheel.SDK{Project: sdkProject(t, "sdk", c.settings, nil), RequiresRuntime: c.required}))[0]
+		requires, warned := strings.Join(coreOf(unzip(t, built)).RequiresDist, ", "), strings.Join(built.Warnings, "\n")
+		if requires != c.requires || !strings.Contains(warned, c.warned) || c.warned == "" && warned != "" {
+			t.Errorf("%s: requires %s, and warns %q", c.settings, requires, warned)
+		}
+	}
+}
+
 func TestPluginBesideItsSDK(t *testing.T) {
 	plugin := sdkProject(t, "acme-plugin", `dependencies = ['acme-sdk']
 import-names = ['acme_plugin']
@@ -180,8 +204,11 @@ func TestWhoInstallsTheCommands(t *testing.T) {
 		sdks []wheel.SDK
 		none bool
 	}{
-		"runtime:ours sdk:ours plugin:":  {sdks: []wheel.SDK{sdk("sdk", ""), sdk("plugin", "")}},
-		"runtime:ours plugin: Acme:ours": {sdks: []wheel.SDK{sdk("plugin", ""), sdk("Acme", "")}},
+		"runtime: sdk:ours plugin:":  {sdks: []wheel.SDK{sdk("sdk", ""), sdk("plugin", "")}},
+		"runtime: plugin: Acme:ours": {sdks: []wheel.SDK{sdk("plugin", ""), sdk("Acme", "")}},
+		"runtime:ours optional: quiet:": {sdks: []wheel.SDK{
+			{Project: sdkProject(t, "optional", "", nil), RequiresRuntime: new(false)}, {Project: sdkProject(t, "quiet", "", nil), NoCommands: true},
+		}},
 		"runtime: sdk: cli:cli:main":     {sdks: []wheel.SDK{sdk("sdk", ""), sdk("cli", "scripts = { acme = 'cli:main' }")}},
 		"runtime: sdk:":                  {sdks: []wheel.SDK{sdk("sdk", "")}, none: true},
 		"runtime:":                       {none: true},

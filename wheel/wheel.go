@@ -30,11 +30,12 @@ type Release struct {
 
 // A Built is a finished wheel.
 type Built struct {
-	Project string
-	Path    string
-	Size    int64
-	SHA256  string
-	Backend *backend.Used // nil if none ran
+	Project  string
+	Path     string
+	Size     int64
+	SHA256   string
+	Backend  *backend.Used // nil if none ran
+	Warnings []string
 	platform.Choice
 }
 

@@ -29,11 +29,13 @@ type Runtime struct {
 
 // An SDK is a pure Python package that pins the runtime.
 type SDK struct {
-	Project      string   `toml:"project" doc:"The folder of its pyproject.toml or setup.py."`
-	Wheel        string   `toml:"wheel" doc:"A wheel that you built, as dist/acme_sdk-*.whl, in place of project."`
-	LicenseFiles []string `toml:"license-files" doc:"More licence files."`
-	AllowSecrets []string `toml:"allow-secrets" doc:"Patterns of files in the wheel that look like credentials, and may ship."`
-	SkipHooks    bool     `toml:"skip-hooks" doc:"Build it without hatchling's build hooks."`
+	Project         string   `toml:"project" doc:"The folder of its pyproject.toml or setup.py."`
+	Wheel           string   `toml:"wheel" doc:"A wheel that you built, as dist/acme_sdk-*.whl, in place of project."`
+	LicenseFiles    []string `toml:"license-files" doc:"More licence files."`
+	AllowSecrets    []string `toml:"allow-secrets" doc:"Patterns of files in the wheel that look like credentials, and may ship."`
+	SkipHooks       bool     `toml:"skip-hooks" doc:"Build it without hatchling's build hooks."`
+	RequiresRuntime *bool    `toml:"requires-runtime" doc:"With false, the pinned runtime stays in an extra. Default: true."`
+	Commands        *bool    `toml:"commands" doc:"With false, this SDK is never the wheel that installs the app's commands."`
 }
 
 // Smoke is the test of installed wheels.

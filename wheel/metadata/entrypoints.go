@@ -68,6 +68,16 @@ func (e EntryPoints) With(group string, entries map[string]string) EntryPoints {
 	return all
 }
 
+// Without returns a copy that lacks some entries of a group.
+func (e EntryPoints) Without(group string, names ...string) EntryPoints {
+	copied := maps.Clone(e)
+	if entries := maps.Clone(e[group]); entries != nil {
+		maps.DeleteFunc(entries, func(name, _ string) bool { return slices.Contains(names, name) })
+		copied[group] = entries
+	}
+	return copied
+}
+
 // Bytes is entry_points.txt, which is empty when there are no entries. Validate first: the format has no escaping.
 func (e EntryPoints) Bytes() []byte {
 	var groups []string

@@ -134,6 +134,12 @@ func (b *build) settleAccount(ctx context.Context) error {
 	for _, path := range inCheckout.unmade {
 		lacking = append(lacking, a.fresh.Name(path))
 	}
+	for _, pattern := range inCheckout.unmatched {
+		isSame := func(theirs string) bool { return a.fresh.Twin(theirs) == pattern }
+		if matchesInUsersTree := !slices.ContainsFunc(a.unmatched, isSame); matchesInUsersTree {
+			lacking = append(lacking, a.fresh.Name(pattern))
+		}
+	}
 	if len(lacking) > 0 {
 		return b.lackingError(outermost(lacking))
 	}
@@ -169,10 +175,11 @@ func (plan *Plan) lackingError(names []string) error {
 		remedy = `Add the command that makes them under [app], such as build = "npm run build", and commit that`
 	}
 	if !plan.SkipBuild {
-		remedy += ". Or pass --skip-build to ship your own copies as they are"
+		remedy += ". Or pass --skip-build to ship the copies in your tree"
 	}
 	return setting.Errorf("app.build", "a release is built from a fresh checkout, which lacks these git-ignored files that "+
-		"must ship:%s\n%s. If they need not ship, delete them and whatever names them, or add them to `exclude` under [app]",
+		"must ship:%s\n%s. If they need not ship, delete them and whatever names them, or exclude them: "+
+		"the app's under [app], and a Python package's in its own settings",
 		progress.List(names), remedy)
 }
 

@@ -56,3 +56,10 @@ func (b *build) audit(ctx context.Context) (err error) {
 	}
 	return nil
 }
+
+func (b *build) try(ctx context.Context) error {
+	if b.Try == nil {
+		return nil
+	}
+	return b.Try(ctx, b.wheelOut.Stage)
+}

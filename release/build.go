@@ -53,6 +53,7 @@ func (plan *Plan) Run(ctx context.Context) (*Result, error) {
 		b.prepareApp,
 		b.stage,
 		b.audit,
+		b.try,
 		b.stageRecords,
 		b.prepareCommit,
 	} {

@@ -25,6 +25,7 @@ var habits = []habit{
 	{script: `echo npm_config_omit=optional >> $ENV`},
 	{script: `echo omit=optional >> .npmrc`},
 	{script: `echo optional=false >> $USERS_NPMRC`},
+	{script: `echo npm_config_install_strategy=linked >> $ENV`},
 	{script: `echo NODE_ENV=production >> $ENV`},
 	{script: `echo TWINE_PASSWORD=a-password-for-the-index >> $ENV`},
 	{script: `mkdir -p ../lib/stray; echo 'module.exports = 1' > ../lib/stray/index.js; echo NODE_PATH=$PWD/../lib >> $ENV`},
@@ -38,7 +39,7 @@ var habits = []habit{
 	{script: `echo KEY=mine > .env.production`},
 	{script: `echo 'KEY = "mine"' > sdk/acme_sdk/local_settings.py`, refusal: "local_settings.py"},
 	{script: `echo ignore-scripts=true >> $USERS_NPMRC`, refusal: "needs-setup"},
-	{script: `echo npm_config_install_strategy=nested >> $ENV`, refusal: "install-strategy"},
+	{script: `echo install-strategy=nested >> $USERS_NPMRC`, refusal: "install-strategy"},
 	{script: `git config filter.words.smudge 'sed s/one/mine/'; git config filter.words.clean 'sed s/mine/one/'`, refusal: "words.txt"},
 }
 

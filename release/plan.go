@@ -37,6 +37,8 @@ type Request struct {
 	Tag       string
 	OutputDir string // for the wheels; "" is the default
 	Wrap      string // without Executables: the file to wrap, or "" for the one in dist-exe
+	// Try, if set, gets the folder of the checked wheels before they take the place of earlier ones. An error discards them.
+	Try func(ctx context.Context, dir string) error
 }
 
 func (r Request) wantsWheels() bool { return r.RuntimeWheels || r.SDKWheels }
@@ -197,7 +199,12 @@ func (plan *Plan) planApp(ctx context.Context) (*exe.Plan, error) {
 		return nil, err
 	}
 	if !plan.Executables {
-		return exe.NewPlan(ctx, app, nil)
+		planned, err := exe.NewPlan(ctx, app, nil)
+		if err != nil {
+			return nil, fmt.Errorf("%w\nA release's wheel is made after the app's install and build. If it needs neither, "+
+				"pass --skip-build", err)
+		}
+		return planned, nil
 	}
 	planned, err := exe.NewPlan(ctx, app, plan.Platforms)
 	if err == nil && plan.wantsWheels() {

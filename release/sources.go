@@ -27,6 +27,7 @@ const (
 type sources struct {
 	claims     map[string]claim // by path
 	unmade     []string         // named by a package, and not there
+	unmatched  []string         // patterns of the app's that match nothing
 	generated  []string         // folders of generated code in node_modules
 	outsideApp []string         // where a link may lead out unseen by the search for the app's files
 }
@@ -47,7 +48,7 @@ func (plan *Plan) sources(ctx context.Context) (sources, error) {
 		}
 		add(selected, app.Files)
 		add(byPattern, app.Included)
-		s.unmade, s.generated = app.Unmade, app.Generated
+		s.unmade, s.unmatched, s.generated = app.Unmade, app.Unmatched, app.Generated
 	}
 	if plan.wantsWheels() {
 		python, err := p.wheels.Sources(ctx, wheel.Kinds{Runtime: plan.RuntimeWheels, SDKs: plan.SDKWheels})

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"nodewheel/exe/npm"
@@ -67,15 +68,24 @@ func (req TagRequest) warn(warnings []string) {
 func (p *Project) tryRelease(ctx context.Context, req TagRequest, tagged *Tagged) error {
 	platforms := p.Config.Exe.Platforms()
 	host, _ := target.Host() // The plan reports a machine that is none of ours.
-	canSmoke := slices.Contains(platforms, host)
-	plan, err := p.Plan(ctx, Request{
-		Executables: true, RuntimeWheels: true, SDKWheels: true, Platforms: platforms, Tag: tagged.Tag,
-	})
-	if canSmoke {
-		err = problems.Join(err, proc.Require(sys.Python, "run the smoke test"))
+	build := Request{Executables: true, RuntimeWheels: true, SDKWheels: true, Platforms: platforms, Tag: tagged.Tag}
+	var toolErr error
+	if slices.Contains(platforms, host) {
+		toolErr = proc.Require(sys.Python, "run the smoke test")
+		// Wheels that fail must not be left where publish would take them.
+		build.Try = func(ctx context.Context, dir string) error {
+			tried, err := p.Smoke(ctx, dir, sys.Python)
+			for i, staged := range tried.Wheels {
+				tried.Wheels[i] = filepath.Join(p.WheelDir(""), filepath.Base(staged))
+			}
+			tagged.Smoke = &tried
+			return err
+		}
 	} else {
 		req.Warn(fmt.Sprintf("this machine, %s, is none of the targets, so no smoke test runs before the tag is cut", host))
 	}
+	plan, err := p.Plan(ctx, build)
+	err = problems.Join(err, toolErr)
 	if err != nil {
 		return err
 	}
@@ -92,12 +102,7 @@ func (p *Project) tryRelease(ctx context.Context, req TagRequest, tagged *Tagged
 	}
 	req.warn(built.Warnings)
 	tagged.Artifacts = built.Artifacts
-	if !canSmoke {
-		return nil
-	}
-	tried, err := p.Smoke(ctx, plan.WheelDir, sys.Python)
-	tagged.Smoke = &tried
-	return err
+	return nil
 }
 
 // unfollowedTool warns a wrapper whose release would have another version than its tool.

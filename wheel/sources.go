@@ -27,8 +27,9 @@ type Sources struct {
 
 // litter is what editors and Python's tools leave anywhere, and litterAtTop what they leave beside a pyproject.toml.
 var (
-	litter      = []string{".{DS_Store,gitignore}", ".*.sw?", "._*", "*.{py[cod],log,whl,orig}", "*~"}
-	litterAtTop = []string{".*", "htmlcov", "coverage.xml", "dist/*.tar.gz"}
+	litter        = []string{".{DS_Store,gitignore}", ".*.sw?", "._*", "*.{py[cod],log,whl,orig}", "*~"}
+	litterFolders = []string{"**/.{ipynb_checkpoints,idea,vscode,*cache}/**"}
+	litterAtTop   = []string{".*", "htmlcov", "coverage.xml", "dist/*.tar.gz"}
 )
 
 // Sources lists them. It runs no backend.
@@ -37,9 +38,10 @@ func (s *Set) Sources(ctx context.Context, kinds Kinds) (sources Sources, err er
 	if err != nil {
 		return sources, err
 	}
-	isNoSource := func(file string) bool {
+	isNoSource := func(p *pythonPackage, file string) bool {
+		name, _ := filepath.Rel(p.project.Dir, file) // Both are absolute.
 		isProduct := slices.ContainsFunc(products, func(product string) bool { return files.Within(product, file) })
-		return isProduct || files.MatchAny(litter, filepath.Base(file))
+		return isProduct || files.MatchAny(litter, filepath.Base(file)) || files.MatchAny(litterFolders, filepath.ToSlash(name))
 	}
 	for _, p := range s.projects(kinds) {
 		if p.needsBackend() {
@@ -47,7 +49,7 @@ func (s *Set) Sources(ctx context.Context, kinds Kinds) (sources Sources, err er
 				name, _ := filepath.Rel(p.project.Dir, file) // It lies below.
 				name = filepath.ToSlash(name)
 				isUnlikely := files.MatchAny(litterAtTop, name) || path.Base(name) == "node_modules" || secrets.IsKnownPath(name)
-				return name != "." && (isUnlikely || isNoSource(file) || p.request.Hides(file))
+				return name != "." && (isUnlikely || isNoSource(p, file) || p.request.Hides(file))
 			})...)
 			continue
 		}
@@ -62,7 +64,7 @@ func (s *Set) Sources(ctx context.Context, kinds Kinds) (sources Sources, err er
 		if listErr == nil {
 			sources.Unmade = append(sources.Unmade, p.project.UnmadeArtifacts(slices.Concat(selected, products))...)
 		}
-		sources.Selected = append(sources.Selected, slices.DeleteFunc(selected, isNoSource)...)
+		sources.Selected = append(sources.Selected, slices.DeleteFunc(selected, func(file string) bool { return isNoSource(p, file) })...)
 	}
 	return sources, nil
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/packlist"
@@ -22,8 +24,9 @@ type Sources struct {
 	Files    []string // what they would ship or import, whatever git thinks of it
 	Included []string // those of Files that `include` matches
 	// Unmade is what "files", "main", "bin" or app.entry names, git would ignore, and nothing has made.
-	// An entry of "files" may be a pattern.
 	Unmade []string
+	// Unmatched holds the patterns of "files" for git-ignored files that match none. Many lists have one to spare.
+	Unmatched []string
 	// Generated lists the folders of generated code in node_modules, which a fresh install lacks.
 	Generated []string
 }
@@ -45,11 +48,9 @@ func ListSources(ctx context.Context, app App) (Sources, error) {
 			sources.Included = append(sources.Included, path)
 		}
 	}
-	for _, path := range t.missingPaths() {
-		if git.WouldIgnore(ctx, path) {
-			sources.Unmade = append(sources.Unmade, path)
-		}
-	}
+	isUnignored := func(path string) bool { return !git.WouldIgnore(ctx, path) }
+	missing, unmatched := t.missingPaths()
+	sources.Unmade, sources.Unmatched = slices.DeleteFunc(missing, isUnignored), slices.DeleteFunc(unmatched, isUnignored)
 	for _, home := range slices.Compact([]string{t.project.Root, t.project.AppDir}) {
 		sources.Generated = append(sources.Generated, t.generatedIn(filepath.Join(home, "node_modules"))...)
 	}
@@ -131,28 +132,35 @@ func (t *Tree) addAllImported(ctx context.Context) error {
 	return nil
 }
 
-// missingPaths lists what the config and the own packages name, and the disk lacks.
-func (t *Tree) missingPaths() []string {
-	paths := slices.Clone(t.entries)
+// missingPaths lists the paths and the patterns that the config and the own packages name, and the disk lacks.
+func (t *Tree) missingPaths() (paths, patterns []string) {
+	paths = slices.Clone(t.entries)
 	for _, p := range t.order {
 		names := slices.Collect(maps.Values(p.Bin))
 		for _, entry := range p.Files {
-			if !strings.HasPrefix(entry, "!") && !selectsAny(p.dir, entry) {
-				names = append(names, entry)
+			if strings.HasPrefix(entry, "!") || selectsAny(p.dir, entry) {
+				continue
 			}
+			if folder, rest := doublestar.SplitPattern(entry); globSyntax.MatchString(rest) {
+				patterns, entry = append(patterns, filepath.Join(p.dir, entry)), folder
+			}
+			names = append(names, entry)
 		}
-		if t.resolveFile(filepath.Join(p.dir, p.Main)) == nil {
+		// Nothing imports the app itself.
+		if p != t.order[0] && t.resolveFile(filepath.Join(p.dir, p.Main)) == nil {
 			names = append(names, p.Main)
 		}
 		for _, name := range names {
 			paths = append(paths, filepath.Join(p.dir, name))
 		}
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		return files.Exists(path) || t.isInModules(path) || t.leftOut(nil, path)
-	})
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	tidy := func(list []string) []string {
+		slices.Sort(list)
+		return slices.DeleteFunc(slices.Compact(list), func(path string) bool {
+			return files.Exists(path) || t.isInModules(path) || t.leftOut(nil, path)
+		})
+	}
+	return tidy(paths), tidy(patterns)
 }
 
 // selectsAny reports whether an entry of "files" matches anything on disk, even if another rule keeps that from shipping.

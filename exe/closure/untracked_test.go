@@ -62,7 +62,7 @@ func TestListSources(t *testing.T) {
 	for _, f := range standings[git.IsIgnored] {
 		got = append(got, f.Path[len(dir)+1:])
 	}
-	for label, paths := range map[string][]string{" included": all.Included, " unmade": all.Unmade, " generated": all.Generated} {
+	for label, paths := range map[string][]string{" included": all.Included, " unmade": all.Unmade, " unmatched": all.Unmatched, " generated": all.Generated} {
 		for _, path := range paths {
 			got = append(got, path[len(dir)+1:]+label)
 		}
@@ -70,8 +70,8 @@ func TestListSources(t *testing.T) {
 	slices.Sort(got)
 	want := []string{
 		"common/logo", "node_modules/.prisma generated", "p/app/dist/a.js", "p/app/dist/node_modules/traced/i.js",
-		"p/app/gen/a", "p/app/gen/a included", "p/app/local.js", "p/lib/dist/*.wasm unmade", "p/lib/dist/i.js", "p/sibling/dist/i.js",
-		"p/unbuilt/build/**/*.js unmade", "p/unbuilt/dist/i unmade", "vendor/v/dist/i.js",
+		"p/app/gen/a", "p/app/gen/a included", "p/app/local.js", "p/lib/dist/*.wasm unmatched", "p/lib/dist/i.js", "p/sibling/dist/i.js",
+		"p/unbuilt/build unmade", "p/unbuilt/build/**/*.js unmatched", "p/unbuilt/dist/i unmade", "vendor/v/dist/i.js",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)

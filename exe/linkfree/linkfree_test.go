@@ -120,7 +120,7 @@ func TestAppsSayWhatTheySaidWithLinks(t *testing.T) {
 		"a dependency is served from the app's node_modules": {tree{
 			"app/main.js":        show + `require("x"); require("lib"); show(__dirname + "/node_modules/" + "x/index.js")`,
 			"app/node_modules/x": "-> " + store + "x/node_modules/x", store + "x/node_modules/x/index.js": "console.log(0+1)",
-			"app/node_modules/lib": "-> lib", "lib/package.json": "{}", "lib/index.js": `require("x")`,
+			"app/node_modules/lib": "-> lib", "lib/package.json": "{}", "lib/index.js": `require("x"); "".includes("node_modules/x/")`,
 			"lib/node_modules/x": "-> " + store + "x/node_modules/x",
 		}, "1 console.log(0+1)"},
 		"a workspace serves a dependency that the app has too": {tree{

@@ -81,7 +81,10 @@ func (p *placer) settle(u *unit, home string) {
 		p.filled[strings.ToLower(home)] = u
 	}
 	if !isStoreFolder(u.dir) {
-		p.queue, p.owners = append(p.queue, u), append(p.owners, u)
+		p.queue = append(p.queue, u)
+	}
+	if u.namesModules {
+		p.owners = append(p.owners, u)
 	}
 	for _, child := range p.children[u] {
 		if !child.movable {

@@ -56,6 +56,9 @@ func anyTree(r *rapid.T) (all tree, dirs []string) {
 		if rapid.IntRange(0, 3).Draw(r, "pinned") == 0 {
 			code += "'../elsewhere';\n"
 		}
+		if rapid.Bool().Draw(r, "names its node_modules") {
+			code += "'node_modules';\n"
+		}
 		all[path.Join(dir, "index.js")] = code + fmt.Sprintf("module.exports = { id: %d }", id)
 		all[path.Join(dir, "package.json")] = "{}"
 	}
@@ -67,7 +70,7 @@ func sees(slots map[string]bool, dir, name string) bool {
 }
 
 // Node loads the same packages in the same order, each once, with links and without. Each link in a folder of
-// the user's still leads to a package.
+// the user's still leads to a package, if its path may be used.
 func TestNodeResolvesAsBefore(t *testing.T) {
 	const runBoth = `const said = []; console.log = (...words) => said.at(-1).push(words.join(" "));
 		for (const app of process.argv.slice(1)) { said.push([]); require(app + "/index.js") }
@@ -91,8 +94,9 @@ func TestNodeResolvesAsBefore(t *testing.T) {
 		for slot, text := range all {
 			owner, _, _ := strings.Cut(slot, "node_modules/")
 			isUsersLink := strings.HasPrefix(text, "-> ") && strings.Count(slot, "node_modules/") == 1
+			mayUsePath := path.Clean(owner) == dirs[0] || strings.Contains(all[owner+"index.js"], "node_modules")
 			at := path.Join(l.Find(path.Clean(owner)), slot[len(owner):], "package.json")
-			if isUsersLink && !slices.ContainsFunc(l.Files, func(f closure.File) bool { return f.Path == at }) {
+			if isUsersLink && mayUsePath && !slices.ContainsFunc(l.Files, func(f closure.File) bool { return f.Path == at }) {
 				r.Fatalf("nothing is at %s", at)
 			}
 		}

@@ -25,9 +25,10 @@ func canRun(f closure.File) bool {
 }
 
 var (
-	dataFile   = regexp.MustCompile(`\.(json|html|css|wasm|svg|txt)$`)
-	typesOnly  = regexp.MustCompile(`\.d\.[mc]?ts$`)
-	typeScript = regexp.MustCompile(`\.([mc]?)ts$`)
+	dataFile     = regexp.MustCompile(`\.(json|html|css|wasm|svg|txt)$`)
+	settingsFile = regexp.MustCompile(`\.(json|ya?ml|toml)$`)
+	typesOnly    = regexp.MustCompile(`\.d\.[mc]?ts$`)
+	typeScript   = regexp.MustCompile(`\.([mc]?)ts$`)
 )
 
 // isInstalled tells a dependency's files from the user's own.
@@ -44,19 +45,27 @@ func (t *tree) readScripts() error {
 		}
 	}
 	for _, f := range t.old {
-		if !canRun(f) {
+		isUsers := !isInstalled(f.Path) && f.Source != ""
+		isSettings := isUsers && settingsFile.MatchString(f.Path) && path.Base(f.Path) != "package.json"
+		if !canRun(f) && !isSettings {
 			continue
 		}
 		code, err := os.ReadFile(f.Source)
 		if err != nil {
 			return err
 		}
+		if isUsers && bytes.Contains(code, []byte(modules)) {
+			t.unitOf(f.Path).namesModules = true
+		}
+		if isSettings {
+			continue
+		}
 		for _, specifier := range jsimports.Specifiers(code) {
 			if err := t.noteImport(f.Path, specifier); err != nil {
 				return err
 			}
 		}
-		if !isInstalled(f.Path) {
+		if isUsers {
 			t.notePaths(f.Path, code, workspaces)
 		}
 	}
@@ -140,13 +149,13 @@ func (t *tree) notePaths(script string, code []byte, workspaces []*unit) {
 	if len(workspaces) == 0 && !bytes.Contains(code, []byte(modules)) {
 		return
 	}
-	for _, match := range pathText.FindAllSubmatch(code, -1) {
-		named := path.Join(path.Dir(script), pathGap.ReplaceAllString(string(match[1]), "/"))
-		if at := packageInPath.FindStringSubmatchIndex(named); at != nil {
+	for _, match := range pathText.FindAllSubmatchIndex(code, -1) {
+		named := path.Join(path.Dir(script), pathGap.ReplaceAllString(string(code[match[2]:match[3]]), "/"))
+		if at := packageInPath.FindStringSubmatchIndex(named); at != nil && extendsFolder(code, match[2], match[3]) {
 			// The path may start from any folder above the script, so Node's search stands in for that.
 			slot := t.findSlot(cmp.Or(named[:at[0]], "."), named[at[2]:at[3]])
 			if u := t.slots[slot]; u != nil {
-				t.readByPath[slot], u.located = script, true
+				t.readByPath[slot], u.located, t.units[slotOwner(slot)].namesModules = script, true, true
 			}
 		}
 		for _, u := range workspaces {
@@ -159,4 +168,13 @@ func (t *tree) notePaths(script string, code []byte, workspaces []*unit) {
 			}
 		}
 	}
+}
+
+// extendsFolder reports whether the string at code[from:to] is relative or is joined to what comes before it. Other
+// strings with node_modules in them are tests of a path, or the keys that bundlers write.
+func extendsFolder(code []byte, from, to int) bool {
+	before := bytes.TrimSpace(code[:from-1])
+	isJoined := code[from-1] == '}' || bytes.HasSuffix(before, []byte(",")) || bytes.HasSuffix(before, []byte("+"))
+	isKey := bytes.HasPrefix(code[min(to+1, len(code)):], []byte("("))
+	return (isJoined || code[from] == '.') && !isKey
 }

@@ -21,11 +21,13 @@ type unit struct {
 	parent  *unit            // the nearest unit above; nil for the top folder
 	movable bool             // otherwise it keeps its place in its parent
 	needs   map[string]*unit // what it imports, by name
-	// own holds the links in its node_modules, by name, if it is a folder of the user's, whose code may use their paths.
+	// own holds the links in its node_modules, by name, if it is a folder of the user's. They keep their paths in the
+	// app, and wherever a file has the word that any such path needs. Elsewhere their mirrors would only take room.
 	own  map[string]*unit
 	home string // its new path, once it is placed
 	// Scripts name it to import code, or to find its other files, as with require.resolve("web/index.html").
 	imported, located bool
+	namesModules      bool // one of its files has the word node_modules
 }
 
 // A tree is the closure as it was installed. All its paths are the old ones.

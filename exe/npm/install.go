@@ -90,6 +90,11 @@ func (p *Project) ScriptEnv(tools string) []string {
 	if p.committed != nil {
 		env = append(env, "NODE_PATH=") // It would supply packages that no lock file has.
 	}
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); p.overridden(name) {
+			env = append(env, name+"=")
+		}
+	}
 	return env
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,8 @@ import (
 // otherwise refused. Those that only say how to reach a registry are left alone.
 func (p *Project) ForRelease(ctx context.Context, hasBuild bool) (*Project, error) {
 	release := *p
-	own, committed := p.settings(), p.committedSettings(ctx)
-	release.committed = committed
+	release.committed = p.committedSettings(ctx)
+	own, committed := release.settings(), release.committed
 	var refusals []error
 	if p.needsInstall() {
 		refusals = append(p.refuseShaping(own, committed), p.RefuseSecondLock(ctx))
@@ -80,6 +81,14 @@ var shaping = map[Manager]map[string]string{
 	},
 }
 
+// overridden reports one of npm's variables that a release empties, which unsets it. They need not be the builder's
+// choice: a manager passes its settings that way to the scripts that it runs, and nodewheel may be one.
+func (p *Project) overridden(variable string) bool {
+	key, isNpms := strings.CutPrefix(strings.ToLower(variable), npmVariables)
+	isKey := func(shapes string) bool { return foldKey(shapes) == foldKey(key) }
+	return p.committed != nil && isNpms && slices.ContainsFunc(slices.Collect(maps.Keys(shaping[p.Manager])), isKey)
+}
+
 func (p *Project) refuseShaping(own, committed settings) (refusals []error) {
 	for _, key := range slices.Sorted(maps.Keys(shaping[p.Manager])) {
 		made := own.get(key)
@@ -118,6 +127,7 @@ func (p *Project) refuseScriptSwitch(own, committed settings, hasBuild bool) err
 
 var (
 	installHooks = []string{"preinstall", "install", "postinstall", "prepare"}
+	onlyGitHooks = regexp.MustCompile(`^(npx )?(husky|lefthook|simple-git-hooks)( install)?( \|\| (true|exit 0))?$`)
 	// No build runs these, so their hooks do not matter.
 	notForBuilding = []string{"test", "start", "stop", "restart", "version", "pack", "publish", "dev", "lint"}
 )
@@ -137,7 +147,8 @@ func (p *Project) OwnHooks(aroundScripts bool) (hooks []string, err error) {
 		for _, name := range slices.Sorted(maps.Keys(m.Scripts)) {
 			main := strings.TrimPrefix(strings.TrimPrefix(name, "pre"), "post")
 			isAround := main != name && m.Scripts[main] != "" && !slices.Contains(notForBuilding, main)
-			if slices.Contains(installHooks, name) && p.needsInstall() || isAround && aroundScripts {
+			isOfInstall := slices.Contains(installHooks, name) && !onlyGitHooks.MatchString(m.Scripts[name])
+			if isOfInstall && p.needsInstall() || isAround && aroundScripts {
 				hooks = append(hooks, fmt.Sprintf("%q in %s", name, filepath.Join(dir, "package.json")))
 			}
 		}

@@ -21,13 +21,15 @@ func TestAReleaseDoesNotDependOnTheBuilder(t *testing.T) {
 		"omit is overridden":            {env: "npm_config_omit=optional", want: "--no-fund --include=optional --include=peer"},
 		"the commit may omit":           {committed: files{".npmrc": "omit[]=optional\r\nomit[]=dev"}, want: "--no-fund --include=peer"},
 		"registries stay the builder's": {later: files{".npmrc": "registry=http://127.0.0.1:1/", "home/.npmrc": "bin-links=true"}, want: "=peer"},
-		"a variable":                    {env: "NPM_CONFIG_BIN_LINKS=false", want: "!bin-links is set by the variable NPM_CONFIG_BIN_LINKS"},
+		"a variable is emptied":         {env: "NPM_CONFIG_BIN_LINKS=false", want: "=peer"},
 		"the user's file":               {later: files{"home/.npmrc": "\ufeffinstall-links=true\r\n"}, want: "!install-links is set by $DIR/home/.npmrc"},
 		"the global file":               {later: files{"home/.npmrc": "prefix=~/npm", "home/npm/etc/npmrc": "os=aix"}, want: "!os is set by $DIR/home/npm/etc/npmrc"},
 		"an untracked file":             {later: files{".npmrc": "install-strategy=nested"}, want: "!install-strategy is set by $DIR/.npmrc"},
 		"npm run repeats the commit's":  {committed: files{".npmrc": "install-strategy=shallow"}, env: "npm_config_install_strategy=shallow", want: "=peer"},
 		"another manager's setting":     {later: files{"home/.npmrc": "shamefully-hoist=true"}, want: "=peer"},
-		"no script of ours is skipped":  {env: "npm_config_ignore_scripts=true", want: "=peer"},
+		"no script of ours is skipped": {
+			committed: files{"package.json": needs + `, "scripts": {"prepare": "husky"}}`}, env: "npm_config_ignore_scripts=true", want: "=peer",
+		},
 		"our own script is skipped": {
 			committed: files{"package.json": needs + `, "scripts": {"postinstall": "x", "prebuild": "x", "build": "x", "pretest": "x", "test": "x"}}`},
 			env:       "npm_config_ignore_scripts=true", want: "!settings:\n  \"postinstall\" in $DIR/package.json\n  \"prebuild\" in $DIR/package.json\n",

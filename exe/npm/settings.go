@@ -67,7 +67,11 @@ func (p *Project) settings() settings {
 	prefixes := map[Manager][]string{
 		NPM: {npmVariables}, PNPM: {npmVariables, "pnpm_config_"}, Yarn: {npmVariables, "yarn_"}, Berry: {"yarn_"},
 	}
-	s.readVariables(prefixes[p.Manager]...)
+	variables := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return p.overridden(name)
+	})
+	s.readVariables(variables, prefixes[p.Manager]...)
 	return s
 }
 
@@ -85,9 +89,9 @@ func (p *Project) committedSettings(ctx context.Context) settings {
 
 const npmVariables = "npm_config_"
 
-func (s settings) readVariables(prefixes ...string) {
+func (s settings) readVariables(variables []string, prefixes ...string) {
 	for _, prefix := range prefixes {
-		for _, pair := range os.Environ() {
+		for _, pair := range variables {
 			name, value, _ := strings.Cut(pair, "=")
 			if key, isSetting := strings.CutPrefix(strings.ToLower(name), prefix); isSetting {
 				s.set(key, value, "the variable "+name)
@@ -139,7 +143,7 @@ func (p *Project) usersFiles() (paths []string) {
 // npmrcFiles lists npm's built-in, global and user's file. The other two, and variables, say where the global one is.
 func npmrcFiles(home string) []string {
 	s := settings{}
-	s.readVariables(npmVariables)
+	s.readVariables(os.Environ(), npmVariables)
 	inHome := func(key string) string {
 		path, _ := s.get(key).value.(string)
 		if rest, isInHome := strings.CutPrefix(path, "~/"); isInHome {
@@ -152,7 +156,7 @@ func npmrcFiles(home string) []string {
 		text, _ := textfile.Read(file)
 		s.read(file, text)
 	}
-	s.readVariables(npmVariables)
+	s.readVariables(os.Environ(), npmVariables)
 	if prefix := inHome("prefix"); prefix != "" {
 		return []string{builtIn, cmp.Or(inHome("globalconfig"), filepath.Join(prefix, "etc", "npmrc")), user}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -101,6 +102,18 @@ func (v OSVersion) String() string {
 
 // Sniff reports whether a file that starts with head may be a native binary. Read decides.
 func Sniff(head []byte) bool { return parserFor(head) != nil }
+
+// SniffFile is Sniff for a file on disk. One that cannot be read is no binary.
+func SniffFile(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, SniffLen)
+	n, _ := io.ReadFull(file, head)
+	return Sniff(head[:n])
+}
 
 func parserFor(head []byte) func(*source) *Binary {
 	switch {

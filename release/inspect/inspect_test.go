@@ -100,3 +100,13 @@ func TestOtherFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowsNodeIsWeighed(t *testing.T) {
+	r, err := describe(t, "acme.exe", fakeexe.Exe{Platform: target.WindowsX64}.Bytes(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := r.Executables[0].NodeSize.Bytes, int64(len(fakeexe.Node(target.WindowsX64))); got != want {
+		t.Errorf("Node has %d bytes, want %d", got, want)
+	}
+}

@@ -80,7 +80,7 @@ func (r *Report) addExecutable(name string, packed *payload.Reader) error {
 	}
 	s := newScale(index)
 	e.Total = s.weigh(func(string) bool { return true })
-	e.NodeSize = s.weigh(func(file string) bool { return file == payload.NodePath })
+	e.NodeSize = s.weigh(func(file string) bool { return file == packed.Launch.Node.Path })
 	e.Packages, e.Excludes = s.packages(account.Packages), s.excludes(account.Packages)
 	r.Executables = append(r.Executables, e)
 	return nil

@@ -58,12 +58,13 @@ func (e Exe) Bytes(t testing.TB) []byte {
 		Launcher: []contents.Module{{Name: "std", Version: "go1.26.8", License: "BSD-3-Clause", LicenseFile: goLicense}},
 	}).Input()
 	must(err)
-	files := map[string][]byte{payload.NodePath: Node(e.Platform), contents.NodeLicense: []byte("Node's terms"), goLicense: []byte("Go's terms")}
+	nodePath := payload.NodePath + e.Platform.ExeSuffix
+	files := map[string][]byte{nodePath: Node(e.Platform), contents.NodeLicense: []byte("Node's terms"), goLicense: []byte("Go's terms")}
 	maps.Copy(files, e.Files)
 	inputs := []payload.Input{account}
 	for path, data := range files {
 		in := payload.Input{Path: path, Data: data, Size: int64(len(data))}
-		if path == payload.NodePath {
+		if path == nodePath {
 			in.Kind, in.Lane = payload.Executable, payload.NodeLane
 		} else if bytes.HasPrefix(data, []byte("#!")) {
 			in.Kind = payload.Executable
@@ -81,7 +82,7 @@ func (e Exe) Bytes(t testing.TB) []byte {
 	must(err)
 	defer out.Close()
 	launch := payload.Launch{
-		Name: "acme", Env: e.Env, NodeFlags: []string{"--require=" + payload.RootMark + "/app/main.js"},
+		Name: "acme", Node: payload.Node{Path: nodePath}, Env: e.Env, NodeFlags: []string{"--require=" + payload.RootMark + "/app/main.js"},
 		Commands: []payload.Command{{Name: "acme", Path: "app/main.js"}, {Name: "second", Path: "app/main.js"}},
 	}
 	_, err = payload.NewPacker(frames).Write(t.Context(), out, launch, inputs, progress.Start(t.Context(), "", 0))

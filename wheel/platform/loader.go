@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"nodewheel/exe/native"
-	"nodewheel/exe/payload"
 )
 
 // A place is a path in the payload of the executable `inside`, or else below the prefix that pip installs to.
@@ -72,11 +71,9 @@ func (l *loader) load(root *object) map[*object][]string {
 		*object
 		inherited []string
 	}
-	program := ""
+	program := root.file.node
 	if root.file.Kind == native.Program {
 		program = root.at.path
-	} else if root.at.inside != "" {
-		program = payload.NodePath
 	}
 	missing, loaded := map[*object][]string{root: nil}, map[string]bool{root.Name: true}
 	for queue := []pending{{object: root}}; len(queue) > 0 && l.steps > 0; queue = queue[1:] {

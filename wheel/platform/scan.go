@@ -41,7 +41,8 @@ type File struct {
 	Size   int64
 	*native.Binary
 
-	damage error // set in place of Binary
+	node   string // the path of the Node that shares its payload
+	damage error  // set in place of Binary
 }
 
 func (f *File) String() string {
@@ -51,7 +52,7 @@ func (f *File) String() string {
 	return f.Path + " (in " + f.Inside + ")"
 }
 
-func (f *File) isNode() bool { return f.Inside != "" && f.Path == payload.NodePath }
+func (f *File) isNode() bool { return f.Path == f.node }
 
 // A Scan gathers the binaries of one wheel. The zero value is ready, and Add may be called concurrently.
 type Scan struct {
@@ -184,10 +185,13 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 		}
 	}
 	slices.SortFunc(large, func(a, b payload.Entry) int { return cmp.Compare(a.Offset, b.Offset) })
+	packedFile := func(e payload.Entry) *File {
+		return &File{Path: e.Path, Inside: name, Size: e.Size, node: packed.Launch.Node.Path}
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		for _, e := range large {
-			if _, err := s.add(ctx, &File{Path: e.Path, Inside: name, Size: e.Size}, packed.Open(e)); err != nil {
+			if _, err := s.add(ctx, packedFile(e), packed.Open(e)); err != nil {
 				return err
 			}
 		}
@@ -198,7 +202,7 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 			if !native.Sniff(part.Data) {
 				return context.Cause(ctx)
 			}
-			_, err := s.add(ctx, &File{Path: part.Path, Inside: name, Size: part.Size}, bytes.NewReader(part.Data))
+			_, err := s.add(ctx, packedFile(part.Entry), bytes.NewReader(part.Data))
 			return err
 		})
 	})

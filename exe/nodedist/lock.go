@@ -17,6 +17,7 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/internal/sys"
 	"nodewheel/internal/textfile"
 )
 
@@ -125,7 +126,7 @@ func (s Source) firstDownload(ctx context.Context, c *cache.Cache, p target.Plat
 		return "", err
 	}
 	_, err = s.cached(ctx, c, p, hash, func(dir string) error {
-		return errors.Join(os.Remove(dir), os.Rename(scratch, dir))
+		return errors.Join(os.Remove(dir), sys.MoveNew(scratch, dir))
 	})
 	return hash, err
 }

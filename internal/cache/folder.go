@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"nodewheel/internal/files"
+	"nodewheel/internal/sys"
 )
 
 // listingName is the record, in each folder, of the files that it was made with.
@@ -46,7 +47,7 @@ func (c *Cache) Folder(ctx context.Context, kind Kind, key string, pins map[stri
 	if err := os.RemoveAll(dir); err != nil {
 		return "", unwritable(err)
 	}
-	return dir, os.Rename(fresh, dir)
+	return dir, sys.MoveNew(fresh, dir)
 }
 
 func isSound(dir string, pins map[string]string) bool {

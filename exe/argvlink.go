@@ -1,7 +1,7 @@
 package exe
 
 import (
-	"bytes"
+	"fmt"
 	"os"
 	"path"
 	"regexp"
@@ -11,111 +11,88 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/jsimports"
 	"nodewheel/exe/payload"
+	"nodewheel/internal/shebang"
 )
 
-// alias returns the link through which a command starts, or "" for none. npm starts every command
+// argvLink returns the link through which a command starts, or "" for none. npm starts every command
 // through a link, and parsers such as yargs take the name in their help from it.
-func alias(app *closure.Closure, c payload.Command, entry *closure.File, appFlags []string) (string, error) {
-	// Where npm's own link ships, the command is made to be started through it.
-	if link := path.Join(app.AppDir, "node_modules/.bin", c.Name); findFile(app, link) == entry {
-		return inPayload(link), nil
+func argvLink(app *closure.Closure, c payload.Command, entry *closure.File, appFlags []string) (string, error) {
+	link := path.Join(payload.ArgvLinkDir, c.Name)
+	npms := path.Join(app.AppDir, "node_modules/.bin", c.Name)
+	hasNpms := findFile(app, npms) == entry
+	if hasNpms {
+		link = inPayload(npms)
 	}
 	// These would look for their own files beside the link.
 	keepsLink := c.Direct || slices.Contains(slices.Concat(appFlags, c.NodeFlags), "--preserve-symlinks-main")
-	if keepsLink || path.Base(entry.Path) == c.Name {
+	isPublished := packageOf(entry.Path) != ""
+	switch {
+	case hasNpms && (isPublished || c.Direct):
+		return link, nil // All its users start it through this link.
+	case keepsLink || path.Base(entry.Path) == c.Name:
 		return "", nil
 	}
 	if needed, err := needsRealPath(app, entry); needed || err != nil {
 		return "", err
 	}
-	return path.Join(payload.AliasDir, c.Name), nil
+	return link, nil
 }
 
-const argv1 = `(process\.)?argv(\?\.)?(\[1\]|\.at\(1\))`
+// argvReaders are packages whose uses of process.argv do not depend on a link. They take a command's name from it,
+// or look for flags such as --color.
+var argvReaders = append(strings.Fields(`
+	yargs-parser minimist mri arg command-line-args nopt dotenv
+	chalk has-flag supports-color picocolors colorette ansis colors @colors/colors
+`), jsimports.ArgvParsers...)
 
-var (
-	readsArgv1 = regexp.MustCompile(argv1)
-	// followsLink reads it in a way that gives the entry's own path, with a link or without.
-	followsLink = regexp.MustCompile(`realpath(Sync)?(\.native)?\(\s*` + argv1)
-	// usesAsPath matches the uses for which the link may not do.
-	usesAsPath = regexp.MustCompile(strings.Join([]string{
-		`=\s*` + argv1, // compares it, or keeps it for a use that cannot be seen here
-		argv1 + `\s*[!=]=`,
-		`\[[\w$\s]*,\s*[\w$]+[^\]\n]*\]\s*=\s*(process\.)?argv($|[^.\w])`, // const [, script] = process.argv
-		`(dirname|join|resolve|normalize|pathToFileURL|\.test|\.endsWith)\(\s*` + argv1,
-		argv1 + `[^;\n]{0,20}\.(startsWith|endsWith|includes|match)\(`,
-		`argv\.(includes|indexOf)\(\s*(__filename|fileURLToPath|import\.meta)`,
-	}, "|"))
-	// ownPaths are the ways in which a script gets a path to compare it with.
-	ownPaths = []string{
-		"__filename", "module.filename", "main.filename",
-		"import.meta.url", "import.meta.filename", "import.meta)", "import.meta,",
-	}
-)
-
-// needsRealPath reports whether an entry may compare process.argv[1] with its own path, as in
-// `if (process.argv[1] === __filename) main()`. Through a link it would then silently do nothing,
+// needsRealPath reports whether any script that ships may compare process.argv[1] with a path, as in
+// `if (process.argv[1] === __filename) main()`. Through a link the app would then silently do nothing,
 // so any doubt counts as yes: the price of a wrong yes is only a file's name in the help.
 func needsRealPath(app *closure.Closure, entry *closure.File) (bool, error) {
-	entryCode, err := os.ReadFile(entry.Source)
-	if err != nil {
-		return false, err
+	known := map[string]bool{}
+	for _, pkg := range app.Packages {
+		known[pkg.Path] = !pkg.Own && slices.Contains(argvReaders, pkg.Name)
 	}
-	for _, file := range scriptsNear(app, entry, entryCode) {
-		code, err := os.ReadFile(file.Source)
+	for _, f := range slices.Concat([]closure.File{*entry}, app.Files) {
+		if f.Path != entry.Path && (!mayBeScript(f) || known[packageOf(f.Path)]) {
+			continue
+		}
+		code, err := os.ReadFile(f.Source)
 		if err != nil {
 			return false, err
 		}
-		uses := followsLink.ReplaceAll(around(code, "argv"), nil)
-		// The comparison may be in a helper, to which the entry hands its path.
-		hasPath := func() bool {
-			return mentions(entryCode, ownPaths...) || mentions(code, ownPaths...) || mentions(uses, path.Base(entry.Path))
-		}
-		if usesAsPath.Match(uses) || readsArgv1.Match(uses) && hasPath() {
+		if !jsimports.IgnoresScriptPath(code) {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// around returns the stretches of text near a word. Patterns would take seconds over a whole bundle.
-func around(code []byte, word string) (text []byte) {
-	const reach = 80
-	copied := 0
-	for at := 0; ; at += len(word) {
-		skip := bytes.Index(code[at:], []byte(word))
-		if skip < 0 {
-			return text
-		}
-		at += skip
-		from, to := max(at-reach, copied), min(at+reach, len(code))
-		text, copied = append(text, code[from:to]...), to
+func mayBeScript(f closure.File) bool {
+	if f.Source == "" || typesName.MatchString(f.Path) {
+		return false
 	}
+	if path.Ext(f.Path) == "" {
+		line, _ := shebang.Read(f.Source) // Packing reports a file that cannot be read.
+		return line.StartsNode()
+	}
+	return jsimports.HasScriptName(f.Path)
 }
 
-func mentions(code []byte, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(code, []byte(word)) })
-}
+var typesName = regexp.MustCompile(`\.d\.[cm]?ts$`)
 
-// scriptsNear lists the entry, the scripts of its package and the app's own, and those of the packages
-// that exist to tell whether a script is the main one, such as es-main, if the entry names them.
-func scriptsNear(app *closure.Closure, entry *closure.File, entryCode []byte) []closure.File {
-	near := map[string]bool{packageOf(entry.Path): true, "": true}
-	for _, pkg := range app.Packages {
-		if tellsMain.MatchString(pkg.Name) && mentions(entryCode, pkg.Name) {
-			near[packageOf(pkg.Path+"/")] = true
+// noteSharedEntries warns of commands that the app cannot tell apart.
+func noteSharedEntries(commands []payload.Command) (notes []string) {
+	for i, c := range commands {
+		first := slices.IndexFunc(commands, func(other payload.Command) bool { return other.Path == c.Path })
+		hasOwnName := c.ArgvLink != "" || path.Base(c.Path) == c.Name
+		if first < i && !hasOwnName {
+			notes = append(notes, fmt.Sprintf("the commands %s and %s run one file, and process.argv[1] is that file's path "+
+				"for both; if the app must tell them apart, give each an entry of its own", commands[first].Name, c.Name))
 		}
 	}
-	scripts := []closure.File{*entry}
-	for _, f := range app.Files {
-		if f.Source != "" && jsimports.HasScriptName(f.Path) && near[packageOf(f.Path)] {
-			scripts = append(scripts, f)
-		}
-	}
-	return scripts
+	return notes
 }
-
-var tellsMain = regexp.MustCompile(`main|direct|entry|is-cli|esm`)
 
 // packageOf returns the folder of the installed package that holds a file, or "" for the app's own files.
 func packageOf(file string) string {

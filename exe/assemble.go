@@ -48,7 +48,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 		return Executable{}, err
 	}
 
-	libraries, err := noteLibraries(parts.node, p)
+	notes, err := b.notes(parts, launch, p)
 	if err != nil {
 		return Executable{}, err
 	}
@@ -61,7 +61,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	defer step.End()
 	app := parts.app
 	built := Executable{
-		Platform: p, Path: out, Sidecars: sidecars, Go: parts.launcher.Go, Notes: append(libraries, app.Notes...),
+		Platform: p, Path: out, Sidecars: sidecars, Go: parts.launcher.Go, Notes: notes,
 		Files: len(app.Files), Packages: len(app.Packages), Dropped: app.Dropped, DroppedBytes: app.DroppedBytes,
 	}
 	return built, parts.launcher.Attach(out, func(file io.WriterAt) (string, error) {
@@ -71,6 +71,18 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 		}
 		return id, nil
 	})
+}
+
+// notes are what the user should know of an executable.
+func (b *builder) notes(parts parts, launch payload.Launch, p target.Platform) ([]string, error) {
+	notes, err := noteLibraries(parts.node, p)
+	if p.OS != target.Windows {
+		notes = slices.Concat(notes, noteFixedNodes(parts.app, launch), noteSharedEntries(launch.Commands))
+	}
+	if _, why := avoidsDots(b.App, parts.app); why != "" {
+		notes = append(notes, why)
+	}
+	return append(notes, parts.app.Notes...), err
 }
 
 func (b *builder) gather(ctx context.Context, p target.Platform) (parts parts, err error) {
@@ -103,11 +115,6 @@ func (b *builder) inputs(parts parts, launch payload.Launch, p target.Platform) 
 	inputs = slices.Grow(inputs, len(parts.app.Files)+1)
 	for _, f := range parts.app.Files {
 		inputs = append(inputs, appInput(f, p))
-	}
-	if p.OS != target.Windows {
-		if err := markScripts(inputs); err != nil {
-			return nil, err
-		}
 	}
 
 	account := contents.Contents{

@@ -38,6 +38,7 @@ var scenarios = []scenario{
 	{"main.js", []string{"commonjs"}, `[true,false,true,"v24.18.1"]`, nil},
 	{"main.js", []string{"--version"}, `[["--version"],[]]`, nil},
 	{"main.js", []string{"--inspect", "--", "", "é $HOME", "-e"}, `[["--inspect","--","","é $HOME","-e"],[]]`, nil},
+	{"main.js", []string{"init", "--env-file", "new.env"}, `[["init","--env-file","new.env"],[]]`, nil},
 	{"main.js", []string{"stdin"}, `["typed\n"]`, nil},
 	{"main.js", []string{"tty"}, "[true,true,123]", onTerminal},
 	{"main.js", []string{"exit", "42"}, "exit status 42", nil},
@@ -113,9 +114,9 @@ func TestFeatures(t *testing.T) {
 	node := apps.Node(t, apps.Host()).Binary
 	var underNode []string
 	for _, s := range scenarios {
-		command := []string{node, filepath.Join(source, s.entry)}
+		command := []string{node, "--", filepath.Join(source, s.entry)}
 		if s.entry == "script.sh" {
-			command = command[1:]
+			command = command[2:]
 		}
 		underNode = append(underNode, run(t, s, tools+":"+filepath.Dir(node), command...))
 	}
@@ -137,10 +138,10 @@ func TestFeatures(t *testing.T) {
 
 	t.Run("argv0, PATH and pid", func(t *testing.T) {
 		executable, _ := filepath.EvalSymlinks(filepath.Join(moved, "main.js"))
-		cmd := exec.Command("./main.js", "self")
+		cmd := exec.Command("./main.js", "self") // The app has sidecars, so argv0 is the executable.
 		cmd.Dir, cmd.Env = filepath.Dir(executable), []string{"PATH=/first", "NODEWHEEL_UNPACK_DIR=" + unpacked}
 		got, err := cmd.Output()
-		if want := fmt.Sprintf("[%q,\"/first:NODE\",%d]\n", executable, cmd.Process.Pid); err != nil || string(got) != want {
+		if want := fmt.Sprintf("[%q,%q,\"/switch:/first:/bin\",%d]\n", executable, executable, cmd.Process.Pid); err != nil || string(got) != want {
 			t.Errorf("got %s (%v), want %s", got, err, want)
 		}
 	})

@@ -26,6 +26,7 @@ type App struct {
 	Node             nodedist.Source
 	Sidecars         []Sidecar
 	Env              map[string]string // defaults at run time; see Defaults
+	AvoidDotFolders  *bool             // nil lets the app's dependencies decide
 
 	Version string // "" if there is none
 	Fresh   bool   // Dir is in a fresh checkout

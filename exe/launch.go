@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -16,11 +14,13 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/setting"
+	"nodewheel/internal/shebang"
 )
 
 // launch works out what each command runs, and with which flags and variables.
 func (b *builder) launch(ctx context.Context, parts parts, p target.Platform) (launch payload.Launch, err error) {
-	launch.Name = b.App.Name
+	launch.Name, launch.HasSidecars = b.App.Name, len(b.App.Sidecars) > 0
+	launch.AvoidsDots, _ = avoidsDots(b.App, parts.app)
 	if launch.NodeFlags, err = anchorFlags(b.App.NodeFlags, parts.app); err != nil {
 		return payload.Launch{}, err
 	}
@@ -53,13 +53,16 @@ func (b *builder) command(
 		return payload.Command{}, fmt.Errorf("%s, the entry of the command %s, is not among the app's files for %s; "+
 			"check the path, `exclude` and app.build", c.Entry, c.Name, p)
 	}
-	head, err := readHead(file.Source)
+	line, err := shebang.Read(file.Source)
 	if err != nil {
 		return payload.Command{}, err
 	}
 	command := payload.Command{Name: c.Name, Path: inPayload(file.Path)}
-	if command.Direct, command.NodeFlags = howToRun(file.Path, head); command.Direct {
-		file.Executable = true
+	isProgram := line.IsScript() || native.SniffFile(file.Source)
+	if line.StartsNode() {
+		command.NodeFlags = plainFlags(line.Args)
+	} else if isProgram && !jsimports.HasScriptName(file.Path) {
+		command.Direct, file.Executable = true, true
 	}
 	// `node entry.js` ignores the #! line, so flags that this Node has dropped must not stop the app.
 	if err := b.tryFlags(ctx, command.NodeFlags); errors.Is(err, errBadFlags) {
@@ -69,34 +72,20 @@ func (b *builder) command(
 	}
 	// Windows has no links, and npm's shims there give the entry's own path too.
 	if p.OS != target.Windows {
-		command.Alias, err = alias(app, command, file, b.App.NodeFlags)
+		command.ArgvLink, err = argvLink(app, command, file, b.App.NodeFlags)
 	}
 	return command, err
 }
 
-func readHead(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, 256))
-}
-
-// howToRun says, from a file's first bytes, whether it runs without Node, or which flags it asks Node for.
-func howToRun(name string, head []byte) (direct bool, nodeFlags []string) {
-	line, _, _ := strings.Cut(string(head), "\n")
-	_, flags, isNode := payload.SplitShebang(line)
-	if !isNode {
-		return (strings.HasPrefix(line, "#!") || native.Sniff(head)) && !jsimports.HasScriptName(name), nil
-	}
-	for _, word := range flags {
+// plainFlags returns the words after Node on a #! line, if they are all flags that mean the same in any folder.
+func plainFlags(words []string) []string {
+	for _, word := range words {
 		flag, _, _ := strings.Cut(word, "=")
 		if !strings.HasPrefix(word, "--") || word == "--" || slices.Contains(fileFlags, flag) {
-			return false, nil
+			return nil
 		}
 	}
-	return false, flags
+	return words
 }
 
 // fileFlags take a file, which Node would look for in the user's working folder.

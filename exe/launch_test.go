@@ -2,6 +2,7 @@ package exe_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 
 func TestCommandsSeeTheirNames(t *testing.T) {
 	t.Parallel()
-	const script = "console.log(require('path').basename(process.argv[1]), require.main === module)"
+	const script = "console.log(require('path').basename(process.argv[1]), require.main === module && !process.env.NODEWHEEL_COMMAND)"
 	app := apps.App(toolbox.Tree(t, map[string]string{
 		"package.json":                  `{"name": "app", "bin": {"app": "main.js", "alias": "main.js"}, "dependencies": {"cow": "1"}}`,
 		"node_modules/cow/package.json": `{"bin": {"think": "cli.js"}}`,
@@ -31,60 +32,120 @@ func TestCommandsSeeTheirNames(t *testing.T) {
 			t.Errorf("%s: got %q", command, got)
 		}
 	}
+	// An emulator may put the executable's path in the place of argv[0].
+	if got := toolbox.Run(t, work, "env", unpack, "NODEWHEEL_COMMAND=think", "./app"); got != "think true\n" {
+		t.Errorf("got %q", got)
+	}
 }
 
-func TestWhatTheAppStarts(t *testing.T) {
-	t.Parallel()
-	const show = "console.log(process.version, ...process.execArgv, process.env.SET ?? '')"
-	scripts := map[string]string{
-		"plain.js":                        "#!/usr/bin/env node\n" + show,
-		"crlf.js":                         "#!/usr/bin/node\r\n" + show,
-		"flags.js":                        "#!/usr/bin/env -S SET=1 node --no-warnings --expose-gc\n" + show,
-		"large.js":                        "#!/usr/bin/env node\n/*" + strings.Repeat("filler ", 5<<20) + "*/" + show,
-		"templates/hook.js":               "#!/usr/bin/env node\n" + show,
-		"node_modules/npm/bin/npm-cli.js": "#!/usr/bin/env node\n" + show,
-		"node_modules/npm/bin/npx-cli.js": "#!/usr/bin/env node\n" + show,
-	}
-	dir := toolbox.Tree(t, map[string]string{
-		"package.json":                  `{"name": "app", "dependencies": {"npm": "1"}}`,
-		"node_modules/npm/package.json": `{"name": "npm", "bin": {"npm": "bin/npm-cli.js", "npx": "bin/npx-cli.js"}}`,
-		"main.js":                       "require('child_process').execSync(process.argv[2], { stdio: 'inherit' })",
-		"first.mjs":                     "process.env.IMPORTED = 'yes'",
-	})
-	for name, text := range scripts {
+func writePrograms(t *testing.T, dir string, programs map[string]string) {
+	t.Helper()
+	for name, text := range programs {
 		if err := files.Write(filepath.Join(dir, name), strings.NewReader(text), 0o755); err != nil {
 			t.Fatal(err)
 		}
 	}
-	app := apps.App(dir)
-	app.Env = map[string]string{"APP": "{app}", "OURS": "default", "THEIRS": "default", "EMPTY": "default"}
-	app.NodeFlags = []string{"--import", "./first.mjs"}
+}
+
+func build(t *testing.T, app exe.App) exe.Executable {
+	t.Helper()
 	built, err := apps.Build(app, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
+	return built[apps.Host()]
+}
+
+// runsALine is an app that runs its argument in a shell.
+const runsALine = "require('child_process').execSync(process.argv[2], { stdio: 'inherit' })"
+
+func TestWhatTheAppStarts(t *testing.T) {
+	t.Parallel()
+	const show = "#!/usr/bin/env node\nconsole.log(process.version, ...process.execArgv, process.env.SET ?? '')"
+	dir := toolbox.Tree(t, map[string]string{
+		"package.json":                  `{"name": "app", "dependencies": {"npm": "1"}}`,
+		"node_modules/npm/package.json": `{"name": "npm", "bin": {"npm": "bin/npm-cli.js", "npx": "bin/npx-cli.js"}}`,
+		"main.js":                       runsALine,
+		"first.mjs":                     "process.env.IMPORTED = 'yes'",
+	})
+	writePrograms(t, dir, map[string]string{
+		"plain.js":                        show,
+		"flags.js":                        strings.Replace(show, "node", "-S SET=1 node --no-warnings --expose-gc", 1),
+		"fixed.js":                        "#!/usr/bin/node\n",
+		"env.js":                          "#!/usr/bin/env node\nconsole.log(process.env[process.argv[2]])",
+		"node_modules/npm/bin/npm-cli.js": show,
+		"node_modules/npm/bin/npx-cli.js": show,
+	})
+	app := apps.App(dir)
+	app.Env = map[string]string{"APP": "{app}", "OURS": "default", "THEIRS": "default", "EMPTY": "default"}
+	app.NodeFlags = []string{"--import", "./first.mjs"}
+	built := build(t, app)
+	if len(built.Notes) != 1 || !strings.Contains(built.Notes[0], "the #! line of fixed.js") {
+		t.Errorf("notes: %q", built.Notes)
+	}
 
 	users := t.TempDir()
-	if err := files.Write(filepath.Join(users, "node"), strings.NewReader("#!/bin/sh\necho users"), 0o755); err != nil {
-		t.Fatal(err)
+	writePrograms(t, users, map[string]string{
+		"node": "#!/bin/sh\necho users", "script.js": show,
+		// As a version manager's does for the system's Node, this shim searches PATH without its own folder.
+		"shims/node": "#!/bin/sh\nall=:$PATH\nexec \"$(PATH=${all%%:$SHIMS:*}:${all#*:$SHIMS:}; PATH=${PATH#:}; command -v node)\" \"$@\"",
+	})
+	for _, tool := range []string{"env", "cp", "ln", "head"} {
+		toolbox.Run(t, users, "ln", "-s", toolbox.System(t, tool))
 	}
-	toolbox.Run(t, users, "ln", "-s", toolbox.System(t, "env"))
 	unpack, version := "NODEWHEEL_UNPACK_DIR="+filepath.Join(t.TempDir(), "100%#"), "v"+app.Node.Version
 	for line, want := range map[string]string{
 		`"$APP/plain.js"`:                       version,
-		`PATH=/nowhere "$APP/plain.js"`:         version,
-		`"$APP/crlf.js"`:                        version,
+		`cd "$APP/node_modules"; ../plain.js`:   version,
+		`node "$APP/plain"`:                     version,
+		`ln -s "$APP/plain.js" link; ./link`:    version,
 		`"$APP/flags.js"`:                       version + " --no-warnings --expose-gc 1",
-		`"$APP/large.js"`:                       version,
 		"npm":                                   version,
 		"npx":                                   version,
-		`"$APP/templates/hook.js"`:              "users",
-		"node":                                  "users",
 		`echo "$OURS,$THEIRS,$EMPTY,$IMPORTED"`: "default,set,,yes",
+
+		"node":                        "users",
+		`./script.js "$APP/plain.js"`: "users",
+		`"$APP/../../../../../../../../..$PWD/script.js"`:                  "users",
+		`node -r "$APP/plain.js" script.js`:                                "users",
+		`node -e 1 "$APP/plain.js"`:                                        "users",
+		`cp "$APP/plain.js" copy; ./copy; head -1 copy`:                    "users\n#!/usr/bin/env node",
+		`export SHIMS=$PWD/shims; PATH=${PATH%%:*}:$SHIMS:${PATH#*:} node`: "users",
+		`PATH=${PATH%%:*}:${PATH##*:} ./script.js`:                         version,
+
+		// The switch is a shell script, and hands on every variable all the same.
+		`env "a_@b:c=it's \$(so)" "$APP/env.js" a_@b:c`: "it's $(so)",
+		`env node=mine "$APP/env.js" node`:              "mine",
 	} {
-		got := toolbox.Run(t, users, "env", unpack, "PATH="+users, "THEIRS=set", "EMPTY=", built[apps.Host()].Path, line)
+		got := toolbox.Run(t, users, "env", unpack, "PATH="+users, "THEIRS=set", "EMPTY=", built.Path, line)
 		if strings.TrimSpace(got) != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestOneAppStartsAnother(t *testing.T) {
+	t.Parallel()
+	version := func(number string, env map[string]string) string {
+		dir := toolbox.Tree(t, map[string]string{"package.json": `{"name": "app"}`, "main.js": runsALine})
+		writePrograms(t, dir, map[string]string{"own.js": "#!/usr/bin/env node\nconsole.log(require('path').relative(__dirname, process.execPath))"})
+		app := apps.App(dir)
+		app.Version, app.Env = number, env
+		return build(t, app).Path
+	}
+	old := version("1", map[string]string{"VERSION": "{version}", "OLD": "{app}", "KEPT": "old"})
+	next := version("2", map[string]string{"VERSION": "{version}", "KEPT": "new"})
+	env := []string{"env", "NODEWHEEL_UNPACK_DIR=" + t.TempDir(), "NEXT=" + next}
+	for _, c := range []struct{ user, line, want string }{
+		{"A=1", `"$NEXT" 'echo "$VERSION,$OLD,$KEPT"'`, "2,,new"},
+		{"KEPT=old", `"$NEXT" 'echo "$VERSION,$KEPT"'`, "2,old"},
+		{"A=1", `KEPT=changed "$NEXT" 'echo "$VERSION,$KEPT"'`, "2,changed"},
+		{"A=1", `"$NEXT" '[ "$NODEWHEEL_EXECUTABLE" -ef "$NEXT" ] && echo next'`, "next"},
+		{"A=1", `"$NEXT" "$OLD/own.js"`, "../node/bin/node"},
+		{"A=1", `export WAS="$PATH"; "$NODEWHEEL_EXECUTABLE" '[ "$PATH" = "$WAS" ] && echo same'`, "same"},
+	} {
+		if got := toolbox.Run(t, ".", slices.Concat(env, []string{c.user, old, c.line})...); got != c.want+"\n" {
+			t.Errorf("%s: got %q, want %q", c.line, got, c.want)
 		}
 	}
 }

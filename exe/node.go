@@ -1,6 +1,8 @@
 package exe
 
 import (
+	_ "embed"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -12,6 +14,14 @@ import (
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
+	"nodewheel/internal/shebang"
+)
+
+var (
+	//go:embed scripts/switch.sh
+	switchScript string
+	//go:embed scripts/guard.cjs
+	guardScript string
 )
 
 // describeNode gives the launcher what it needs to share one unpacked Node between apps.
@@ -30,21 +40,22 @@ func describeNode(node nodedist.Node, p target.Platform) (payload.Node, error) {
 // app's PATH, so npm and npx go there, as in Node's own download, if the app depends on npm.
 func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform) (inputs []payload.Input) {
 	nodeDir := path.Dir(launch.Node.Path)
-	text := func(name, content string) {
-		inputs = append(inputs, payload.Input{Path: name, Data: []byte(content), Size: int64(len(content))})
+	file := func(name string, kind payload.Kind, content string) {
+		inputs = append(inputs, payload.Input{Path: name, Kind: kind, Data: []byte(content), Size: int64(len(content))})
 	}
 	link := func(name, to string) {
 		inputs = append(inputs, payload.Input{Path: name, Kind: payload.Link, Link: to})
 	}
 	// A script outside any package would take its module type, and could take its imports, from a
 	// package.json above the unpacked folder, where other users may write.
-	text("package.json", "{}\n")
+	file("package.json", payload.File, "{}\n")
 	if p.OS != target.Windows {
-		link(path.Join(nodeDir, launch.Node.OwnName()), path.Base(launch.Node.Path))
+		file(payload.SwitchPath, payload.Executable, switchScript)
+		file(payload.GuardPath, payload.File, guardScript)
 	}
 	for _, c := range launch.Commands {
-		if path.Dir(c.Alias) == payload.AliasDir {
-			link(c.Alias, "../"+c.Path)
+		if path.Dir(c.ArgvLink) == payload.ArgvLinkDir {
+			link(c.ArgvLink, "../"+c.Path)
 		}
 	}
 	for _, command := range []string{"npm", "npx"} {
@@ -58,7 +69,7 @@ func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform
 			continue
 		}
 		to = strings.NewReplacer("/", `\`, "%", "%%").Replace(to)
-		text(name+".cmd", `@"%~dp0node.exe" "%~dp0`+to+`" %*`+"\r\n")
+		file(name+".cmd", payload.File, `@"%~dp0node.exe" "%~dp0`+to+`" %*`+"\r\n")
 	}
 	return inputs
 }
@@ -77,29 +88,26 @@ func npmScript(app *closure.Closure, command string) (script *closure.File) {
 	return script
 }
 
-// templateFolders hold files that an app copies into its user's project, where they must keep the user's Node.
-var templateFolders = []string{"template", "templates", "blueprints", "boilerplate", "scaffold", "skeleton"}
-
-// markScripts finds the programs whose #! line starts Node, which the launcher pins to the shipped one.
-func markScripts(inputs []payload.Input) error {
-	for i, in := range inputs {
-		if in.Kind != payload.Executable || in.Source == "" || isTemplate(in.Path) {
+// noteFixedNodes warns of the app's own scripts, and its dependencies' commands, whose #! line does not ask PATH for
+// `node`. Files keep their bytes, so nothing can lead such a script to the shipped Node.
+func noteFixedNodes(app *closure.Closure, launch payload.Launch) (notes []string) {
+	for _, f := range app.Files {
+		script := &f
+		if path.Base(path.Dir(f.Path)) == ".bin" {
+			script = findFile(app, f.Path)
+		} else if packageOf(f.Path) != "" {
 			continue
 		}
-		head, err := readHead(in.Source)
-		if err != nil {
-			return err
+		isEntry := func(c payload.Command) bool { return c.Path == inPayload(script.Path) }
+		if script == nil || !script.Executable || slices.ContainsFunc(launch.Commands, isEntry) {
+			continue
 		}
-		line, _, isWhole := strings.Cut(string(head), "\n")
-		if _, _, isNode := payload.SplitShebang(line); isNode && isWhole {
-			inputs[i].Shebang = line
+		line, _ := shebang.Read(script.Source) // Packing reports a file that cannot be read.
+		findsSwitch := line.OnPath && line.Program == "node"
+		if line.StartsNode() && !findsSwitch {
+			notes = append(notes, fmt.Sprintf("the #! line of %s names a Node that users may not have; "+
+				"make it `#!/usr/bin/env node`, or start the script with process.execPath", script.Path))
 		}
 	}
-	return nil
-}
-
-// isTemplate goes by the folders inside a file's own package, since a package may have any name.
-func isTemplate(file string) bool {
-	folders := strings.Split(path.Dir(strings.TrimPrefix(file, packageOf(file))), "/")
-	return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(templateFolders, folder) })
+	return notes
 }

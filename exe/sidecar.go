@@ -16,6 +16,7 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/setting"
+	"nodewheel/internal/shebang"
 )
 
 // A Sidecar is a file or folder beside the executable, named as it is plus a suffix.
@@ -144,12 +145,17 @@ func copySidecar(source, destination string, p target.Platform) error {
 	if binary != nil && !binary.RunsOn(p) {
 		return fmt.Errorf("%s is a %s", source, binary.Describe())
 	}
-	head, err := readHead(source)
+	if binary != nil && binary.Kind != native.Object && p == target.MacOSARM64 {
+		if err := native.VerifySignature(in, info.Size(), p.Arch); err != nil {
+			return fmt.Errorf("macOS on arm64 will not run %s until it is signed (`codesign --force --sign -`): %w", source, err)
+		}
+	}
+	line, err := shebang.Read(source)
 	if err != nil {
 		return err
 	}
 	mode := os.FileMode(0o644)
-	if binary != nil || strings.HasPrefix(string(head), "#!") {
+	if binary != nil || line.IsScript() {
 		mode = 0o755
 	}
 	return files.Copy(source, destination, mode)

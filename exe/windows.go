@@ -66,10 +66,9 @@ func checkWindowsNames(commands []Command, platforms []target.Platform) error {
 }
 
 func checkWindowsCommand(c payload.Command, entry *closure.File) error {
-	head, err := readHead(entry.Source)
-	if err == nil && c.Direct && !native.Sniff(head) {
+	if c.Direct && !native.SniffFile(entry.Source) {
 		return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows reads no #! line; "+
 			"write it for Node, %s", c.Name, entry.Path, withoutWindows)
 	}
-	return err
+	return nil
 }

@@ -33,10 +33,14 @@ func (p *Project) resolveApp(commands []exe.Command, commandsErr error) (exe.App
 	case unsourced >= 0:
 		return exe.App{}, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", unsourced+1), "must name the file to copy")
 	}
+	avoidDots := c.App.AvoidDotFolders
+	if avoidDots == nil && c.Tag.Follow != "" {
+		avoidDots = new(false) // npx runs the tool below ~/.npm, so it can live with a dot folder.
+	}
 	return exe.App{
 		Name: p.Name, Dir: p.appDir(), Commands: commands, Build: c.App.Build, NodeFlags: c.App.NodeFlags,
 		Include: c.App.Include, Exclude: c.App.Exclude, Omit: p.ownFiles(), OptionalNative: c.App.OptionalNative,
-		Sidecars: p.sidecars(), Env: c.App.Env,
+		Sidecars: p.sidecars(), Env: c.App.Env, AvoidDotFolders: avoidDots,
 		Node: nodedist.Source{
 			Version: c.Exe.Node, Mirror: c.Exe.NodeMirror, LockFile: filepath.Join(p.Home, config.LockName), Dir: p.appDir(),
 		},

@@ -6,17 +6,25 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 
 	"nodewheel/exe/payload"
 	"nodewheel/internal/sys"
 )
 
+// index is read before any long work, so it first bounds Go's threads. Each counts against a limit on
+// processes, and with more than two cores Go can start more than the seven that Node needs.
+func (t *tree) index() (payload.Index, error) {
+	const cores = 2
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), cores))
+	return t.payload.Index()
+}
+
 // extract writes entries, which are sorted and include their folders, into the empty folder dir.
-func (t *tree) extract(entries []payload.Entry, dir, pinnedTo string) error {
+func (t *tree) extract(entries []payload.Entry, dir string) error {
 	debug.SetGCPercent(20) // The heap is the index and the frames in hand, and need not double.
 
 	// A folder is made by the first worker that needs it.
@@ -36,7 +44,7 @@ func (t *tree) extract(entries []payload.Entry, dir, pinnedTo string) error {
 		}
 	}
 	if node, wanted := (payload.Index{Entries: entries}).Lookup(t.payload.Launch.Node.Path); wanted {
-		if made[path.Dir(node.Path)]() == nil && t.linkNode(filepath.Join(dir, node.Path)) {
+		if made[path.Dir(node.Path)]() == nil && t.shareNode(filepath.Join(dir, node.Path)) {
 			entries = slices.DeleteFunc(slices.Clone(entries), func(e payload.Entry) bool { return e.Path == node.Path })
 		}
 	}
@@ -44,7 +52,7 @@ func (t *tree) extract(entries []payload.Entry, dir, pinnedTo string) error {
 		if err := made[path.Dir(part.Path)](); err != nil {
 			return err
 		}
-		return t.pin(part, pinnedTo).Write(filepath.Join(dir, part.Path))
+		return part.Write(filepath.Join(dir, part.Path))
 	})
 	if err != nil {
 		return err
@@ -57,13 +65,13 @@ func (t *tree) extract(entries []payload.Entry, dir, pinnedTo string) error {
 	return nil
 }
 
-// linkNode makes name a hard link to the same Node in another of this user's trees. The system then
-// counts Node's users, and frees it with the last one. It reports false if there is none to link to.
-func (t *tree) linkNode(name string) bool {
+// shareNode makes name share its bytes with the same Node in another of this user's trees. The system
+// then counts Node's users, and frees it with the last one. It reports false if there is none to share.
+func (t *tree) shareNode(name string) bool {
 	want := t.payload.Launch.Node
 	for other, s := range t.store.trees() {
 		source := filepath.Join(t.store.path(other), want.Path)
-		if s.node != want.SHA256 || checkOwner(source) != nil || os.Link(source, name) != nil {
+		if s.node != want.SHA256 || checkOwner(source) != nil || sys.ShareFile(source, name) != nil {
 			continue
 		}
 		// That copy may have been cut short, or lost in a power cut, since its own app last ran.
@@ -87,43 +95,4 @@ func isProgram(name string, crc uint32) bool {
 	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 256<<10))
 	state, _ := sys.Lstat(name)
 	return err == nil && state.Mode&0o100 != 0 && sum.Sum32() == crc
-}
-
-// pin makes a script's #! line name the shipped Node. It takes and returns a part of any file.
-func (t *tree) pin(part payload.Part, pinnedTo string) payload.Part {
-	if part.Shebang == "" {
-		return part
-	}
-	line := t.shebang(part.Shebang, pinnedTo)
-	growth := int64(len(line) - len(part.Shebang))
-	part.Size += growth
-	if part.At > 0 {
-		part.At += growth
-	} else {
-		part.Data = append([]byte(line), part.Data[min(len(part.Shebang), len(part.Data)):]...)
-	}
-	return part
-}
-
-// shebang rewrites a #! line to name the Node in the tree at pinnedTo. Where there is no such path, or
-// a #! line cannot hold it, the line names Node by a name that only the shipped one has on PATH.
-func (t *tree) shebang(line, pinnedTo string) string {
-	const longest = 127 // before Linux 5.1
-	node := t.payload.Launch.Node
-	before, after, _ := payload.SplitShebang(line)
-	spell := func(program string) string {
-		switch {
-		case len(before)+len(after) > 0:
-			return "#!/usr/bin/env -S " + strings.Join(slices.Concat(before, []string{program}, after), " ")
-		case path.IsAbs(program):
-			return "#!" + program
-		}
-		return "#!/usr/bin/env " + program
-	}
-	byPath := spell(path.Join(pinnedTo, node.Path))
-	fits := len(byPath) <= longest && !strings.ContainsAny(pinnedTo, " \t\n\"'\\$=")
-	if pinnedTo != "" && fits {
-		return byPath
-	}
-	return spell(node.OwnName())
 }

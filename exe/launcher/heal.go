@@ -22,7 +22,7 @@ func (t *tree) heal(writable, keep bool) (lastChecked time.Time, err error) {
 	began := time.Now()
 	s, stamped := readStamp(t.dir)
 	if !stamped {
-		index, err := t.payload.Index()
+		index, err := t.index()
 		if err != nil {
 			return began, err
 		}
@@ -36,15 +36,14 @@ func (t *tree) heal(writable, keep bool) (lastChecked time.Time, err error) {
 
 	// Unpacking skips fsync, so a restart may have lost files that never reached the disk.
 	restarted := !s.unflushed.IsZero() && s.unflushed.Before(sys.BootTime())
-	moved := s.pinnedTo != "" && (keep || s.pinnedTo != t.dir)
-	look := inspection{pinnedTo: s.pinnedTo, repin: writable && moved}
+	var look inspection
 	node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
 	look.zipped = err == nil && node.Mode&0o100 == 0
 	// An archive may date the stamp after the files, and a clock that was set back dates it in the future.
 	timesTell := stamped && !look.zipped && !s.checked.After(began)
 	if writable && (restarted || !stamped) {
 		look.unsureUntil = s.unflushed
-	} else if timesTell && !look.repin {
+	} else if timesTell {
 		look.only = t.changedSince(s, writable)
 	}
 	untouched := look.only != nil && len(look.only) == 0
@@ -72,12 +71,9 @@ func (t *tree) heal(writable, keep bool) (lastChecked time.Time, err error) {
 	if restarted || keep {
 		next.unflushed = time.Time{}
 	}
-	if moved {
-		next.pinnedTo = "" // A tree that has moved once may move again, or be mounted at two paths.
-	}
 	err = t.store.withScratch(func(scratch string) error {
 		if len(lost) > 0 {
-			if err := t.restore(look, scratch, next.pinnedTo); err != nil {
+			if err := t.restore(look, scratch); err != nil {
 				return err
 			}
 		}
@@ -115,7 +111,7 @@ func (t *tree) restamp(s stamp, scratch string, keep bool) error {
 }
 
 // restore puts files back by rename, never in place: macOS kills a signed program that is rewritten.
-func (t *tree) restore(look inspection, scratch, pinnedTo string) error {
+func (t *tree) restore(look inspection, scratch string) error {
 	// Look again: another run may have done the work while this one waited.
 	lost, err := t.findLost(look)
 	if err != nil || len(lost) == 0 {
@@ -132,7 +128,7 @@ func (t *tree) restore(look inspection, scratch, pinnedTo string) error {
 		}
 	}
 	wanted := slices.DeleteFunc(slices.Clone(entries), func(e payload.Entry) bool { return !needed[e.Path] })
-	if err := t.extract(wanted, scratch, pinnedTo); err != nil {
+	if err := t.extract(wanted, scratch); err != nil {
 		return err
 	}
 	// After a restart these files would pass for the app's own writing, so they must not be lost in one.

@@ -88,7 +88,7 @@ func TestPowerLoss(t *testing.T) {
 	whole := stat(t, app.Dir, "helper.js")
 	prints(t, app1, in(store, executable(app1)))
 	if !os.SameFile(whole, stat(t, app.Dir, "helper.js")) {
-		t.Error("a script was taken for damaged because of its pinned #! line")
+		t.Error("a whole file was written again")
 	}
 
 	// The stamp can be lost too.

@@ -38,8 +38,6 @@ func (t *tree) changedSince(s stamp, writable bool) map[string]bool {
 type inspection struct {
 	only        map[string]bool // the changed folders and files; nil for all
 	unsureUntil time.Time       // files last written by then may not have reached the disk
-	pinnedTo    string          // as in the stamp
-	repin       bool            // the #! lines hold a path that the tree has left
 	zipped      bool            // the tree went through an archive that drops execute bits and turns links into copies
 }
 
@@ -53,7 +51,7 @@ func (look inspection) covers(e payload.Entry) bool {
 // findLost lists, sorted, the entries that are missing or cut short, and mends execute bits. What
 // the app has added, rewritten or emptied is its own business.
 func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
-	entries, err := t.payload.Entries()
+	index, err := t.index()
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +63,7 @@ func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 		lost[e.Path] = e
 	}
 	vital := t.vitalFiles()
-	suspects := filter(entries, func(e payload.Entry) bool {
+	suspects := filter(index.Entries, func(e payload.Entry) bool {
 		if !look.covers(e) {
 			return false
 		}
@@ -78,16 +76,15 @@ func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 			return false
 		}
 		lacksBit := e.Kind == payload.Executable && state.Mode&0o100 == 0
-		wrongPin := look.repin && e.Shebang != ""
-		if wrongPin || lacksBit && os.Chmod(filepath.Join(t.dir, e.Path), 0o755) != nil {
+		if lacksBit && os.Chmod(filepath.Join(t.dir, e.Path), 0o755) != nil {
 			lose(e)
 			return false
 		}
-		isShort := slices.Contains(vital, e.Path) && state.Size < t.pin(payload.Part{Entry: e}, look.pinnedTo).Size
+		isShort := slices.Contains(vital, e.Path) && state.Size < e.Size
 		return isShort || !state.Modified.After(look.unsureUntil)
 	})
 	err = t.payload.Extract(suspects, func(part payload.Part) error {
-		if cutShort(filepath.Join(t.dir, part.Path), t.pin(part, look.pinnedTo)) {
+		if cutShort(filepath.Join(t.dir, part.Path), part) {
 			lose(part.Entry)
 		}
 		return nil
@@ -96,20 +93,26 @@ func (t *tree) findLost(look inspection) ([]payload.Entry, error) {
 	return slices.SortedFunc(maps.Values(lost), byPath), err
 }
 
-// cutShort reports whether a file shows what a power loss leaves: its right bytes, but ending
-// early or with zeros for some of them.
-func cutShort(name string, part payload.Part) bool {
+// readPart returns as much as a file holds of the stretch that a part covers.
+func readPart(name string, part payload.Part) []byte {
 	file, err := os.Open(name)
 	if err != nil {
-		return true
+		return nil
 	}
 	defer file.Close()
 	have := make([]byte, len(part.Data))
 	n, _ := file.ReadAt(have, part.At)
-	if bytes.Equal(have[:n], part.Data) {
+	return have[:n]
+}
+
+// cutShort reports whether a file shows what a power loss leaves: its right bytes, but ending
+// early or with zeros for some of them.
+func cutShort(name string, part payload.Part) bool {
+	have := readPart(name, part)
+	if bytes.Equal(have, part.Data) {
 		return false
 	}
-	for i, b := range have[:n] {
+	for i, b := range have {
 		if b != 0 && b != part.Data[i] {
 			return false
 		}

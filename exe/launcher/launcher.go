@@ -7,14 +7,16 @@
 //   - A place is a folder that may take an app's files (places.go). Once it is known to be safe
 //     (trust.go), it is a store.
 //   - A tree is one version of one app, unpacked in a store and named by its content (tree.go,
-//     extract.go). Trees with the same Node share it through a hard link.
+//     extract.go). Trees with the same Node share one copy of it.
 //   - A stamp is a file in a tree that lets a later run check it cheaply (stamp.go, heal.go, inspect.go).
 //   - An installation is an executable at one path. Its record tells an upgrade from a second
 //     environment (upgrade.go).
 //   - A store's ledger is a hidden folder of one user's records, locks and unfinished work (store.go).
 //
 // Every change becomes visible by one rename, so a kill at any moment does no harm. A tree is removed
-// only if its lock is free and no process runs from it (sweep.go).
+// only if its lock is free and no process can be running from it (sweep.go, idle.go).
+//
+// start.go and environment.go start the app. They need only a folder and a launch record.
 package launcher
 
 import (
@@ -35,6 +37,10 @@ const (
 	UnpackDirEnv  = "NODEWHEEL_UNPACK_DIR"
 	UnpackOnlyEnv = "NODEWHEEL_UNPACK_ONLY"
 )
+
+// CommandEnv names the command to run. Whoever starts the executable as another command sets it, because an
+// emulator may lose argv[0]. The app does not see it.
+const CommandEnv = "NODEWHEEL_COMMAND"
 
 // cannotStart is the status that shells give a command that cannot be run.
 const cannotStart = 126
@@ -82,7 +88,7 @@ func launch(source io.ReaderAt, size int64) error {
 	}
 
 	var reasons []string
-	for candidates := places(); len(candidates) > 0; {
+	for candidates := places(reader.Launch.AvoidsDots); len(candidates) > 0; {
 		var volumes []place
 		// A copy in a later place is used before a new one is made: an earlier place may be full.
 		for _, create := range []bool{false, true} {
@@ -119,5 +125,8 @@ func (r run) startFrom(p place, create bool) error {
 	}
 	sys.Umask(r.userMask)
 	defer sys.Umask(0o022)
-	return t.start(r.self.path)
+	if err := t.lock.KeepAcrossExec(); err != nil {
+		return err
+	}
+	return start(t.dir, r.payload.Launch, r.self.path, t.exposed)
 }

@@ -16,6 +16,8 @@ import (
 // Two users, and a group that they share.
 const ann, bob, team = 4201, 4202, 4300
 
+const annsCache = "/home/4201/.cache/nodewheel/apps"
+
 const sticky = 0o777 | fs.ModeSticky
 
 // A machine is a root file system of the test's own, with this one's /usr.

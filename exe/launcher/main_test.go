@@ -48,12 +48,39 @@ const modes = {
   },
   helper: () => process.stdout.write(cp.execFileSync(__dirname + "/helper.js")),
   fork: () => cp.fork(__dirname + "/helper.js"),
+  note: () => {
+    if (box) for (const name of ["notes.txt", "todo.txt"]) fs.writeFileSync(__dirname + "/" + name, box.padEnd(12));
+    console.log(["notes.txt", "todo.txt"].map((name) => fs.readFileSync(__dirname + "/" + name, "utf8").trim()).join(), report());
+  },
+  plugins: () => { console.log("up"); process.stdin.resume().on("end", () => require("./plugins.js")) },
   drop: () => { process.setgid(65534); process.setuid(65534); try { console.log(report()) } catch (e) { console.log(e.code) } },
 };
 (modes[mode] ?? (() => console.log(report())))();
 `
 
-// The executables, by what they print.
+// plugins tries an optional module in each way that an app's code can, and prints those in which it loaded.
+const plugins = `const cp = require("child_process"), threads = require("worker_threads"), { promisify } = require("util");
+const here = async () => {
+  const loaded = [];
+  try { loaded.push("require:" + require("plugin")) } catch (e) { if (e.code !== "MODULE_NOT_FOUND") throw e }
+  try { loaded.push("import:" + (await import("plugin")).default) } catch (e) { if (e.code !== "ERR_MODULE_NOT_FOUND") throw e }
+  return loaded.join("+") || "none";
+};
+(async () => {
+  if (!threads.isMainThread) return threads.parentPort.postMessage(await here());
+  if (require.main === module) return process.stdout.write(await here());
+  const worker = (options) => new Promise((done) => new threads.Worker(__filename, options).once("message", done));
+  const results = [
+    await here(), await worker(), await worker({ env: {}, execArgv: [] }),
+    cp.execFileSync(process.execPath, [__filename]) + "",
+    cp.execFileSync(process.execPath, [__filename], { env: {} }) + "",
+    (await promisify(cp.execFile)(process.execPath, [__filename], { env: { NODE_OPTIONS: "--no-warnings" } })).stdout,
+  ];
+  console.log([...new Set(results)].join(" "));
+})();
+`
+
+// The executables, by what they print. The app named other avoids dot folders.
 const app1, app2, other1, other2 = "app 1", "app 2", "other 1", "other 2"
 
 var built string // the folder that holds them
@@ -87,7 +114,7 @@ func TestMain(m *testing.M) {
 func build(version string, p target.Platform) (string, error) {
 	sources := map[string]string{
 		"package.json": `{"name": "app"}`, "todo.txt": "create\nseed\n",
-		"helper.js": "#!/usr/bin/env node\nconsole.log('helped')",
+		"helper.js": "#!/usr/bin/env node\nconsole.log('helped')", "plugins.js": plugins,
 	}
 	crc, random := crc32.NewIEEE(), rand.NewChaCha8([32]byte{})
 	for i := range 300 {
@@ -109,6 +136,7 @@ func build(version string, p target.Platform) (string, error) {
 	}
 	app := apps.App(dir)
 	app.Name = strings.Fields(version)[0]
+	app.AvoidDotFolders = new(app.Name == "other")
 	made, err := apps.Build(app, out, p)
 	return made[p].Path, err
 }
@@ -182,7 +210,12 @@ func refuses(t *testing.T, cmd *exec.Cmd, words ...string) (stdout string) {
 // stay starts the app in its "stay" mode. finish lets it end, and returns what it then printed.
 func stay(t *testing.T, cmd *exec.Cmd) (finish func() string) {
 	t.Helper()
-	cmd.Args = append(cmd.Args, "stay")
+	return stayIn(t, "stay", cmd)
+}
+
+func stayIn(t *testing.T, mode string, cmd *exec.Cmd) (finish func() string) {
+	t.Helper()
+	cmd.Args = append(cmd.Args, mode)
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	cmd.Stderr = cmd.Stdout

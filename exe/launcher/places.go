@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"nodewheel/internal/sys"
 )
 
 // A place is a folder that may take an app's files: below, in root.
@@ -20,62 +22,54 @@ type place struct {
 
 func (p place) dir() string { return filepath.Join(p.root, p.below) }
 
-// userFolder is the name of this user's folder in one that users share.
-func userFolder() string { return "nodewheel-" + userID() }
+// inShared is this user's place in a folder that users share.
+func inShared(root string) place { return place{root: root, below: "nodewheel-" + userID()} }
 
 func userID() string { return strconv.Itoa(max(os.Geteuid(), 0)) } // Windows has none.
 
 // asVolume is a place that is not private, tried again as a container's volume.
 func (p place) asVolume() place {
-	p.below, p.trust = userFolder(), volume
+	p.below, p.trust = inShared(p.root).below, volume
 	return p
 }
 
 // places lists where this user's executables unpack, best first. docs/architecture.md gives the reasons.
-func places() []place {
+func places(avoidDots bool) []place {
 	if dir := os.Getenv(UnpackDirEnv); dir != "" {
 		dir, _ = filepath.Abs(dir)
 		return []place{{root: dir, makeRoot: true, trust: named}}
 	}
 	const apps = "nodewheel/apps"
-	temp := func(root string) place { return place{root: root, below: userFolder()} }
-	xdg, home := place{root: os.Getenv("XDG_CACHE_HOME"), below: apps, makeRoot: true}, os.Getenv("HOME")
+	home, temp := sys.UserFolder(), os.Getenv("TMPDIR")
+	xdg := place{root: os.Getenv("XDG_CACHE_HOME"), below: apps, makeRoot: true}
 	var list []place
+	system := inShared("/var/tmp")
 	switch runtime.GOOS {
 	case "windows":
-		list = []place{{root: os.Getenv("LOCALAPPDATA"), below: apps}, {root: os.TempDir(), below: apps}}
+		list = []place{{root: home, below: apps}, {root: os.Getenv("TEMP"), below: apps}}
 	case "darwin":
-		caches := place{root: home, below: "Library/Caches/" + apps}
-		list = []place{xdg, caches, temp(os.Getenv("TMPDIR")), temp("/var/tmp"), temp("/tmp")}
+		list = []place{xdg, {root: home, below: "Library/Caches/" + apps}, inShared(temp), system, inShared("/tmp")}
 	default:
-		list = []place{xdg, temp("/var/tmp"), temp(os.Getenv("TMPDIR")), temp("/tmp"), {root: home, below: ".cache/" + apps}}
-	}
-	if os.Geteuid() == 0 {
-		// A server that gives up root cannot enter root's home.
-		system := place{root: "/var/cache", below: "nodewheel"}
-		if runtime.GOOS == "darwin" {
-			system = temp("/var/tmp")
+		list = []place{xdg, {root: home, below: ".cache/" + apps}}
+		if avoidDots {
+			list = append(list, place{root: home, below: "nodewheel-apps"})
 		}
+		list = append(list, system, inShared(temp), inShared("/tmp"))
+		system = place{root: "/var/cache", below: "nodewheel"}
+	}
+	// A server that gives up root cannot enter root's home, where XDG_CACHE_HOME is usually a dot folder.
+	isRoot := os.Geteuid() == 0
+	if isRoot {
 		list = slices.Insert(list, 1, system)
 	}
-
-	var plain, hidden []place
-	for _, p := range list {
-		switch {
-		case !filepath.IsAbs(p.root) || slices.Contains(plain, p):
-		case strings.Contains(filepath.ToSlash(p.dir()), "/."):
-			// Express and other servers refuse to send a file from below such a folder.
-			hidden = append(hidden, p)
-		default:
-			plain = append(plain, p)
-		}
+	if avoidDots || isRoot {
+		slices.SortStableFunc(list, func(a, b place) int { return a.dotFolders() - b.dotFolders() })
 	}
-	// This one is small, and lies in memory.
-	if root := os.Getenv("XDG_RUNTIME_DIR"); filepath.IsAbs(root) {
-		hidden = append(hidden, temp(root))
-	}
-	return append(plain, hidden...)
+	list = append(list, inShared(os.Getenv("XDG_RUNTIME_DIR"))) // It is small, and lies in memory.
+	return slices.DeleteFunc(list, func(p place) bool { return !filepath.IsAbs(p.root) })
 }
+
+func (p place) dotFolders() int { return strings.Count(filepath.ToSlash(p.dir()), "/.") }
 
 // canSpell reports whether PATH can hold dir, and Node can load modules from it.
 func canSpell(dir string) bool {

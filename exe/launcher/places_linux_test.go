@@ -13,36 +13,44 @@ import (
 )
 
 func TestPlaces(t *testing.T) {
+	const annsTemp, noHome = "/var/tmp/nodewheel-4201", "HOME=/nonexistent"
 	noVarTmp := func(m *machine) { m.readOnly("/var/tmp") }
-	noTemp := func(m *machine) { m.readOnly("/var/tmp", "/tmp") }
+	avoidsDots := func(m *machine) { install(m.t, other1, m.path("opt/app")) }
 	for name, c := range map[string]struct {
 		change func(*machine)
 		uid    int
 		env    string
 		want   string
 	}{
-		"a user":                  {nil, ann, "A=1", "/var/tmp/nodewheel-4201"},
-		"root":                    {nil, 0, "A=1", "/var/cache/nodewheel"},
-		"XDG_CACHE_HOME":          {nil, ann, "XDG_CACHE_HOME=/home/4201/cache", "/home/4201/cache/nodewheel/apps"},
-		"a hidden XDG_CACHE_HOME": {nil, ann, "XDG_CACHE_HOME=/home/4201/.cache", "/var/tmp/nodewheel-4201"},
-		"a colon in the path":     {nil, ann, "XDG_CACHE_HOME=/home/4201/a:b", "/var/tmp/nodewheel-4201"},
-		"odd but fit":             {nil, ann, "XDG_CACHE_HOME=/home/4201/Zoë 100%#?", "/home/4201/Zoë 100%#?/nodewheel/apps"},
-		"an absent HOME":          {noVarTmp, ann, "HOME=/tmp/absent", "/tmp/nodewheel-4201"},
-		"TMPDIR":                  {noVarTmp, ann, "TMPDIR=/home/4201", "/home/4201/nodewheel-4201"},
-		"only the home":           {noTemp, ann, "A=1", "/home/4201/.cache/nodewheel/apps"},
-		"a full /var/tmp": {func(m *machine) {
-			m.extra = []string{"--size", "1000000", "--perms", "1777", "--tmpfs", "/var/tmp"}
-		}, ann, "A=1", "/tmp/nodewheel-4201"},
+		"a user":                    {nil, ann, "A=1", annsCache},
+		"root":                      {nil, 0, "A=1", "/var/cache/nodewheel"},
+		"root's XDG_CACHE_HOME":     {nil, 0, "XDG_CACHE_HOME=/home/0/.cache", "/var/cache/nodewheel"},
+		"XDG_CACHE_HOME":            {nil, ann, "XDG_CACHE_HOME=/home/4201/.c", "/home/4201/.c/nodewheel/apps"},
+		"a colon in the path":       {nil, ann, "XDG_CACHE_HOME=/home/4201/a:b", annsCache},
+		"odd but fit":               {nil, ann, "XDG_CACHE_HOME=/home/4201/Zoë 100%#?", "/home/4201/Zoë 100%#?/nodewheel/apps"},
+		"no dots":                   {avoidsDots, ann, "XDG_CACHE_HOME=/home/4201/.cache", "/home/4201/nodewheel-apps"},
+		"no dots in XDG_CACHE_HOME": {avoidsDots, ann, "XDG_CACHE_HOME=/home/4201/c", "/home/4201/c/nodewheel/apps"},
+		"no dots, for root":         {avoidsDots, 0, "A=1", "/var/cache/nodewheel"},
+		"no home":                   {nil, ann, noHome, annsTemp},
+		"another's home":            {nil, ann, "HOME=/home/4202", annsTemp},
+		"a read-only home":          {func(m *machine) { m.readOnly("/home") }, ann, "A=1", annsTemp},
+		"an absent HOME":            {noVarTmp, ann, "HOME=/tmp/absent", "/tmp/nodewheel-4201"},
+		"TMPDIR": {func(m *machine) {
+			m.readOnly("/var/tmp", "/home")
+			m.mkdir("scratch", ann, ann, 0o700)
+		}, ann, `TMPDIR=/scratch`, "/scratch/nodewheel-4201"},
+		"a bare environment": {func(m *machine) {
+			m.sh(0, "mkdir /etc; echo ann:x:4201:4201::/home/4201:/bin/sh >/etc/passwd")
+		}, ann, "HOME=", annsCache},
+		"a full home": {func(m *machine) {
+			m.extra = []string{"--size", "1000000", "--perms", "1777", "--tmpfs", "/home/4201"}
+		}, ann, "A=1", annsTemp},
 		"another user came first": {func(m *machine) {
-			m.runsIn("/var/tmp/nodewheel-4202", bob)
-		}, ann, "A=1", "/tmp/nodewheel-4201"},
-		"root holds node_modules": {func(m *machine) {
-			m.sh(0, "touch /var/tmp/node_modules")
-		}, ann, "A=1", "/var/tmp/nodewheel-4201"},
+			m.runsIn("/var/tmp/nodewheel-4202", bob, noHome)
+		}, ann, noHome, annsTemp},
 		"another user took our name": {func(m *machine) {
-			m.sh(0, "touch /var/tmp/node_modules")
 			m.sh(bob, "ln -s /home/4201 /var/tmp/nodewheel-4201")
-		}, ann, "A=1", "/tmp/nodewheel-4201"},
+		}, ann, noHome, "/tmp/nodewheel-4201"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newHost(t)
@@ -52,6 +60,9 @@ func TestPlaces(t *testing.T) {
 			m.runsIn(c.want, c.uid, c.env)
 			if mode := stat(t, m.path(c.want)).Mode(); mode&0o066 != 0 {
 				t.Errorf("the store's mode is %v", mode)
+			}
+			if strays := m.sh(0, "find /tmp /var /home/* -mindepth 1 -name '*nodewheel*' -prune -o ! -type d -print"); strays != "" {
+				t.Errorf("made outside nodewheel's folders: %s", strays)
 			}
 		})
 	}
@@ -93,15 +104,35 @@ func TestNoPlaceLeft(t *testing.T) {
 		"/home/4201 belongs to another user", "Set NODEWHEEL_UNPACK_DIR")
 }
 
-func TestNoModuleCanBePlantedAboveARunningApp(t *testing.T) {
-	m := newHost(t)
-	finish := stay(t, m.as(ann, "/opt/app"))
-	m.sh(bob, plant("/var/tmp")+plant("/tmp"))
-	if got := finish(); got != app1 || !files.Exists(m.path("tmp/node_modules/planted.js")) {
-		t.Errorf("the app said %q", got)
-	}
-	if mode := stat(t, m.path("var/tmp/node_modules")).Mode(); mode != 0o444|fs.ModeSticky {
-		t.Errorf("systemd-tmpfiles would delete a file of mode %v", mode)
+func TestOnlyOwnModulesLoadFromASharedFolder(t *testing.T) {
+	const plugin = `mkdir -p D/plugin; echo 'module.exports = "loaded"' >D/plugin/index.js;`
+	in := func(dir string) string { return strings.ReplaceAll(plugin, "D", dir) }
+	const all = "require:loaded+import:loaded"
+	for name, c := range map[string]struct {
+		env    string
+		uid    int
+		script string
+		want   string
+	}{
+		"another user's":        {"HOME=/", bob, in("/tmp/node_modules"), "none"},
+		"through a link":        {"HOME=/", bob, in("/tmp/elsewhere") + "ln -s elsewhere /tmp/node_modules", "none"},
+		"in an open folder":     {"HOME=/", 0, "mkdir -m 1777 /tmp/node_modules;" + in("/tmp/node_modules") + "chown -R 4202 /tmp/node_modules/*", "none"},
+		"above a home":          {"HOME=/tmp", bob, in("/tmp/node_modules"), "none"},
+		"with the user's flags": {"NODE_OPTIONS=--no-deprecation", bob, in("/tmp/node_modules"), "none"},
+		"the user's own":        {"HOME=/", ann, in("/tmp/node_modules"), all},
+		"root's":                {"HOME=/", 0, in("/tmp/node_modules"), all},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newPod(t)
+			m.mkdir("tmp", 0, 0, sticky)
+			finish := stayIn(t, "plugins", m.as(ann, c.env, "/opt/app"))
+			m.sh(c.uid, c.script)
+			if got := finish(); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			// What one account keeps there shuts out no other.
+			prints(t, app1, m.as(team, "/opt/app"))
+		})
 	}
 }
 
@@ -121,7 +152,7 @@ func TestAnotherUsersFilesAreNeverRun(t *testing.T) {
 			}
 			m.sh(0, "rm -rf /tmp/*")
 			m.sh(bob, plant("/tmp"))
-			refuses(t, m.as(ann, env, "/opt/app"), "another user controls /tmp/node_modules")
+			prints(t, app1, m.as(ann, env, "/opt/app"))
 		}
 	}
 }
@@ -165,8 +196,9 @@ func TestIdleTreesGiveWayOnAFullDisk(t *testing.T) {
 	install(t, app2, m.path("opt/next"))
 	m.extra = []string{"--size", "200000000", "--perms", "1777", "--tmpfs", "/tmp"}
 	const fill = "cat /dev/zero >>/tmp/filler 2>/dev/null || true; "
-	got := m.sh(ann, "/opt/app; /opt/other; "+fill+"/opt/next; ls /tmp/nodewheel-4201 | wc -l")
-	if want := "app 1\nother 1\napp 2\n1"; got != want {
+	// Each app gives up the files that it can unpack again, and keeps one that it added and one that it rewrote.
+	got := m.sh(ann, "/opt/app note milk; /opt/other; "+fill+"/opt/next; rm /tmp/filler; /opt/app note; /opt/other")
+	if want := "milk,milk app 1\nother 1\napp 2\nmilk,milk app 1\nother 1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
@@ -177,14 +209,16 @@ func TestIdleTreesGiveWayOnAFullDisk(t *testing.T) {
 	}
 }
 
-func TestCleanAlsoClearsTheOldPlace(t *testing.T) {
+func TestCleanClearsEveryPlaceAndFormat(t *testing.T) {
 	m := newHost(t)
-	m.runsIn("/var/tmp/nodewheel-4201", ann)
+	m.runsIn("/var/tmp/nodewheel-4201", ann, "HOME=/")
+	install(t, other1, m.path("opt/other"))
+	prints(t, other1, m.as(ann, "/opt/other"))
 	// A tree of format 1, with the stamp that its launcher wrote.
 	m.sh(ann, `mkdir -p ~/.cache/nodewheel/apps/app-0123456789abcdef; cd ~/.cache/nodewheel/apps/app-*
 		printf '814ee9f\0on-disk\0\0.\0app\0licenses/go\0licenses/node\0node/bin' >`+stamp)
 	must(t, m.cacheClean(ann).Run())
-	if left := m.sh(ann, "find ~/.cache/nodewheel/apps /var/tmp/nodewheel-4201 -mindepth 1 -name 'app-*' -type d"); left != "" {
+	if left := m.sh(ann, "find ~/.cache/nodewheel/apps ~/nodewheel-apps /var/tmp/nodewheel-4201 -mindepth 1 -name '[a-z]*-*' -type d"); left != "" {
 		t.Errorf("left: %s", left)
 	}
 }
@@ -196,8 +230,47 @@ func TestWithoutProc(t *testing.T) {
 	// Nothing can show that the old version is idle, so it stays.
 	install(t, app2, m.path("opt/app"))
 	prints(t, app2, m.as(ann, "/opt/app"))
-	if left := trees(t, m.path("var/tmp/nodewheel-4201")); len(left) != 2 {
+	if left := trees(t, m.path(annsCache)); len(left) != 2 {
 		t.Errorf("the store holds %q", left)
+	}
+}
+
+func TestAnUpgradeThatUnpacksInAnotherPlace(t *testing.T) {
+	m := newHost(t)
+	hook := pathsOf(t, m.as(ann, "HOME=/", "/opt/app"))
+	for _, version := range []string{app2, app1} {
+		install(t, version, m.path("opt/app"))
+		prints(t, version, m.as(ann, "/opt/app"))
+		prints(t, version, m.as(ann, hook.Node, hook.Script))
+		holds(t, m.path("var/tmp/nodewheel-4201"))
+	}
+}
+
+func TestADaemonInAnotherContainerKeepsItsFiles(t *testing.T) {
+	m := newHost(t)
+	old := m.path(pathsOf(t, m.as(ann, "/opt/app")).tree())
+	install(t, app2, m.path("opt/app"))
+	// This container cannot see what the first run may have left running, and the host cannot be sure of the container.
+	m.extra = []string{"--unshare-pid"}
+	upgraded := m.path(pathsOf(t, m.as(ann, "/opt/app")).tree())
+	holds(t, m.path(annsCache), old, upgraded)
+	m.extra = nil
+	must(t, m.cacheClean(ann).Run())
+	holds(t, m.path(annsCache), upgraded)
+
+	// A restart ends every container.
+	m.sh(ann, `cd `+annsCache+`/.nodewheel.4201; for mark in ran@*; do
+		before=$(echo "$mark" | sed 's/@[^@]*/@0/3'); mv "$mark" "$before"; touch -d 2001-01-01 "$before"; done`)
+	must(t, m.cacheClean(ann).Run())
+	holds(t, m.path(annsCache))
+}
+
+func TestAFirstRunNeedsNoMoreProcessesThanNode(t *testing.T) {
+	m := newHost(t)
+	const user, threadsOfNode = 4203, "7" // Threads count as processes. No other test runs as this user.
+	for range 5 {
+		prints(t, app1, m.as(user, "GOMAXPROCS=128", "prlimit", "--nproc="+threadsOfNode, "/opt/app"))
+		m.sh(0, "rm -r /var/tmp/nodewheel-4203")
 	}
 }
 

@@ -23,8 +23,8 @@ func TestOwnScriptsRunOnTheShippedNode(t *testing.T) {
 	root, path := folder(t), brokenNode(t)
 	store := filepath.Join(root, "s")
 	prints(t, "helped", with(in(store, executable(app1), "helper"), path))
-	// A #! line holds neither a space nor a long path, and a store may be moved.
-	for _, name := range []string{"Ann Lee", strings.Repeat("long", 60), "back"} {
+	// A store may be moved, and have any name.
+	for _, name := range []string{`Ann "Lee" $HOME *`, strings.Repeat("long", 60), "back"} {
 		moved := filepath.Join(root, name)
 		must(t, os.Rename(store, moved))
 		store = moved

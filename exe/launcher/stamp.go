@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"hash/crc32"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -19,8 +18,8 @@ const stampName = ".nodewheel-stamp"
 // A stamp is what a later run needs to know of a tree without decoding the payload's index. It also
 // shows that nodewheel made the folder.
 //
-// Its file holds a checksum and then the fields, with NULs between. Format 1's stamps have their
-// checksum and "kept" in the same places, which is all that removing a tree needs.
+// Its file holds a checksum and then the fields, with NULs between. Every format's stamps have their
+// checksum and "kept" in the same places, which is all that removing a tree needs. Only format 2 fills the sixth.
 type stamp struct {
 	// unflushed is when unpacking ended, or zero once the files are known to be on the disk. Waiting for the
 	// disk would double the first run's time. Instead, the first run after a restart compares the files.
@@ -28,7 +27,6 @@ type stamp struct {
 	kept      bool     // removed only by an upgrade
 	tree      string   // its name
 	node      string   // the SHA-256 of its Node
-	pinnedTo  string   // the tree's path, as its #! lines have it; "" if they hold none
 	watched   []string // the folders and files whose times show damage
 
 	checked time.Time // when the tree was last known to be whole; the file's modification time
@@ -53,7 +51,7 @@ func (t *tree) newStamp(index payload.Index) stamp {
 			watched = append(watched, e.Path)
 		}
 	}
-	return stamp{tree: t.name, node: t.payload.Launch.Node.SHA256, pinnedTo: t.dir, watched: watched, checked: time.Now()}
+	return stamp{tree: t.name, node: t.payload.Launch.Node.SHA256, watched: watched, checked: time.Now()}
 }
 
 // vitalFiles are Node and each command's entry.
@@ -67,25 +65,14 @@ func (t *tree) vitalFiles() []string {
 
 // readStamp reports false for a stamp that is missing or cut short.
 func readStamp(tree string) (stamp, bool) {
-	file, err := os.Open(filepath.Join(tree, stampName))
-	if err != nil {
-		return stamp{}, false
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return stamp{}, false
-	}
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
+	file := filepath.Join(tree, stampName)
+	state, _ := sys.Lstat(file)
+	data, err := sys.ReadFile(file)
 	fields := strings.Split(string(data), "\x00")
 	if err != nil || len(fields) < 6 || fields[0] != checksum(data[len(fields[0])+1:]) {
 		return stamp{}, false
 	}
-	s := stamp{
-		kept: fields[2] == keptMark, tree: fields[3], node: fields[4], pinnedTo: fields[5], watched: fields[6:],
-		checked: info.ModTime(),
-	}
+	s := stamp{kept: fields[2] == keptMark, tree: fields[3], node: fields[4], watched: fields[6:], checked: state.Modified}
 	if nanoseconds, err := strconv.ParseInt(fields[1], 10, 64); err == nil {
 		s.unflushed = time.Unix(0, nanoseconds)
 	}
@@ -101,7 +88,7 @@ func (s stamp) write(tree, scratch string) error {
 	if s.kept {
 		kept = keptMark
 	}
-	body := strings.Join(append([]string{unflushed, kept, s.tree, s.node, s.pinnedTo}, s.watched...), "\x00")
+	body := strings.Join(append([]string{unflushed, kept, s.tree, s.node, ""}, s.watched...), "\x00")
 	draft := filepath.Join(scratch, stampName)
 	if err := os.WriteFile(draft, []byte(checksum([]byte(body))+"\x00"+body), 0o644); err != nil {
 		return err

@@ -30,6 +30,7 @@ const (
 	trashPrefix   = "trash-"
 	recordSuffix  = ".installed"
 	lockSuffix    = ".lock"
+	markPrefix    = "ran@"
 )
 
 // openLedger makes the ledger, and checks that no other user made it first.
@@ -66,8 +67,8 @@ func (s store) discard(dir string) {
 // withScratch runs work with an empty folder. When the disk is full, idle trees give way and work runs again.
 func (s store) withScratch(work func(scratch string) error) error {
 	err := s.tryWithScratch(work)
-	for _, evenInstalled := range []bool{false, true} {
-		if sys.IsDiskFull(err) && s.makeRoom(evenInstalled) {
+	for _, free := range []func(store) bool{store.removeUninstalled, store.hollowInstalled} {
+		if sys.IsDiskFull(err) && s.onThisDisk(free) {
 			err = s.tryWithScratch(work)
 		}
 	}

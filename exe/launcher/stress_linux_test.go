@@ -25,13 +25,14 @@ var (
 // killed must print its own version, and so must every app that was running meanwhile.
 func TestStress(t *testing.T) {
 	m := newHost(t)
-	m.sh(0, "touch /var/tmp/node_modules")
+	m.sh(0, "rm -r /home/4202") // One user has a home, and one has none.
+	stores := map[int]string{ann: annsCache, bob: "/var/tmp/nodewheel-4202"}
 
 	var workers sync.WaitGroup
 	for _, uid := range []int{ann, bob} {
 		for i, versions := range [][]string{{app1, app2}, {app2, app1}, {other1, other2}} {
 			random := rand.New(rand.NewPCG(*stressSeed, uint64(uid+10*i)))
-			workers.Go(func() { work(m, uid, fmt.Sprintf("/opt/%d/env%d/command", uid, i), versions, random) })
+			workers.Go(func() { work(m, uid, stores[uid], fmt.Sprintf("/opt/%d/env%d/command", uid, i), versions, random) })
 		}
 	}
 	workers.Wait()
@@ -44,7 +45,7 @@ func TestStress(t *testing.T) {
 	}
 }
 
-func work(m *machine, uid int, command string, versions []string, random *rand.Rand) {
+func work(m *machine, uid int, store, command string, versions []string, random *rand.Rand) {
 	t, version := m.t, versions[0]
 	install(t, version, m.path(command))
 	var running []func()
@@ -67,7 +68,7 @@ func work(m *machine, uid int, command string, versions []string, random *rand.R
 				t.Errorf("clean: %v: %s", err, out)
 			}
 		case 4:
-			cleanLikeTmpfiles(m.path(fmt.Sprint("var/tmp/nodewheel-", uid)), random.Uint64())
+			cleanLikeTmpfiles(m.path(store), random.Uint64())
 		case 5:
 			want, finish := version, stay(t, m.as(uid, command))
 			running = append(running, func() {

@@ -40,7 +40,7 @@ func RemoveIdle() {
 
 // RemoveUnpackedBy removes what the executables below dir have unpacked, unless another installation uses it too.
 func RemoveUnpackedBy(dir string) {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := sys.RealPath(dir)
 	if err != nil {
 		return
 	}
@@ -58,7 +58,7 @@ func RemoveUnpackedBy(dir string) {
 
 // stores lists the places that exist. It asks less of them than open does, since nothing is run from them.
 func stores() (list []store) {
-	all := places()
+	all := places(true)
 	for _, p := range all {
 		if p.trust == private {
 			all = append(all, p.asVolume())
@@ -68,7 +68,7 @@ func stores() (list []store) {
 		if p.trust != named && checkOwner(p.dir()) != nil {
 			continue
 		}
-		if dir, err := filepath.EvalSymlinks(p.dir()); err == nil && !slices.Contains(list, store(dir)) {
+		if dir, err := sys.RealPath(p.dir()); err == nil && !slices.Contains(list, store(dir)) {
 			list = append(list, store(dir))
 		}
 	}
@@ -95,23 +95,15 @@ func (s store) trees() iter.Seq2[string, stamp] {
 
 // sweepAll removes the trees that have long been unused. The tree of an installed executable stays,
 // since a hook may run it by a saved path, which leaves no sign of use.
-func sweepAll() {
+func sweepAll(self installation, running *tree) {
 	for _, s := range stores() {
+		// An earlier version may have unpacked in another place.
+		if exists(s.recordFile(self, running)) {
+			s.recordRun(self, running)
+		}
 		installed := s.installedTrees()
 		s.sweep(func(name string, found stamp) bool { return !installed[name] && time.Since(found.checked) > unusedAge })
 	}
-}
-
-// makeRoom removes idle trees from the disk that holds s, and reports whether there were any.
-func (s store) makeRoom(evenInstalled bool) (removed bool) {
-	full, _ := sys.Lstat(string(s))
-	for _, other := range stores() {
-		if state, err := sys.Lstat(string(other)); err == nil && state.Device == full.Device {
-			installed := other.installedTrees()
-			removed = other.sweep(func(name string, _ stamp) bool { return evenInstalled || !installed[name] }) || removed
-		}
-	}
-	return removed
 }
 
 // sweep removes the idle trees that pick selects, and what killed runs left. It reports whether it
@@ -134,44 +126,22 @@ func (s store) sweep(pick func(name string, found stamp) bool) (removed bool) {
 		}
 	}
 	s.forgetUninstalled()
+	s.forgetRuns()
 	return removed
 }
 
 // removeIfIdle removes one of this user's trees, unless something runs from it or that cannot be told.
 func (s store) removeIfIdle(name string) bool {
-	if state, err := sys.Lstat(s.path(name)); err != nil || !isOurs(state) || s.openLedger() != nil {
-		return false
-	}
-	lock, err := s.lockTree(name, true)
-	if err != nil {
+	lock := s.lockIdle(name)
+	if lock == nil {
 		return false
 	}
 	trash := s.newName(trashPrefix)
-	moved := lock.Held && !s.mayBeRunning(name) && os.Rename(s.path(name), trash) == nil
+	err := os.Rename(s.path(name), trash)
 	lock.Release()
-	if moved {
+	if err == nil {
 		_ = os.Remove(s.ledger(name + lockSuffix))
 		_ = os.RemoveAll(trash)
 	}
-	return moved
-}
-
-// mayBeRunning looks for the processes that hold no lock: daemons that the app detached, and
-// programs that were started by a saved path, which may lead through an upgrade's link.
-func (s store) mayBeRunning(name string) bool {
-	words, err := sys.RunningCommands()
-	if err != nil {
-		return true
-	}
-	names := []string{name}
-	for link, target := range s.links() {
-		if target == name {
-			names = append(names, link)
-		}
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			return strings.Contains(word, s.path(name)+string(filepath.Separator))
-		})
-	})
+	return err == nil
 }

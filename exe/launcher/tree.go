@@ -20,11 +20,14 @@ type tree struct {
 	dir     string
 	payload *payload.Reader
 	lock    *sys.Lock
+	exposed bool // other users could put modules above it
 }
 
 // A tree's name ends in this many digits of its payload's ID. Format 1 used 16, and its launchers
 // remove what they take for their own.
 const idDigits = 20
+
+func treeName(packed *payload.Reader) string { return packed.Launch.Name + "-" + packed.ID[:idDigits] }
 
 func isTreeName(name string) bool {
 	id, _, _ := strings.Cut(name[strings.LastIndex(name, "-")+1:], ".u")
@@ -46,7 +49,7 @@ func (r run) prepare(p place, create bool) (*tree, error) {
 		}
 		return t, err
 	}
-	name := r.payload.Launch.Name + "-" + r.payload.ID[:idDigits]
+	name := treeName(r.payload)
 	t, err := try(name)
 	if p.trust != named || !errors.Is(err, errReadOnly) && !errors.Is(err, errForeign) {
 		return t, err
@@ -60,16 +63,16 @@ func (r run) prepare(p place, create bool) (*tree, error) {
 }
 
 func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
-	s, err := p.open(create)
+	s, exposed, err := p.open(create)
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{store: s, name: name, dir: s.path(name), payload: r.payload}
+	t := &tree{store: s, name: name, dir: s.path(name), payload: r.payload, exposed: exposed}
 	// Root's store is open to all, so its trees start closed.
 	closed := os.Geteuid() == 0 && p.trust != named
 	fresh := create && !isFolder(t.dir)
 	if fresh {
-		if err := t.unpack(closed, r.unpackOnly); err != nil {
+		if err := t.unpack(closed); err != nil {
 			return nil, err
 		}
 	}
@@ -92,9 +95,10 @@ func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
 		}
 	}
 	if writable {
-		s.recordRun(r.self, r.payload.Launch.Name, name)
+		s.markRun(name)
+		s.recordRun(r.self, t)
 		if time.Since(lastChecked) > sweepEvery {
-			sweepAll()
+			sweepAll(r.self, t)
 		}
 	}
 	return t, nil
@@ -103,6 +107,11 @@ func (r run) prepareTree(p place, name string, create bool) (*tree, error) {
 func isFolder(path string) bool {
 	state, err := sys.Lstat(path)
 	return err == nil && state.Mode.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := sys.Lstat(path)
+	return err == nil
 }
 
 // hold takes the tree's shared lock. Only a run that is about to remove the tree stands in the way, and briefly.
@@ -125,9 +134,9 @@ func (s store) lockTree(name string, exclusive bool) (*sys.Lock, error) {
 	return sys.LockFolder(s.path(name), s.ledger(name+lockSuffix), exclusive)
 }
 
-// unpack makes the tree, whole or not at all. A tree to keep may be moved, as into an image.
-func (t *tree) unpack(closed, keep bool) error {
-	index, err := t.payload.Index()
+// unpack makes the tree, whole or not at all.
+func (t *tree) unpack(closed bool) error {
+	index, err := t.index()
 	if err != nil {
 		return err
 	}
@@ -136,10 +145,7 @@ func (t *tree) unpack(closed, keep bool) error {
 			return nil // Another run did it while this one waited.
 		}
 		s := t.newStamp(index)
-		if keep {
-			s.pinnedTo = ""
-		}
-		if err := t.extract(index.Entries, scratch, s.pinnedTo); err != nil {
+		if err := t.extract(index.Entries, scratch); err != nil {
 			return err
 		}
 		s.unflushed = time.Now()

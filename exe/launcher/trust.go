@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"nodewheel/internal/sys"
 )
@@ -25,24 +24,19 @@ var (
 	errForeign    = errors.New("belongs to another user")
 )
 
-// open returns the place's store, once it is known to be safe to run programs from.
-func (p place) open(create bool) (store, error) {
-	dir, err := p.resolve(p.dir())
+// open returns the place's store, once it is known to be safe to run programs from. The store is
+// exposed if other users could put modules where Node looks for them.
+func (p place) open(create bool) (s store, exposed bool, err error) {
+	dir, exposed, err := p.resolve(p.dir())
 	if errors.Is(err, fs.ErrNotExist) && create {
 		if err = p.make(); err == nil {
-			dir, err = p.resolve(p.dir())
+			dir, exposed, err = p.resolve(p.dir())
 		}
 	}
-	if err != nil {
-		return "", err
+	if err == nil && p.trust != named {
+		err = checkOwner(p.dir()) // In a shared folder, anyone could have taken our name, or made it a link.
 	}
-	if p.trust != named {
-		// In a shared folder, anyone could have taken our name, or made it a link.
-		if err := checkOwner(p.dir()); err != nil {
-			return "", err
-		}
-	}
-	return store(dir), nil
+	return store(dir), exposed, err
 }
 
 // make creates the place. It first checks the nearest folder that exists, so that it leaves
@@ -55,7 +49,7 @@ func (p place) make() error {
 		}
 		above = filepath.Dir(above)
 	}
-	if _, err := p.resolve(above); err != nil {
+	if _, _, err := p.resolve(above); err != nil {
 		return err
 	}
 	mode := fs.FileMode(0o700)
@@ -64,89 +58,59 @@ func (p place) make() error {
 	} else if os.Geteuid() == 0 {
 		mode = 0o711 // Each tree's own mode says who may read it.
 	}
-	return withoutPath(os.MkdirAll(p.dir(), mode))
+	if err := os.MkdirAll(p.dir(), mode); err != nil || p.trust != volume {
+		return withoutPath(err)
+	}
+	return sys.ShutOutOthers(p.dir())
 }
 
 // resolve returns dir's real path, after checking it and every folder above it.
-func (p place) resolve(dir string) (string, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+func (p place) resolve(dir string) (resolved string, exposed bool, err error) {
+	dir, err = sys.RealPath(dir)
 	switch {
 	case err != nil:
-		return "", withoutPath(err)
+		return "", false, withoutPath(err)
 	case sys.MountedNoExec(dir):
-		return "", errors.New("it is mounted noexec")
+		return "", false, errors.New("it is mounted noexec")
 	case !canSpell(dir) && p.trust != named:
-		return "", errors.New("its path has a character that PATH or Node cannot spell")
+		return "", false, errors.New("its path has a character that PATH or Node cannot spell")
 	}
 	for above := dir; ; above = filepath.Dir(above) {
-		if err := p.trust.check(above); err != nil {
-			return "", err
+		shared, err := p.trust.check(above)
+		if err != nil {
+			return "", false, err
+		}
+		// Whoever names a shared folder trusts its other users, until there is a node_modules in it.
+		if shared && (p.trust != named || exists(filepath.Join(above, "node_modules"))) {
+			exposed = true
 		}
 		if above == filepath.Dir(above) {
-			return dir, nil
+			return dir, exposed, nil
 		}
 	}
 }
 
-// check makes sure that a folder above a tree gives no other user a way into the app.
-func (t trust) check(dir string) error {
-	state, err := sys.Lstat(dir)
+// check makes sure that a folder above a tree gives no other user a way to swap the app. It reports
+// whether they can add to the folder.
+func (t trust) check(dir string) (shared bool, err error) {
+	state, err := sys.LstatAccess(dir)
 	if err != nil {
-		return err
+		return false, err
 	}
-	foreign, shared, sticky := isForeign(state), othersCanWrite(state), state.Mode&fs.ModeSticky != 0
-	swappable := shared && !sticky // Others can rename what it holds.
+	foreign, shared := isForeign(state), othersCanWrite(state)
+	swappable := shared && state.Mode&fs.ModeSticky == 0 // Others can rename what it holds.
 	switch {
 	case t == private && (foreign || swappable):
-		return errNotPrivate
+		return false, errNotPrivate
 	case t == volume && foreign && os.Geteuid() == 0:
 		// `sudo -E` keeps the user's HOME and TMPDIR.
-		return fmt.Errorf("%s %w", dir, errForeign)
-	case !shared:
-		return nil
+		return false, fmt.Errorf("%s %w", dir, errForeign)
 	}
-
-	// Node looks for modules in every folder above a script, for as long as the app runs.
-	modules := filepath.Join(dir, "node_modules")
-	found, err := sys.Lstat(modules)
-	if errors.Is(err, fs.ErrNotExist) {
-		if !sticky || t == named {
-			return nil // Without the sticky bit, taking the name would not keep it.
-		}
-		if err := takeName(modules); !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-		found, err = sys.Lstat(modules)
-	}
-	if err != nil {
-		return err
-	}
-	// The folder's own owner could swap the app anyway. And a file holds no modules: another user's launcher made it.
-	theirs := isForeign(found) && found.Owner != state.Owner
-	harmless := t == named && found.Mode.IsRegular()
-	open := t == private && found.Mode.IsDir() && othersCanWrite(found)
-	if theirs && !harmless || open {
-		return fmt.Errorf("another user controls %s, where Node looks for modules", modules)
-	}
-	return nil
-}
-
-// takeName makes a file that stops other users from making a node_modules folder. npm would take a
-// folder for a project's root. The file's sticky bit keeps systemd-tmpfiles from deleting it.
-func takeName(modules string) error {
-	file, err := os.OpenFile(modules, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444|fs.ModeSticky)
-	if errors.Is(err, syscall.EROFS) {
-		return nil // Nobody else can make it either.
-	} else if err != nil {
-		return withoutPath(err)
-	}
-	_, _ = file.WriteString("nodewheel made this file, so that nobody can put modules above the apps in this folder.\n")
-	_ = file.Close()
-	return nil
+	return shared, nil
 }
 
 func checkOwner(path string) error {
-	state, err := sys.Lstat(path)
+	state, err := sys.LstatAccess(path)
 	if err == nil && !isOurs(state) && state.Owner != 0 {
 		return fmt.Errorf("%s %w", path, errForeign)
 	}

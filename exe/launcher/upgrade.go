@@ -3,12 +3,14 @@ package launcher
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"nodewheel/exe/payload"
 	"nodewheel/internal/sys"
 )
 
@@ -42,7 +44,7 @@ type record struct {
 }
 
 func readRecord(file string) record {
-	data, _ := os.ReadFile(file)
+	data, _ := sys.ReadFile(file)
 	fields := strings.Split(string(data), "\x00")
 	if len(fields) < 3 || slices.ContainsFunc(fields[2:], func(name string) bool { return !isTreeName(name) }) {
 		return record{}
@@ -52,6 +54,22 @@ func readRecord(file string) record {
 
 func (r record) String() string {
 	return strings.Join(append([]string{r.path, r.edition, r.tree}, r.former...), "\x00")
+}
+
+// withPayload returns the result of use, or false if the executable no longer holds the payload of the record's tree.
+func (r record) withPayload(use func(*payload.Reader) bool) bool {
+	file, err := os.Open(r.path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	packed, err := payload.Find(file, size)
+	return err == nil && strings.HasPrefix(r.tree, treeName(packed)) && use(packed)
+}
+
+func (s store) recordFile(self installation, t *tree) string {
+	return s.ledger(t.payload.Launch.Name + "-" + checksum([]byte(self.path)) + recordSuffix)
 }
 
 // records returns the store's records, by their files.
@@ -69,7 +87,8 @@ func (s store) records() map[string]record {
 func (s store) installedTrees() map[string]bool {
 	installed := map[string]bool{}
 	for _, r := range s.records() {
-		if r.isCurrent() {
+		// Installing the same version again gives a new file with the same payload.
+		if r.isCurrent() || r.withPayload(func(*payload.Reader) bool { return true }) {
 			installed[r.tree] = true
 		}
 	}
@@ -78,17 +97,17 @@ func (s store) installedTrees() map[string]bool {
 
 // recordRun notes that an installation runs a tree, and retires the trees that it ran before. With
 // nothing to retire, a later run reads one small file. It is housekeeping: what fails is left for next time.
-func (s store) recordRun(self installation, app, tree string) {
-	file := s.ledger(app + "-" + checksum([]byte(self.path)) + recordSuffix)
+func (s store) recordRun(self installation, t *tree) {
+	file := s.recordFile(self, t)
 	was := readRecord(file)
-	now := record{installation: self, tree: tree}
+	now := record{installation: self, tree: t.name}
 	// If the executable was replaced while this run unpacked, this version must not retire the newer one.
 	if was.String() == now.String() || !self.isCurrent() || s.openLedger() != nil {
 		return
 	}
 	if was.path == self.path {
 		now.former = append(slices.Clone(was.former), was.tree)
-		now.former = slices.DeleteFunc(now.former, func(old string) bool { return old == tree })
+		now.former = slices.DeleteFunc(now.former, func(old string) bool { return old == t.name })
 	}
 	save := func() {
 		draft, text := s.newName(trashPrefix), now.String()
@@ -100,12 +119,12 @@ func (s store) recordRun(self installation, app, tree string) {
 	if len(now.former) > 0 {
 		was, now.former = now, slices.Clone(now.former)
 		installed := s.installedTrees()
-		now.former = slices.DeleteFunc(now.former, func(old string) bool { return !installed[old] && s.retire(old, tree) })
+		now.former = slices.DeleteFunc(now.former, func(old string) bool { return !installed[old] && s.retire(old, t.dir) })
 		save()
 	}
 }
 
-// retire replaces an old version's tree with a link to its successor, so that the paths which the app
+// retire replaces an old version's tree with a link to its successor's folder, so that the paths which the app
 // saved in hooks and settings lead to the new version. It reports false if the tree is in use.
 func (s store) retire(old, successor string) bool {
 	if _, err := os.Readlink(s.path(old)); err == nil {

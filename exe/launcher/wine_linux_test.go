@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -16,16 +17,26 @@ import (
 // a Windows executable through its life. Wine makes no junctions, so it cannot try saved paths.
 func TestUnderWine(t *testing.T) {
 	root := folder(t)
-	store, command := filepath.Join(root, "local", "nodewheel", "apps"), filepath.Join(root, "app.exe")
+	// Wine shows /tmp as a folder that everyone can change, so the usual place below it is not private.
+	store, command := filepath.Join(root, "local", "nodewheel-0"), filepath.Join(root, "app.exe")
 	must(t, os.Mkdir(filepath.Join(root, "local"), 0o755))
 	installed := func(version string) {
 		program, err := build(version, target.WindowsX64)
 		must(t, err)
 		must(t, os.Rename(program, command))
 	}
-	app := func() *exec.Cmd { return wine.Command(t, root, "LOCALAPPDATA="+wine.Path(root, "local"), command) }
+	app := func() *exec.Cmd {
+		return wine.Command(t, root, "LOCALAPPDATA="+wine.Path(root, "local"), "TEMP=", command)
+	}
 
 	installed(app1)
+	// With a bare environment, Windows is asked for the user's folder.
+	bare := pathsOf(t, wine.Command(t, root, "LOCALAPPDATA=", "TEMP=", "TMP=", "USERPROFILE=", command))
+	if !strings.Contains(bare.Dir, `\AppData\Local\nodewheel\apps\app-`) {
+		t.Errorf("the app is in %s", bare.Dir)
+	}
+	wine.Run(t, root, "cmd.exe", "/c", "rmdir", "/s", "/q", strings.TrimSuffix(bare.Dir, `\app`))
+
 	var runs sync.WaitGroup
 	for range 3 {
 		runs.Go(func() { prints(t, app1, app()) })

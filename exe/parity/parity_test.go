@@ -42,7 +42,7 @@ func compare(t *testing.T, p target.Platform, spell func(string) string, run run
 		t.Fatal(err)
 	}
 	env := []string{launcher.UnpackDirEnv + "=" + spell(t.TempDir())}
-	want := []string{`ipc: 42`, `"detached is alive"`, `["three",0,null]`, `standard input: true`, `"é=😀 true\n"`}
+	want := []string{`ipc: 42`, `"detached is alive"`, `["three",0,null]`, `standard input: true`, `"é=😀 true\n"`, `"no console\n"`, `Node: "42\n"`}
 	if p.OS == target.Windows {
 		env = append(env, "INTERRUPT="+spell(wine.Build(t, "./exe/parity/testdata/interrupt")))
 		want = append(want, `status: [0,7,305419896]`, `Ctrl-C: ["5","c000013a"]`)

@@ -17,6 +17,14 @@ func (e *encoder) number(n int64) { e.data = binary.AppendUvarint(e.data, uint64
 
 func (e *encoder) count(n int) { e.number(int64(n)) }
 
+func (e *encoder) flag(isSet bool) {
+	if isSet {
+		e.number(1)
+	} else {
+		e.number(0)
+	}
+}
+
 func (e *encoder) text(s string) {
 	e.count(len(s))
 	e.data = append(e.data, s...)
@@ -55,6 +63,8 @@ func (d *decoder) count(limit int) int {
 	return n
 }
 
+func (d *decoder) flag() bool { return d.number(1) == 1 }
+
 func (d *decoder) text() string {
 	n := d.count(maxPath)
 	s := d.data[:n]
@@ -79,18 +89,16 @@ func encodeLaunch(l Launch) []byte {
 	for _, c := range l.Commands {
 		e.text(c.Name)
 		e.text(c.Path)
-		if c.Direct {
-			e.number(1)
-		} else {
-			e.number(0)
-		}
+		e.flag(c.Direct)
 		e.texts(c.NodeFlags)
-		e.text(c.Alias)
+		e.text(c.ArgvLink)
 	}
 	e.texts(l.Env)
 	e.text(cmp.Or(l.Node.Path, NodePath))
 	e.text(l.Node.SHA256)
 	e.number(int64(l.Node.CRC))
+	e.flag(l.AvoidsDots)
+	e.flag(l.HasSidecars)
 	return e.data
 }
 
@@ -98,18 +106,22 @@ func decodeLaunch(data []byte, version uint32) (Launch, error) {
 	d := decoder{data: string(data)}
 	l := Launch{Name: d.text(), NodeFlags: d.texts(), Node: Node{Path: NodePath}}
 	for range d.count(maxPath) {
-		c := Command{Name: d.text(), Path: d.text(), Direct: d.number(1) == 1, NodeFlags: d.texts()}
+		c := Command{Name: d.text(), Path: d.text(), Direct: d.flag(), NodeFlags: d.texts()}
 		if version >= 2 {
-			c.Alias = d.text()
+			c.ArgvLink = d.text()
 		}
 		// Names and paths become parts of paths on the user's disk.
-		d.require(IsSafeName(c.Name) && isLocal(c.Path) && isLocal(cmp.Or(c.Alias, c.Path)))
+		d.require(IsSafeName(c.Name) && isLocal(c.Path) && isLocal(cmp.Or(c.ArgvLink, c.Path)))
 		l.Commands = append(l.Commands, c)
 	}
 	if version >= 2 {
 		l.Env = d.texts()
 		l.Node = Node{Path: d.text(), SHA256: d.text(), CRC: uint32(d.number(1<<32 - 1))}
 		d.require(isLocal(l.Node.Path) && strings.Trim(l.Node.SHA256, "0123456789abcdef") == "")
+	}
+	l.AvoidsDots = version == 2 // Its launcher did so for every app.
+	if version >= 3 {
+		l.AvoidsDots, l.HasSidecars = d.flag(), d.flag()
 	}
 	if !d.whole() || !IsSafeName(l.Name) || len(l.Commands) == 0 {
 		return Launch{}, damaged("its launch record is not valid")
@@ -149,9 +161,6 @@ func encodeIndex(index Index) []byte {
 			}
 			next = entry.Offset + entry.Size
 		}
-		if entry.Kind == Executable {
-			e.text(entry.Shebang)
-		}
 	}
 	return e.data
 }
@@ -181,9 +190,8 @@ func decodeIndex(data string, framesSize int64, version uint32) (Index, error) {
 			next = entry.Offset + entry.Size
 			d.require(next <= stream)
 		}
-		if entry.Kind == Executable && version >= 2 {
-			entry.Shebang = d.text()
-			d.require(int64(len(entry.Shebang)) <= entry.Size)
+		if entry.Kind == Executable && version == 2 {
+			d.text() // the #! line, which the file itself holds too
 		}
 		index.Entries[i] = entry
 	}

@@ -6,13 +6,13 @@
 // the header are all that a later run reads. A CRC-32 covers each section.
 //
 // Format 2 describes Node apart from the app, so that one unpacked Node can serve every app. It
-// also adds Launch.Env, Command.Alias and Entry.Shebang. The reader opens both formats.
+// also adds Launch.Env and Command.ArgvLink. Format 3 adds Launch.AvoidsDots and Launch.HasSidecars,
+// and drops the index's copy of each #! line. The reader opens all three.
 package payload
 
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 )
@@ -25,7 +25,7 @@ const (
 )
 
 const (
-	formatVersion = 2
+	formatVersion = 3
 	maxFrame      = 32 << 20
 	maxIndex      = 256 << 20
 	maxPath       = 4096
@@ -37,7 +37,10 @@ const (
 	NodePath    = "node/bin/node"
 	AppDir      = "app"
 	LicensesDir = "licenses"
-	AliasDir    = "bin" // holds each Command.Alias
+	ArgvLinkDir = "bin" // holds each Command.ArgvLink
+	// Windows needs neither of these two scripts.
+	SwitchPath = "node/switch/node" // starts the shipped Node for the app's scripts, and the user's for others
+	GuardPath  = "node/guard.cjs"   // keeps Node from loading other users' modules
 )
 
 var (
@@ -92,9 +95,6 @@ type Entry struct {
 	Size   int64
 	Offset int64  // of a file's bytes in the stream; files that are alike share one
 	Link   string // a link's relative target, inside the payload
-	// Shebang is the first line of a script that starts Node, without its "\n". The launcher
-	// replaces that line with one that names the shipped Node.
-	Shebang string
 }
 
 // IsFile reports whether the entry has content.
@@ -118,6 +118,9 @@ type Launch struct {
 	Commands  []Command // the first is the default
 	Env       []string  // NAME=value, for variables that the user has not set
 	Node      Node
+
+	AvoidsDots  bool // the app must not lie below a folder whose name starts with a dot
+	HasSidecars bool // the app finds them from process.argv0
 }
 
 // Node describes the Node program in a payload by its content, however it was compressed.
@@ -127,35 +130,13 @@ type Node struct {
 	CRC    uint32 // lets the launcher check quickly a copy that is already unpacked
 }
 
-// OwnName is a second name for Node in its folder, which no other Node on PATH has.
-func (n Node) OwnName() string { return "node-" + n.SHA256[:min(len(n.SHA256), 12)] }
-
-// SplitShebang reports whether a #! line starts Node, itself or through env. It returns the words
-// that env gets before Node's name, such as NAME=value, and the words after it.
-func SplitShebang(line string) (before, after []string, isNode bool) {
-	line, isScript := strings.CutPrefix(line, "#!")
-	words := strings.Fields(line)
-	node := slices.IndexFunc(words, func(word string) bool {
-		return path.Base(word) == "node" || path.Base(word) == "nodejs"
-	})
-	if !isScript || node < 0 {
-		return nil, nil, false
-	}
-	for _, word := range words[min(1, node):node] {
-		if word != "-S" {
-			before = append(before, word)
-		}
-	}
-	return before, words[node+1:], node == 0 || path.Base(words[0]) == "env"
-}
-
 // A Command is one of the programs that an executable can be.
 type Command struct {
 	Name      string
 	Path      string   // of its entry in the payload
 	Direct    bool     // run the file itself, not Node on it
 	NodeFlags []string // from its #! line
-	Alias     string   // a link to the entry that bears the command's name, for process.argv[1]; or ""
+	ArgvLink  string   // a link to the entry that bears the command's name, for process.argv[1]; or ""
 }
 
 // IsSafeName reports whether name can stand in a file name and as a console command.

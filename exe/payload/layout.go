@@ -32,15 +32,14 @@ const (
 
 // An Input is an entry to pack. Folders that hold something need not be given.
 type Input struct {
-	Path    string
-	Kind    Kind
-	Link    string
-	Size    int64
-	Source  string // the file to read, or "" for Data
-	Data    []byte
-	Lane    Lane
-	Code    Code   // the CPU, for what is mostly machine code
-	Shebang string // as in Entry
+	Path   string
+	Kind   Kind
+	Link   string
+	Size   int64
+	Source string // the file to read, or "" for Data
+	Data   []byte
+	Lane   Lane
+	Code   Code // the CPU, for what is mostly machine code
 }
 
 type digest = [sha256.Size]byte
@@ -83,7 +82,7 @@ func listEntries(inputs []Input) ([]Entry, error) {
 	for _, in := range inputs {
 		dir := in.Path
 		if in.Kind != Dir {
-			entries = append(entries, Entry{Path: in.Path, Kind: in.Kind, Size: in.Size, Link: in.Link, Shebang: in.Shebang})
+			entries = append(entries, Entry{Path: in.Path, Kind: in.Kind, Size: in.Size, Link: in.Link})
 			dir = path.Dir(dir)
 		}
 		for ; !dirs[dir]; dir = path.Dir(dir) {

@@ -3,6 +3,7 @@ package payload
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -27,8 +28,10 @@ import (
 
 var testLaunch = Launch{
 	Name: "app", NodeFlags: []string{"--no-warnings"}, Env: []string{"HOME_OF_APP=" + RootMark + "/app"},
-	Commands: []Command{{Name: "app", Path: "app/main.js", Alias: "bin/app"}, {Name: "tool", Path: "app/tool", Direct: true, NodeFlags: []string{"--x"}}},
+	Commands: []Command{{Name: "app", Path: "app/main.js", ArgvLink: "bin/app"}, {Name: "tool", Path: "app/tool", Direct: true, NodeFlags: []string{"--x"}}},
 	Node:     Node{Path: "node/bin/node.exe", SHA256: "abc123", CRC: 0xfedcba98},
+
+	HasSidecars: true,
 }
 
 type memoryFile struct {
@@ -126,9 +129,6 @@ func TestRoundTrip(t *testing.T) {
 				in.Size, in.Lane = int64(len(in.Data)), rapid.SampledFrom([]Lane{Shared, PerTarget, Record}).Draw(t, "lane")
 				in.Code = rapid.SampledFrom([]Code{NotCode, X64Code, ARM64Code}).Draw(t, "code")
 			}
-			if in.Kind == Executable {
-				in.Shebang = string(in.Data[:min(len(in.Data), 20)])
-			}
 			inputs = append(inputs, in)
 		}
 		data, err := pack(p, inputs...)
@@ -144,7 +144,7 @@ func TestRoundTrip(t *testing.T) {
 		}
 		index, _ := r.Index()
 		for _, in := range inputs {
-			if e, _ := index.Lookup(in.Path); e.Path != in.Path || e.Kind != in.Kind || e.Link+e.Shebang != in.Link+in.Shebang || !bytes.Equal(contents[in.Path], in.Data) {
+			if e, _ := index.Lookup(in.Path); e.Path != in.Path || e.Kind != in.Kind || e.Link != in.Link || !bytes.Equal(contents[in.Path], in.Data) {
 				t.Fatalf("%s came back as %+v", in.Path, e)
 			}
 		}
@@ -307,6 +307,29 @@ func TestFormat1StillOpens(t *testing.T) {
 		Commands: []Command{{Name: "app", Path: "app/main.js"}, testLaunch.Commands[1]},
 	}
 	if diff := cmp.Diff(want, entries) + cmp.Diff(launch, r.Launch) + cmp.Diff("console.log(1)\n"+x64Calls+arm64Calls, string(slices.Concat(contents["app/main.js"], contents["x64"], contents["z-arm64"]))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFormat2StillOpens(t *testing.T) {
+	data, err := os.ReadFile("../../testdata/stored/v2/acme-linux-arm64")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, contents, err := readAll(data[bytes.Index(data, magic()):])
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := Launch{
+		Name: "acme", NodeFlags: []string{"--no-warnings"}, Env: []string{"ACME_HOME=" + RootMark + "/app"}, AvoidsDots: true,
+		Commands: []Command{
+			{Name: "acme", Path: "app/main.js", ArgvLink: "bin/acme"},
+			{Name: "second", Path: "app/second.js", ArgvLink: "bin/second", NodeFlags: []string{"--expose-gc"}},
+		},
+		Node: Node{Path: NodePath, SHA256: fmt.Sprintf("%x", sha256.Sum256(contents[NodePath])), CRC: crc32.ChecksumIEEE(contents[NodePath])},
+	}
+	const second = "#!/usr/bin/env -S node --expose-gc\nconsole.log(\"second\");\n"
+	if diff := cmp.Diff(want, r.Launch) + cmp.Diff(second, string(contents["app/second.js"])); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -98,7 +98,11 @@ func startSuspended(
 	}
 	block = append(block, 0, 0)
 
-	const flags = windows.CREATE_SUSPENDED | windows.CREATE_UNICODE_ENVIRONMENT
+	flags := uint32(windows.CREATE_SUSPENDED | windows.CREATE_UNICODE_ENVIRONMENT)
+	// A process that has no console to hand on would see Windows open a window for the program.
+	if _, err := windows.GetConsoleCP(); err != nil {
+		flags |= windows.DETACHED_PROCESS
+	}
 	var child windows.ProcessInformation
 	return &child, windows.CreateProcess(name, arguments, nil, nil, true, flags, &block[0], nil, startup, &child)
 }

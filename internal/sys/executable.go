@@ -16,5 +16,5 @@ func Executable() (string, error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(path)
+	return RealPath(path)
 }

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,6 +41,47 @@ func lstatAt(dir int, path string) (FileState, error) {
 		Mode: mode, Size: info.Size, Modified: time.Unix(info.Mtim.Unix()), Changed: time.Unix(info.Ctim.Unix()),
 		Owner: int(info.Uid), Group: int(info.Gid), Device: uint64(info.Dev), //nolint:unconvert // Dev is narrower on macOS.
 	}, nil
+}
+
+// LstatAccess is Lstat for a caller that asks who may change the file. Only Windows has to work for that.
+func LstatAccess(path string) (FileState, error) { return Lstat(path) }
+
+// ShutOutOthers keeps other users out of a new folder. Here the mode that it was made with has done so.
+func ShutOutOthers(string) error { return nil }
+
+// RealPath returns an absolute path without links.
+func RealPath(path string) (string, error) { return filepath.EvalSymlinks(path) }
+
+// UserFolder is the user's home, or "". A bare environment does not name it, so the system is then asked.
+func UserFolder() string {
+	if home := os.Getenv("HOME"); home != "" {
+		return home
+	}
+	account, err := user.LookupId(strconv.Itoa(os.Geteuid()))
+	if err != nil {
+		return ""
+	}
+	return account.HomeDir
+}
+
+// ReadFile reads a whole file. Package os would make twice the system calls and start its poller, on every run.
+func ReadFile(name string) (data []byte, err error) {
+	var fd int
+	if err := retry(func() (err error) {
+		fd, err = unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	for n := 1; n > 0 && err == nil; data = data[:len(data)+max(n, 0)] {
+		data = slices.Grow(data, max(512, 3*len(data)))
+		err = retry(func() (err error) {
+			n, err = unix.Read(fd, data[len(data):cap(data)])
+			return err
+		})
+	}
+	return data, err
 }
 
 // WriteAt opens a file as os.OpenFile does, writes data at an offset, and closes it. Package os would
@@ -121,10 +165,13 @@ func (l *Lock) KeepAcrossExec() error {
 	return nil
 }
 
-// LinkFolder makes path a link to the folder of the given name beside it. It replaces a link, but never a folder.
-func LinkFolder(path, name string) error {
+// LinkFolder makes path a link to a folder. It replaces a link, but never a folder.
+func LinkFolder(path, folder string) error {
+	if filepath.Dir(folder) == filepath.Dir(path) {
+		folder = filepath.Base(folder) // The two may be moved together.
+	}
 	draft := path + "." + strconv.Itoa(os.Getpid())
-	if err := os.Symlink(name, draft); err != nil {
+	if err := os.Symlink(folder, draft); err != nil {
 		return err
 	}
 	defer os.Remove(draft)

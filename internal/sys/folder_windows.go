@@ -6,13 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/windows"
 )
 
-// Lstat describes a file, or a link itself. Windows guards a user's folders with access lists, and
-// has no execute bit, so every file shows as this user's own, private and executable.
+// Lstat describes a file, or a link itself. Every file shows as this user's own, private and
+// executable: Windows has no execute bit, and only LstatAccess reads access lists.
 func Lstat(path string) (FileState, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -24,6 +25,53 @@ func Lstat(path string) (FileState, error) {
 		Owner: os.Geteuid(), Device: uint64(filepath.VolumeName(path + `\`)[0]),
 	}, nil
 }
+
+// RealPath returns an absolute path without links. filepath.EvalSymlinks fails below a junction.
+func RealPath(path string) (string, error) {
+	handle, err := openExisting(path, 0)
+	if err != nil {
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer windows.CloseHandle(handle) //nolint:errcheck // Nothing was written through it.
+	name := make([]uint16, windows.MAX_LONG_PATH)
+	if _, err := windows.GetFinalPathNameByHandle(handle, &name[0], uint32(len(name)), 0); err != nil {
+		return filepath.Abs(path) // The drivers of some RAM disks cannot tell.
+	}
+	final := windows.UTF16ToString(name)
+	if share, isShare := strings.CutPrefix(final, `\\?\UNC\`); isShare {
+		return `\\` + share, nil
+	}
+	return strings.TrimPrefix(final, `\\?\`), nil
+}
+
+// openExisting opens a file or a folder, and stands in no other process's way.
+func openExisting(path string, access uint32) (windows.Handle, error) {
+	name, err := windows.UTF16PtrFromString(path)
+	if err != nil {
+		return 0, err
+	}
+	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	return windows.CreateFile(name, access, shareAll, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+}
+
+// UserFolder is the user's local application data, or "". A bare environment does not name it, so
+// the system is then asked.
+func UserFolder() string {
+	if dir := os.Getenv("LOCALAPPDATA"); dir != "" {
+		return dir
+	}
+	if dir, err := windows.KnownFolderPath(windows.FOLDERID_LocalAppData, 0); err == nil {
+		return dir
+	}
+	// Nano Server has no known folders.
+	if profile, err := windows.GetCurrentProcessToken().GetUserProfileDirectory(); err == nil {
+		return filepath.Join(profile, "AppData", "Local")
+	}
+	return ""
+}
+
+// ReadFile reads a whole file.
+func ReadFile(name string) ([]byte, error) { return os.ReadFile(name) }
 
 // WriteAt opens a file as os.OpenFile does, writes data at an offset, and closes it.
 func WriteAt(name string, flags int, mode fs.FileMode, data []byte, at int64) error {
@@ -99,14 +147,14 @@ func (l *Lock) KeepAcrossExec() error {
 	return nil
 }
 
-// LinkFolder makes path a link to the folder of the given name beside it. It replaces a link, but
-// never a folder with files. The link is a junction, which needs no privilege.
-func LinkFolder(path, name string) error {
+// LinkFolder makes path a link to a folder. It replaces a link, but never a folder with files.
+// The link is a junction, which needs no privilege.
+func LinkFolder(path, folder string) error {
 	_ = os.Remove(path)
 	if err := os.Mkdir(path, 0o755); err != nil {
 		return err
 	}
-	err := makeJunction(path, filepath.Join(filepath.Dir(path), name))
+	err := makeJunction(path, folder)
 	if err != nil {
 		_ = os.Remove(path)
 	}
@@ -158,14 +206,8 @@ func MoveNew(from, to string) error {
 
 // CanWrite reports whether this process may add files to dir.
 func CanWrite(dir string) bool {
-	name, err := windows.UTF16PtrFromString(dir)
-	if err != nil {
-		return false
-	}
 	const addFile = windows.FILE_WRITE_DATA
-	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	handle, err := windows.CreateFile(
-		name, addFile, shareAll, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	handle, err := openExisting(dir, addFile)
 	if err != nil {
 		return !errors.Is(err, windows.ERROR_ACCESS_DENIED) && !errors.Is(err, windows.ERROR_WRITE_PROTECT)
 	}

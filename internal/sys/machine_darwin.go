@@ -24,6 +24,19 @@ func MountedNoExec(dir string) bool {
 	return unix.Statfs(dir, &info) == nil && info.Flags&unix.MNT_NOEXEC != 0
 }
 
+// IsRemote reports whether other machines may have mounted the file system that holds dir.
+func IsRemote(dir string) bool {
+	var info unix.Statfs_t
+	return unix.Statfs(dir, &info) == nil && info.Flags&unix.MNT_LOCAL == 0
+}
+
+// ShareFile gives a file a second name that takes no room. It makes a clone, because macOS
+// sometimes kills a program that was hard-linked a moment before.
+func ShareFile(from, to string) error { return unix.Clonefile(from, to, unix.CLONE_NOFOLLOW) }
+
+// ProcessList identifies the list that RunningCommands reads. A Mac has only one.
+func ProcessList() (boot, container string) { return "", "" }
+
 // Flush waits until the files below dir are on the disk.
 func Flush(dir string) error {
 	folder, err := os.Open(dir)

@@ -3,6 +3,7 @@ package sys
 import (
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,27 @@ func BootTime() time.Time {
 func MountedNoExec(dir string) bool {
 	var info unix.Statfs_t
 	return unix.Statfs(dir, &info) == nil && info.Flags&unix.ST_NOEXEC != 0
+}
+
+// IsRemote reports whether other machines may have mounted the file system that holds dir.
+func IsRemote(dir string) bool {
+	const lustre, gpfs, beegfs, gfs2, openAFS = 0x0bd00bd0, 0x47504653, 0x19830326, 0x01161970, 0x5346414f
+	remote := []uint32{
+		unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, unix.V9FS_MAGIC,
+		unix.FUSE_SUPER_MAGIC, unix.AFS_FS_MAGIC, unix.OCFS2_SUPER_MAGIC, lustre, gpfs, beegfs, gfs2, openAFS,
+	}
+	var info unix.Statfs_t
+	return unix.Statfs(dir, &info) == nil && slices.Contains(remote, uint32(info.Type))
+}
+
+// ShareFile gives a file a second name that takes no room.
+func ShareFile(from, to string) error { return os.Link(from, to) }
+
+// ProcessList identifies the list that RunningCommands reads: each boot has one for each container.
+func ProcessList() (boot, container string) {
+	id, _ := ReadFile("/proc/sys/kernel/random/boot_id")
+	container, _ = os.Readlink("/proc/self/ns/pid")
+	return string(id), container
 }
 
 // Flush waits until the files below dir are on the disk.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -16,6 +17,15 @@ func BootTime() time.Time { return time.Now().Add(-windows.DurationSinceBoot()) 
 
 // MountedNoExec reports whether the file system that holds dir forbids running programs. None does here.
 func MountedNoExec(string) bool { return false }
+
+// IsRemote reports whether other machines may reach dir, which is a real path and so has no mapped drive.
+func IsRemote(dir string) bool { return strings.HasPrefix(dir, `\\`) }
+
+// ShareFile gives a file a second name that takes no room.
+func ShareFile(from, to string) error { return os.Link(from, to) }
+
+// ProcessList identifies the list that RunningCommands reads. Windows's containers are not told apart.
+func ProcessList() (boot, container string) { return "", "" }
 
 // Flush waits until the files below dir are on the disk. Only an administrator may flush a whole volume.
 func Flush(dir string) error {

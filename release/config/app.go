@@ -26,6 +26,8 @@ type App struct {
 	Exclude        []string          `toml:"exclude" doc:"Patterns of files to leave out."`
 	NodeFlags      []string          `toml:"node-flags" doc:"Node's options, one in each string."`
 	OptionalNative []string          `toml:"optional-native" doc:"Packages that work without their native code."`
+
+	AvoidDotFolders *bool `toml:"avoid-dot-folders" doc:"Never unpack below a folder such as ~/.cache. Default: as the dependencies need."`
 }
 
 // Exe is the executables.

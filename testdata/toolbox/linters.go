@@ -42,5 +42,6 @@ func Linters(fix bool) ([][]string, error) {
 		{filepath.Join(python, "mypy"), "--strict", "wheel/locator/python", "wheel/develop", "wheel/backend"},
 		{filepath.Join(python, "mypy"), "--strict", "testdata/agent/python/sdk/src"},
 		{filepath.Join(node, ".bin", "tsc"), "--project", "testdata/agent"},
+		{filepath.Join(node, ".bin", "tsc"), "--project", "exe/scripts"},
 	}, nil
 }

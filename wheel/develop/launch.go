@@ -50,7 +50,7 @@ func commandLaunch(launch payload.Launch, command payload.Command) locator.Carri
 		flags[i] = inCarrier(flag)
 	}
 	// Some tools go by the name of npm's link to them. A link outside the app is not in the carrier.
-	entry, linked := strings.CutPrefix(command.Alias, payload.AppDir+"/")
+	entry, linked := strings.CutPrefix(command.ArgvLink, payload.AppDir+"/")
 	if !linked {
 		entry = strings.TrimPrefix(command.Path, payload.AppDir+"/")
 	}

@@ -34,6 +34,8 @@ const checks = {
     fs.writeFileSync("marker", "");
     return run(["environment"], { env: { ...process.env, WORD: "é=😀" } }).stdout;
   },
+  "a detached start": () => text(start(["console"], { detached: true }).stdout),
+  "argv0 starts Node": () => run(["argv0"]).stdout,
   async ipc() {
     const app = start(["ipc"], { stdio: ["ignore", "ignore", "inherit", "ipc"] });
     app.send(41);

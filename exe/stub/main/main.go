@@ -36,7 +36,10 @@ func follow(alias attached.Alias) error {
 	}
 	dir := filepath.Dir(self)
 	sibling := filepath.Join(dir, alias.Sibling)
-	// An executable picks its command by argv[0], so a user's link to the alias may have any name.
+	if err := os.Setenv(launcher.CommandEnv, alias.Command); err != nil {
+		return err
+	}
+	// Executables of payload formats 1 and 2, which a wheel may hold, pick their command by argv[0] alone.
 	err = sys.Exec(sibling, []string{filepath.Join(dir, alias.Command)}, os.Environ())
 	return fmt.Errorf("cannot start %s: %w; install the package again", sibling, err)
 }

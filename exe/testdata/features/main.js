@@ -37,7 +37,7 @@ const features = {
   helper: () => print(cp.execFileSync(own("lib/helper"), { encoding: "utf8" })),
   files: () => print(["types.d.ts", "notes.md", "main.js.map", "link.md"].map((name) => fs.readFileSync(own(`data/${name}`), "utf8"))),
   inherited: () => {
-    const script = "env | grep -v -e ^PATH= -e ^_= | sort; umask; ulimit -n; ls /dev/fd; pwd";
+    const script = "env | grep -v -e ^PATH= -e ^_= -e ^NODEWHEEL_EXECUTABLE= | sort; umask; ulimit -n; ls /dev/fd; pwd";
     print(cp.execSync(script, { encoding: "utf8" }));
   },
   addon: async () => {
@@ -47,7 +47,7 @@ const features = {
   },
   program: () => print(cp.execFileSync(require("@vscode/ripgrep").rgPath, ["-N", "notes", own("data/notes.md")], { encoding: "utf8" })),
   // These differ from Node by design, or by target.
-  self: () => print(process.argv0, process.env.PATH.replace(path.dirname(process.execPath), "NODE"), process.pid),
+  self: () => print(process.argv0, process.env.NODEWHEEL_EXECUTABLE, process.env.PATH.replaceAll(path.join(process.execPath, "../.."), ""), process.pid),
   arch: () => print(process.arch),
 };
 

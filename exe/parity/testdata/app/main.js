@@ -11,6 +11,15 @@ const tasks = {
   status: () => process.exit(Number(args[0])),
   copy: () => process.stdin.pipe(process.stdout),
   environment: () => console.log(process.env.WORD, fs.existsSync("marker")),
+  console() {
+    try {
+      fs.closeSync(fs.openSync(process.platform === "win32" ? "\\\\.\\CONOUT$" : "/dev/tty", "r+"));
+      console.log("a console");
+    } catch {
+      console.log("no console");
+    }
+  },
+  argv0: () => spawn(process.argv0, ["-p", "6 * 7"], { stdio: "inherit" }),
   ipc: () => process.once("message", (message) => process.send(message + 1, () => process.disconnect())),
   descriptor() {
     fs.writeSync(3, "three");

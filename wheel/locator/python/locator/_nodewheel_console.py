@@ -17,12 +17,13 @@ def main() -> int:
 
 
 def become(command: str) -> int:
-    """Run a command, or with "" the default one. The executable picks it by the last part of argv[0]."""
+    """Run a command, or with "" the default one."""
     try:
         path = argv0 = find_program()
         if command:
             script = os.path.realpath(sys.argv[0])  # the user may have linked to it under another name
             argv0 = os.path.join(os.path.dirname(script), command)
+            os.environ["NODEWHEEL_COMMAND"] = command  # an emulator may lose argv[0]
         return _run(path, [argv0, *sys.argv[1:]])
     except OSError as error:
         print(f"cannot run the bundled executable: {error}", file=sys.stderr)

@@ -1,0 +1,131 @@
+// Node looks for modules in every node_modules above a script. Where the app lies below a folder that users share,
+// such as /tmp, the launcher preloads this file, so that only this user's modules and root's load from there.
+// Written by nodewheel.
+"use strict";
+
+const fs = require("fs");
+const Module = require("module");
+const path = require("path");
+const { fileURLToPath, pathToFileURL } = require("url");
+
+const tree = path.dirname(__dirname);
+
+// In a user namespace, root's files show another owner: that of "/".
+const trustedOwners = [0, process.geteuid?.(), fs.statSync("/").uid];
+
+/**
+ * @param {string} file
+ * @returns {string[]} the folders above it, nearest first
+ */
+function foldersAbove(file) {
+  const parent = path.dirname(file);
+  return parent === file ? [] : [parent, ...foldersAbove(parent)];
+}
+
+/**
+ * Reports whether a file or folder exists, and no other user can change it.
+ * @param {string} file
+ * @param {number} [excuse] a mode bit that makes it safe for others to write
+ */
+function isSafe(file, excuse = 0) {
+  const state = fs.lstatSync(file, { throwIfNoEntry: false });
+  if (!state || !trustedOwners.includes(state.uid)) return false;
+  if (state.isSymbolicLink()) return true;
+  const hasPrivateGroup = state.gid === state.uid;
+  return (state.mode & (hasPrivateGroup ? 0o002 : 0o022)) === 0 || (state.mode & excuse) !== 0;
+}
+
+/** `require` searches a list of folders, so the unsafe ones are left out and the search goes on. */
+function guardRequire() {
+  const above = new Set(foldersAbove(tree).map((folder) => path.join(folder, "node_modules")));
+  const loader = /** @type {{ _findPath(request: string, paths?: string[] | null, ...rest: unknown[]): unknown }} */ (
+    /** @type {unknown} */ (Module)
+  );
+  const findPath = loader._findPath;
+  loader._findPath = function (request, paths, ...rest) {
+    return findPath.call(this, request, paths?.filter((folder) => !above.has(folder) || isSafe(folder)), ...rest);
+  };
+}
+
+/**
+ * `import` has no such list, so its result is judged: the whole real path, since a planted link can lead anywhere.
+ * @template {{ url: string }} Resolved
+ * @param {string} specifier
+ * @param {import("module").ResolveHookContext} context
+ * @param {Resolved} resolved
+ * @returns {Resolved}
+ */
+function judgeImport(specifier, { parentURL, conditions }, resolved) {
+  const isOurs = (url = "") => url.startsWith("file:") && fileURLToPath(url).startsWith(tree + "/");
+  const isName = !/^(\.{0,2}\/|[a-z]+:)/.test(specifier);
+  const leavesTree = isName && resolved.url.startsWith("file:") && !isOurs(resolved.url) && isOurs(parentURL);
+  if (!leavesTree || ![...conditions].includes("import")) return resolved;
+  const file = fileURLToPath(resolved.url);
+  const sticky = 0o1000;
+  const unsafe = [file, ...foldersAbove(file)].find((part) => !isSafe(part, path.basename(part) === "node_modules" ? 0 : sticky));
+  if (!unsafe) return resolved;
+  const message = `Cannot find package '${specifier}' imported from ${parentURL} (another user can change ${unsafe})`;
+  throw Object.assign(new Error(message), { code: "ERR_MODULE_NOT_FOUND" });
+}
+
+/**
+ * Before 22.15, Node runs hooks only on a thread of their own, which loads this file again.
+ * @type {import("module").ResolveHook}
+ */
+exports.resolve = async (specifier, context, next) => judgeImport(specifier, context, await next(specifier, context));
+
+function guardImport() {
+  if (Module.registerHooks) {
+    Module.registerHooks({ resolve: (specifier, context, next) => judgeImport(specifier, context, next(specifier, context)) });
+    return;
+  }
+  const { isMainThread, parentPort } = require("worker_threads");
+  const isHooksThread = !isMainThread && !parentPort;
+  if (!isHooksThread) Module.register(pathToFileURL(__filename));
+}
+
+/**
+ * Returns a child's variables, with this file among its preloads if it starts one of the app's files or its Node.
+ * @param {NodeJS.ProcessEnv} env
+ * @param {unknown[]} words what the child is started with
+ */
+function guarded(env, words) {
+  const flag = `--require="${__filename.replaceAll('"', '\\"')}"`;
+  const startsOurs = words.flat().some((word) => (typeof word === "string" || word instanceof URL) && `${word}`.includes(tree));
+  if (!startsOurs || env.NODE_OPTIONS?.includes(flag)) return env;
+  return { ...env, NODE_OPTIONS: `${flag} ${env.NODE_OPTIONS ?? ""}`.trim() };
+}
+
+/** A child or a worker that is given variables of its own would not inherit NODE_OPTIONS. */
+function guardChildren() {
+  /** @type {(owner: any, name: string, mend: (args: any[]) => any[]) => void} */
+  const wrap = (owner, name, mend) => {
+    owner[name] = new Proxy(owner[name], {
+      apply: (start, self, args) => Reflect.apply(start, self, mend(args)),
+      construct: (start, args, kind) => Reflect.construct(start, mend(args), kind),
+    });
+  };
+  /** @param {any[]} args */
+  const mendOptions = (args) => args.map((arg) => (typeof arg?.env === "object" && arg.env ? { ...arg, env: guarded(arg.env, args) } : arg));
+
+  const childProcess = require("child_process");
+  for (const name of ["spawnSync", "execFileSync", "execSync"]) wrap(childProcess, name, mendOptions);
+  wrap(require("worker_threads"), "Worker", mendOptions);
+  // Every other way to start a child ends here, with its variables as NAME=value.
+  wrap(childProcess.ChildProcess.prototype, "spawn", ([options]) => {
+    /** @type {string[]} */
+    const pairs = options.envPairs ?? [];
+    const prefix = "NODE_OPTIONS=";
+    const given = pairs.find((pair) => pair.startsWith(prefix))?.slice(prefix.length);
+    const wanted = guarded({ NODE_OPTIONS: given }, [options.file, options.args]).NODE_OPTIONS;
+    if (wanted === given) return [options];
+    return [{ ...options, envPairs: [...pairs.filter((pair) => !pair.startsWith(prefix)), prefix + wanted] }];
+  });
+}
+
+// NODE_OPTIONS also reaches the user's own Node, and other apps'.
+if (process.execPath.startsWith(tree + "/")) {
+  guardRequire();
+  guardImport();
+  guardChildren();
+}

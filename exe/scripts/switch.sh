@@ -1,0 +1,71 @@
+#!/bin/sh
+# This `node` is first on the app's PATH, so `#!/usr/bin/env node` leads here. It starts the shipped Node for a script
+# that lies among the app's files, and for anything else the `node` that PATH would have given. Written by nodewheel.
+#
+# It sets no variable outside a subshell: one that the caller had exported would reach the script changed.
+
+# script_in ARGS...: sets $script to the file that Node would run, or to nothing.
+script_in() {
+	script=
+	while [ $# -gt 0 ]; do
+		case $1 in
+		- | -e | --eval | --eval=* | -p | -pe | --print | --print=*) return ;;
+		-r | --require | --import | --loader | --experimental-loader | -C | --conditions | --env-file | --title)
+			[ $# -eq 1 ] || shift ;;
+		-*) ;;
+		*) script=$1 && return ;;
+		esac
+		shift
+	done
+}
+
+# is_ours FILE: whether it really lies in the unpacked folder, whichever links lead to it.
+is_ours() {
+	case $1 in /*) file=$1 ;; *) file=./$1 ;; esac
+	[ ! -L "$file" ] || file=$(PATH=$PATH:/usr/bin:/bin readlink -f "$file")
+	cd -P "${file%/*}/" || return
+	until [ "$PWD" -ef "$tree" ]; do
+		[ "$PWD" != / ] && [ "$PWD" != // ] && cd -P .. || return
+	done
+}
+
+# choose ARGS...: prints the Node to start.
+choose() {
+	here=$(cd -P "${0%/*}" && printf %s "$PWD")
+	tree=${here%/node/switch}
+	node=$tree/node/bin/node
+	script_in "$@"
+	if [ -z "$script" ] || ! (is_ours "$script"); then
+		# Only the folders after this one count, or the switches of two apps would start each other for ever.
+		found= rest=$PATH:
+		while [ -n "$rest" ]; do
+			folder=${rest%%:*} rest=${rest#*:}
+			next=${folder:-.}/node
+			if [ "$next" -ef "$0" ]; then
+				found=
+			elif [ -z "$found" ] && [ -f "$next" ] && [ -x "$next" ]; then
+				found=$next
+			fi
+		done
+		node=${found:-$node}
+	fi
+	printf %s "$node"
+}
+
+# A version manager's shim may look for the system's Node on PATH, and so start this switch again with the same
+# arguments. The second time, the switch takes itself off PATH.
+if [ "${NODEWHEEL_SWITCHED-}" = "$0 $# ${1-}" ]; then
+	PATH=$(path=:$PATH: && path=${path%%":${0%/*}:"*}:${path#*":${0%/*}:"} && path=${path#:} && printf %s "${path%:}")
+fi
+export NODEWHEEL_SWITCHED="$0 $# ${1-}"
+set -- "$(choose "$@" 2>/dev/null)" "$@"
+[ ! "$1" -ef "${0%/*}/../bin/node" ] || unset NODEWHEEL_SWITCHED
+
+# Unlike bash, dash drops the variables whose names it could not assign, such as npm_config_@scope:registry.
+# Linux still has them. sed quotes each as one word.
+if [ -z "${BASH_VERSION-}" ]; then
+	eval "set -- $(LC_ALL=C command -p sed -zn \
+		"/^[A-Za-z_][A-Za-z0-9_]*=/d; /=/{ s/'/'\\\\''/g; s/.*/'&' /p; }" "/proc/$$/environ" 2>/dev/null) \"\$@\""
+	[ -x "$1" ] || exec /usr/bin/env -- "$@"
+fi
+exec "$@"

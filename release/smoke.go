@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/release/output"
 	"nodewheel/release/smoke"
@@ -36,7 +37,11 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
 		}
 	}
-	report, err := audit.Set(ctx, req.Wheels, want, audit.Options{NoUpload: true})
+	notePlace := func(_ string, packed *payload.Reader) error {
+		req.AvoidsDots = packed.Launch.AvoidsDots
+		return nil
+	}
+	report, err := audit.Set(ctx, req.Wheels, want, audit.Options{NoUpload: true, OnPayload: notePlace})
 	if err != nil {
 		return smoke.Result{}, err
 	}

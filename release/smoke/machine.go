@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"nodewheel/exe/launcher"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/sys"
@@ -18,10 +20,11 @@ import (
 )
 
 // A machine is this one as a new user has it: a clean venv, no Node, and none of the developer's
-// variables. So the executable also unpacks where a user's would.
+// variables.
 type machine struct {
 	venv, empty string
 	env         []string // the whole environment
+	belowDot    bool
 }
 
 // systemVariable matches what any account has, and what says how to reach the network or an index.
@@ -49,6 +52,25 @@ func newMachine(scratch string, keep []string) (*machine, error) {
 	path = slices.Insert(path, 0, filepath.Join(m.venv, sys.VenvBin))
 	m.env = append(m.env, "PATH="+strings.Join(path, string(filepath.ListSeparator)), "VIRTUAL_ENV="+m.venv)
 	return m, errors.Join(err, os.Mkdir(m.empty, 0o700))
+}
+
+// unpackBelowDot has the app lie below a dot folder, as it does for most users of Linux. Root, and so most
+// pipelines, would otherwise never see that. No Windows user does, so there the usual place is the better test.
+func (m *machine) unpackBelowDot(scratch string) {
+	isChosen := slices.ContainsFunc(m.env, func(pair string) bool { return strings.HasPrefix(pair, launcher.UnpackDirEnv+"=") })
+	m.belowDot = !isChosen && runtime.GOOS != "windows"
+	if m.belowDot {
+		m.env = append(m.env, launcher.UnpackDirEnv+"="+filepath.Join(scratch, ".cache"))
+	}
+}
+
+// explain adds to the app's failure a cause that it does not have on its author's machine.
+func (m *machine) explain(failure error) error {
+	if failure == nil || !m.belowDot {
+		return failure
+	}
+	return fmt.Errorf("%w\nThe app ran below a dot folder, as it does in ~/.cache. "+
+		"If it cannot find its own files there, set app.avoid-dot-folders = true", failure)
 }
 
 var nodeTool = regexp.MustCompile(`(?i)^(node|nodejs|npm|npx|corepack|pnpm|yarn)(\.(exe|cmd|ps1))?$`)

@@ -23,6 +23,8 @@ type Request struct {
 	Command string                 // a shell command; "" imports each package instead
 	Dir     string                 // where Command runs
 	Env     []string               // the names of the developer's variables that are passed on
+
+	AvoidsDots bool // the app is never unpacked below a dot folder
 }
 
 // A Result says what passed.
@@ -47,10 +49,13 @@ func Run(ctx context.Context, req Request) (Result, error) {
 		return Result{}, err
 	}
 	defer os.RemoveAll(scratch)
-	defer launcher.RemoveUnpackedBy(scratch) // The commands unpack where a user's would, outside scratch.
+	defer launcher.RemoveUnpackedBy(scratch) // The commands may unpack where a user's would, outside scratch.
 	m, err := newMachine(scratch, req.Env)
 	if err != nil {
 		return Result{}, err
+	}
+	if !req.AvoidsDots {
+		m.unpackBelowDot(scratch)
 	}
 	if err := m.install(ctx, req.Python, req.Wheels); err != nil {
 		return Result{}, err
@@ -68,13 +73,14 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	} else {
 		result.Steps = []string{req.Command}
 		result.Output, err = m.runCommand(ctx, req, packages, installs.modules)
+		err = m.explain(err)
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	for _, command := range commandsToStart(req, installs.commands) {
 		if err := m.start(ctx, command, m.commandLine(req.Runtime.Module, command, installs), startLimit); err != nil {
-			return Result{}, err
+			return Result{}, m.explain(err)
 		}
 		result.Steps = append(result.Steps, "start "+command)
 	}

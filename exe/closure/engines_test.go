@@ -33,6 +33,8 @@ func TestWhatWouldFailForUsers(t *testing.T) {
 		{name: "declared optional", files: needing(sources), app: closure.App{OptionalNative: []string{"n"}}, quiet: true},
 		{name: "never compiled", files: needing(files{"binding.gyp": "", "package.json": `{"gypfile":false}`}), quiet: true},
 		{name: "an unsigned addon", files: needing(files{"a.node": unsigned}), platform: macARM64, fails: []string{"will not load the addon node_modules/n/a.node", "no code signature"}},
+		{name: "an unsigned library", files: needing(files{"a.dylib": unsigned}), platform: macARM64, fails: []string{"will not load the library node_modules/n/a.dylib"}},
+		{name: "an unsigned program", files: needing(files{"a": string(fakebin.MachO{Arch: target.ARM64, Unsigned: true}.Bytes())}), platform: macARM64, fails: []string{"will not load the program node_modules/n/a"}},
 		{name: "one edited since", files: needing(files{"a.node": string(edited)}), platform: macARM64, fails: []string{"will not load"}},
 		{name: "an optional one", files: dependingOn("optionalDependencies", files{"a.node": string(edited)}), platform: macARM64, want: bare},
 		{name: "a fixture", files: needing(files{"test/a.node": unsigned}), platform: macARM64, want: bare},

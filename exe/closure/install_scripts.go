@@ -1,12 +1,10 @@
 package closure
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +12,7 @@ import (
 	"nodewheel/exe/jsimports"
 	"nodewheel/exe/native"
 	"nodewheel/exe/npm"
-	"nodewheel/internal/files"
+	"nodewheel/internal/shebang"
 )
 
 // undoInstallScript deals with a program that an install script put in for this machine.
@@ -109,23 +107,13 @@ func isPlaceholder(it item) bool {
 	if !it.isText() || isNodeScript(it.source) {
 		return false
 	}
-	return !strings.HasPrefix(firstLine(it.source), "#!") || strings.HasSuffix(it.path, ".exe")
+	line, _ := shebang.Read(it.source) // A file that cannot be read starts nothing.
+	return !line.IsScript() || strings.HasSuffix(it.path, ".exe")
 }
 
 func isNodeScript(name string) bool {
-	line := firstLine(name)
-	startsNode := strings.HasPrefix(line, "#!") && strings.Contains(line, "node")
-	return startsNode || files.Exists(name) && jsimports.HasScriptName(name)
-}
-
-func firstLine(name string) string {
-	file, err := os.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	line, _, _ := bufio.NewReader(file).ReadLine()
-	return strings.TrimPrefix(string(line), "\ufeff")
+	line, err := shebang.Read(name)
+	return line.StartsNode() || err == nil && jsimports.HasScriptName(name)
 }
 
 // checkScripts looks for install scripts that have not run, since a package may then lack files that it needs.

@@ -108,11 +108,11 @@ func (s *selection) sortBinaries(ctx context.Context, m *member) (fitting, forei
 	return fitting, foreign, nil
 }
 
-// dropUnloadable leaves out each addon that macOS on arm64 would refuse for its signature, and describes one. Even a
+// dropUnloadable leaves out each binary that macOS on arm64 would refuse for its signature, and describes one. Even a
 // package that can do without must not find it: macOS kills the process that loads a page with a wrong signature.
 func (s *selection) dropUnloadable(m *member, fitting []item) (lack string) {
 	for _, it := range fitting {
-		if s.platform != target.MacOSARM64 || !isAddon(it) {
+		if s.platform != target.MacOSARM64 || it.binary.Kind == native.Object {
 			continue
 		}
 		err := verifySignature(it)
@@ -121,9 +121,9 @@ func (s *selection) dropUnloadable(m *member, fitting []item) (lack string) {
 		}
 		m.shipped = slices.DeleteFunc(m.shipped, func(other item) bool { return other.path == it.path })
 		if !files.MatchAny(asides, relative(m.dir, it.path)) {
-			lack = fmt.Sprintf("macOS on arm64 will not load the addon %s: %v\n  Use a version of %s with a signed "+
+			lack = fmt.Sprintf("macOS on arm64 will not load the %s %s: %v\n  Use a version of %s with a signed "+
 				"one, sign it (`codesign --force --sign -`), or leave the target out",
-				s.rules.name(m.pkg, it.path), err, m)
+				roleOf(it), s.rules.name(m.pkg, it.path), err, m)
 		}
 	}
 	return lack

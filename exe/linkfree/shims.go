@@ -2,12 +2,12 @@ package linkfree
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"nodewheel/internal/shebang"
 )
 
 // A shell is one of the three for which npm writes a shim: cmd.exe, PowerShell, and the sh of Git for Windows.
@@ -51,10 +51,11 @@ func (l *Layout) writeShims(at, command string) error {
 	if len(found) != 1 || found[0].Source == "" {
 		return nil // npm, too, skips a command that is no file.
 	}
-	settings, interpreter, err := readShebang(found[0].Source)
+	line, err := shebang.Read(found[0].Source)
 	if err != nil {
 		return err
 	}
+	settings, interpreter := plainWords(line.Settings...), plainWords(append([]string{line.Program}, line.Args...)...)
 	if len(interpreter) == 0 && canRun(found[0]) {
 		interpreter = []string{"node"}
 	}
@@ -77,30 +78,7 @@ func (l *Layout) writeShims(at, command string) error {
 // plainWord is what all three shells take as text.
 var plainWord = regexp.MustCompile(`^[\w./:=+-]+$`)
 
-// readShebang returns the NAME=value words of a file's #! line, and its program's name and flags.
-func readShebang(file string) (settings, interpreter []string, err error) {
-	opened, err := os.Open(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer opened.Close()
-	head, err := io.ReadAll(io.LimitReader(opened, 256))
-	line, _, _ := strings.Cut(string(head), "\n")
-	line, isScript := strings.CutPrefix(line, "#!")
-	if !isScript {
-		return nil, nil, err
-	}
-	for _, word := range strings.Fields(line) {
-		switch {
-		case !plainWord.MatchString(word):
-		case interpreter != nil:
-			interpreter = append(interpreter, word)
-		case path.Base(word) == "env", word[0] == '-':
-		case strings.Contains(word, "="):
-			settings = append(settings, word)
-		default:
-			interpreter = []string{path.Base(word)} // Windows has no /usr/bin.
-		}
-	}
-	return settings, interpreter, err
+// plainWords leaves out the words of a #! line that a shell would take for more than text.
+func plainWords(words ...string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !plainWord.MatchString(word) })
 }

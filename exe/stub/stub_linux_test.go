@@ -96,6 +96,15 @@ func TestExecutables(t *testing.T) {
 		want(t, "second []\n", append(hide, "./renamed")...)
 	})
 
+	t.Run("an alias starts its command where argv[0] is lost", func(t *testing.T) {
+		// A script loses it, as an emulator does.
+		must(t, os.WriteFile(filepath.Join(dir, "emulator"), []byte("#!/bin/sh\nexec '"+program+"'"), 0o755))
+		emulated, err := stub.Alias(t.Context(), apps.Host(), "second", "emulator")
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, "emulated"), emulated, 0o755))
+		want(t, "second []\n", "./emulated")
+	})
+
 	t.Run("an alias names the executable that it misses", func(t *testing.T) {
 		must(t, os.Remove(program))
 		out, err := exec.Command(filepath.Join(dir, "renamed")).CombinedOutput()

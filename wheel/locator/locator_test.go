@@ -85,6 +85,11 @@ func TestExeMode(t *testing.T) {
 	s.expect("FileNotFoundError: "+s.executable+"-rg is missing. Install this machine's wheel", resolve)
 }
 
+func TestACommandIsNamedWithoutArgv0(t *testing.T) {
+	const become = "import sys, acme._nodewheel_console as c; sys.argv[1:] = ['-c', 'echo \"<$NODEWHEEL_COMMAND>\"']; c.become('second')"
+	newSite(t).expect("<second>", become)
+}
+
 func TestNodeMode(t *testing.T) {
 	s := newSite(t)
 	carrier, bin := filepath.Join(s.runtime, "node"), t.TempDir()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -76,6 +77,12 @@ there is a tag or a wheel.`,
 		}
 		if err := s.result(result, table(rows...)...); err != nil {
 			return err
+		}
+		if len(result.Quotas) > 0 { // The project that fills up first decides.
+			tightest := slices.MinFunc(result.Quotas, func(a, b publish.Quota) int {
+				return cmp.Compare(a.ReleasesLeft, b.ReleasesLeft)
+			})
+			s.notef("\nquota: %s", tightest)
 		}
 		if req.DryRun {
 			s.notef("\nEvery check passed for %s. Nothing was uploaded.", result.RepositoryURL)

@@ -71,13 +71,18 @@ func hasPath(address *url.URL, layout *regexp.Regexp) bool {
 	return layout.MatchString(strings.TrimRight(address.Path, "/"))
 }
 
+// isPyPI reports the layout of PyPI and of its test instance.
+func isPyPI(upload *url.URL) bool {
+	return strings.HasSuffix(strings.TrimRight(upload.Path, "/"), "/legacy")
+}
+
 // deriveSimple finds where an index may list its files, from the layout of its upload address. A certain address is
 // used unseen, since Gitea and CodeArtifact have no page of all projects. Guesses must be tried, in order.
 func deriveSimple(upload *url.URL) (addresses []*url.URL, certain bool) {
 	path, below := strings.TrimRight(upload.Path, "/"), upload.JoinPath("simple/")
 	beside := upload.JoinPath("../simple/")
 	switch {
-	case strings.HasSuffix(path, "/legacy"): // PyPI
+	case isPyPI(upload):
 		beside.Host = strings.TrimPrefix(beside.Host, "upload.")
 		return []*url.URL{beside}, true
 	case hasPath(upload, azurePath):
@@ -97,7 +102,7 @@ func deriveSimple(upload *url.URL) (addresses []*url.URL, certain bool) {
 func Audience(uploadAddress string) string {
 	upload, err := parseAddress(uploadAddress)
 	switch {
-	case err != nil || !strings.HasSuffix(strings.TrimRight(upload.Path, "/"), "/legacy"):
+	case err != nil || !isPyPI(upload):
 		return ""
 	case strings.HasPrefix(upload.Host, "test."):
 		return "testpypi"

@@ -41,6 +41,12 @@ var ErrNoAddress = errors.New("no upload address is named, and nodewheel has non
 // tokenUser is the user name that goes with an API token.
 const tokenUser = "__token__"
 
+// Check refuses the config's addresses if an upload would. It asks no index.
+func (a Addresses) Check() error {
+	_, err := Settings{Config: a, Getenv: func(string) string { return "" }}.destination()
+	return err
+}
+
 func (s Settings) destination() (destination, error) {
 	text, uploadOrigin, entry, err := s.choose()
 	if err != nil {

@@ -29,6 +29,7 @@ const (
 type listed struct {
 	Filename, URL string
 	Hashes        map[string]string
+	Size          *int64 // only a page in JSON may give it
 }
 
 // list reads what the index holds of a project.

@@ -16,6 +16,10 @@ type publication struct {
 	index       *client
 	credentials *credentials
 	status      map[string]Status // by file name
+
+	projectLimit int64 // in bytes; 0 if the config states none
+	quotas       []Quota
+	warn         func(string)
 }
 
 // prepare makes the checks that need the index.
@@ -28,7 +32,11 @@ func (p *publication) prepare(ctx context.Context, projects [][]Wheel) error {
 		return err
 	}
 	for _, wheels := range projects {
-		absent, err := p.absent(ctx, wheels)
+		listing, err := p.index.list(ctx, wheels[0].Metadata.Name)
+		if err != nil {
+			return err
+		}
+		absent, err := p.absent(ctx, wheels, listing)
 		if err != nil {
 			return err
 		}
@@ -38,6 +46,9 @@ func (p *publication) prepare(ctx context.Context, projects [][]Wheel) error {
 				status = Missing
 			}
 			p.status[wheel.name()] = status
+		}
+		if err := p.checkQuota(wheels, listing); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -73,11 +84,7 @@ func (p *publication) requirePins(ctx context.Context, projects, toUpload [][]Wh
 var errConflict = errors.New("the index holds another build of this version")
 
 // absent names those of one project's wheels that the index does not list. A file of another build is an error.
-func (p *publication) absent(ctx context.Context, wheels []Wheel) ([]string, error) {
-	files, err := p.index.list(ctx, wheels[0].Metadata.Name)
-	if err != nil {
-		return nil, err
-	}
+func (p *publication) absent(ctx context.Context, wheels []Wheel, files []listed) ([]string, error) {
 	var conflicts, absent []string
 	found := map[string]bool{}
 	for _, file := range files {
@@ -158,7 +165,11 @@ func (p *publication) confirmArrival(ctx context.Context, project []Wheel, wheel
 func (p *publication) await(ctx context.Context, project, wanted []Wheel) ([]string, error) {
 	defer progress.Start(ctx, "wait for the index to list "+project[0].Metadata.Name, 0).End()
 	for look := 0; ; look++ {
-		absent, err := p.absent(ctx, project)
+		listing, err := p.index.list(ctx, project[0].Metadata.Name)
+		if err != nil {
+			return nil, err
+		}
+		absent, err := p.absent(ctx, project, listing)
 		absent = slices.DeleteFunc(absent, func(name string) bool {
 			return !slices.ContainsFunc(wanted, func(wheel Wheel) bool { return wheel.name() == name })
 		})

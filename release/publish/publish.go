@@ -14,6 +14,8 @@ type Request struct {
 	Settings    Settings
 	Only        []string // upload just these projects; the whole set is still checked
 	DryRun      bool     // make every check, and upload nothing
+	// ProjectLimit is the index's limit for all of one project's files, in bytes. 0 is PyPI's there, and none elsewhere.
+	ProjectLimit int64
 	// Warn, if set, gets each warning before the first upload, while the user can still stop.
 	Warn func(string)
 }
@@ -44,6 +46,7 @@ type Result struct {
 	IndexURL      string `json:"index_url"`
 	Files         []File `json:"files"` // in upload order
 
+	Quotas   []Quota  `json:"quotas,omitempty"` // where the index lists sizes and has a limit
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -69,7 +72,18 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	warnings := req.warnOfUntraced()
+	var warnings []string
+	warn := func(warning string) {
+		warnings = append(warnings, warning)
+		if req.Warn != nil {
+			req.Warn(warning)
+		}
+	}
+	for _, wheel := range req.Wheels {
+		if wheel.Provenance.Untraced != "" {
+			warn(wheel.name() + " is not traced to the commit: " + wheel.Provenance.Untraced)
+		}
+	}
 	index, err := newClient(req.Settings, policy)
 	if err != nil {
 		return Result{}, err
@@ -77,7 +91,7 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 	defer index.transport.CloseIdleConnections()
 	job := &publication{
 		index: index, credentials: &credentials{client: index, getenv: req.Settings.Getenv},
-		status: map[string]Status{},
+		status: map[string]Status{}, projectLimit: req.ProjectLimit, warn: warn,
 	}
 	if err := job.prepare(ctx, projects); err != nil {
 		return Result{}, err
@@ -93,7 +107,8 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 		}
 	}
 	result := Result{
-		Tag: req.Tag, RepositoryURL: index.upload.String(), IndexURL: index.simple.String(), Warnings: warnings,
+		Tag: req.Tag, RepositoryURL: index.upload.String(), IndexURL: index.simple.String(),
+		Quotas: job.quotas, Warnings: warnings,
 	}
 	for _, wheel := range slices.Concat(projects...) {
 		result.Files = append(result.Files, File{
@@ -102,18 +117,4 @@ func run(ctx context.Context, req Request, policy retryPolicy) (Result, error) {
 		})
 	}
 	return result, nil
-}
-
-func (req Request) warnOfUntraced() (warnings []string) {
-	for _, wheel := range req.Wheels {
-		if wheel.Provenance.Untraced == "" {
-			continue
-		}
-		warning := wheel.name() + " is not traced to the commit: " + wheel.Provenance.Untraced
-		warnings = append(warnings, warning)
-		if req.Warn != nil {
-			req.Warn(warning)
-		}
-	}
-	return warnings
 }

@@ -61,6 +61,12 @@ func (p *Project) checkFolder(ctx context.Context, dir string, want *audit.Expec
 	if err != nil {
 		return nil, err
 	}
+	holdToSums(dir, report)
+	return report, nil
+}
+
+// holdToSums adds a finding for each wheel that is not the one in its folder's SHA256SUMS.
+func holdToSums(dir string, report *audit.SetReport) {
 	sums := output.ReadSums(dir)
 	for _, w := range report.Wheels {
 		if name := filepath.Base(w.Path); sums[name] != "" && sums[name] != w.SHA256 {
@@ -68,7 +74,6 @@ func (p *Project) checkFolder(ctx context.Context, dir string, want *audit.Expec
 			report.Findings = append(report.Findings, audit.Finding{Severity: audit.Error, Message: message})
 		}
 	}
-	return report, nil
 }
 
 // expectationFor is what the config asks of a release for these platforms. It is nil if dir holds

@@ -55,7 +55,13 @@ func (p *Project) Publish(ctx context.Context, req PublishRequest) (publish.Resu
 	if err := errors.Join(report.Err(), requireRelease(report.Wheels[0].Filename.Version, dir)); err != nil {
 		return publish.Result{}, fmt.Errorf("%s is not fit to publish, so nothing was uploaded:\n%w", dir, err)
 	}
-	upload := publish.Request{Settings: p.withIndex(req.Settings), Only: req.Only, DryRun: req.DryRun, Warn: req.Warn}
+	if err := p.requireSigned(report); err != nil {
+		return publish.Result{}, err
+	}
+	upload := publish.Request{
+		Settings: p.withIndex(req.Settings), Only: req.Only, DryRun: req.DryRun, Warn: req.Warn,
+		ProjectLimit: p.Config.Publish.ProjectLimitGB << 30,
+	}
 	version := report.Wheels[0].Metadata.Version
 	if upload.Tag, upload.Commit, err = tagging.Find(ctx, p.Config.Dir, p.TagRules(), version); err != nil {
 		return publish.Result{}, err

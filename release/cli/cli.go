@@ -134,7 +134,7 @@ them. Start with "nodewheel build" in the folder of the app's package.json.`,
 	cobra.EnableCommandSorting = false // The help lists them in the order of a release.
 	root.AddCommand(
 		s.initCommand(), s.updateCommand(),
-		s.buildCommand(), s.exeCommand(), s.wheelCommand(), s.checkCommand(), s.smokeCommand(),
+		s.buildCommand(), s.exeCommand(), s.wheelCommand(), s.checkCommand(), s.signCommand(), s.smokeCommand(),
 		s.tagCommand(), s.publishCommand(), s.ciCommand(), s.inspectCommand(), s.cacheCommand(), s.schemaCommand(),
 	)
 	flags := root.PersistentFlags()

@@ -55,6 +55,13 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("exit status %d", got)
 				}
 			},
+			// certificate: sets the variables of toolbox.Signers.
+			"certificate": func(ts *testscript.TestScript, _ bool, _ []string) {
+				for _, pair := range toolbox.Signers(t) {
+					name, value, _ := strings.Cut(pair, "=")
+					ts.Setenv(name, value)
+				}
+			},
 			// fakebin PLATFORM FILE: writes a native program's headers.
 			"fakebin": func(ts *testscript.TestScript, _ bool, args []string) {
 				p, err := target.ParsePlatform(args[0])

@@ -1,7 +1,7 @@
 // Package config reads nodewheel.toml, strictly: a mistake is reported with its line and remedy.
 //
 // The types are the only description of the file. Its shape is checked against them, and the JSON
-// Schema is made from them and their doc tags. app.go, python.go and pipeline.go each hold some
+// Schema is made from them and their doc tags. The other files each hold some
 // tables, with the checks that need nothing but the file.
 package config
 
@@ -34,6 +34,7 @@ type Config struct {
 	SDK     []SDK   `toml:"sdk" doc:"Pure Python packages that pin the runtime."`
 	Tag     Tag     `toml:"tag" doc:"Which git tags are releases."`
 	Smoke   Smoke   `toml:"smoke" doc:"The test of installed wheels."`
+	Sign    Sign    `toml:"sign" doc:"Code signing of the programs in the wheels."`
 	Publish Publish `toml:"publish" doc:"The package index."`
 	CI      CI      `toml:"ci" doc:"The generated pipeline."`
 
@@ -67,7 +68,7 @@ func Load(dir string) (*Config, error) {
 		return nil, textfile.LocateTOML(c.Path(FileName), err)
 	}
 	var found mistakes
-	for _, check := range []func(*mistakes){c.App.check, c.Exe.check, c.checkPython, c.checkPipeline} {
+	for _, check := range []func(*mistakes){c.App.check, c.Exe.check, c.checkPython, c.checkSign, c.checkPipeline} {
 		check(&found)
 	}
 	return c, c.Locate(errors.Join(found...))

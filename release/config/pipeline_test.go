@@ -7,17 +7,23 @@ import (
 
 func TestPipelineMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		`ci.environment = "release"`:         "",
-		`ci.environment.acme = "release"`:    "",
-		`ci.attestations = false`:            "",
-		`ci.environment = 1`:                 ":1: ci.environment: must be a name",
-		`ci.environment.acme = "${{ x }}"`:   ":1: ci.environment.acme: must be a name",
-		`ci.secrets = ["TOKEN=s3cret"]`:      "must list the names of secrets",
-		`ci.secrets = ["TWINE_PASSWORD"]`:    "must not get TWINE_PASSWORD",
-		`ci.update = "hourly"`:               `"daily" or "weekly"`,
-		`ci.gitlab-runners.linux-amd64 = ""`: "linux-x64",
-		`tag.follow = "prettier"`:            `must be "npm:"`,
-		`tag.follow = "npm:prettier@3"`:      "without a version",
+		`ci.environment = "release"`:                                           "",
+		`ci.environment.acme = "release"`:                                      "",
+		`ci.attestations = false`:                                              "",
+		`ci.environment = 1`:                                                   ":1: ci.environment: must be a name",
+		`ci.environment.acme = "${{ x }}"`:                                     ":1: ci.environment.acme: must be a name",
+		`ci.secrets = ["TOKEN=s3cret"]`:                                        "must list the names of secrets",
+		`ci.secrets = ["TWINE_PASSWORD"]`:                                      "must not get TWINE_PASSWORD",
+		`ci.publish-on = "push"`:                                               `"tag" or "dispatch"`,
+		`ci.nodewheel-sha256.win-x64 = "a"`:                                    "64 digits",
+		`publish.project-limit-gb = -1`:                                        "limit for one project",
+		`sign.windows = "jsign a.exe"`:                                         "must hold {file}",
+		`sign.secrets = ["KEY"]`:                                               "names no command",
+		"ci.secrets = ['KEY']\nsign = {macos = 'x {file}', secrets = ['KEY']}": "keep it here only",
+		`ci.update = "hourly"`:                                                 `"daily" or "weekly"`,
+		`ci.gitlab-runners.linux-amd64 = ""`:                                   "linux-x64",
+		`tag.follow = "prettier"`:                                              `must be "npm:"`,
+		`tag.follow = "npm:prettier@3"`:                                        "without a version",
 	} {
 		_, err := load(t, text)
 		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret")) {

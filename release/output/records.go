@@ -2,7 +2,9 @@ package output
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +38,9 @@ type Manifest struct {
 	SourceDateEpoch *int64   `json:"source_date_epoch,omitempty"`
 	Wheels          []Listed `json:"wheels"`
 
+	// Unsigned is the SHA-256 that each signed wheel had before, by file name. Another build gives that, and no other.
+	Unsigned map[string]string `json:"unsigned,omitempty"`
+
 	Backends map[string]*backend.Used `json:"backends,omitempty"` // by project, where one ran
 }
 
@@ -57,9 +62,43 @@ func (f *Folder) WriteRecords(m Manifest, kept []string) error {
 		}
 		m.Wheels = append(m.Wheels, w)
 	}
-	if err := f.writeSums(m.Wheels); err != nil {
-		return err
+	return errors.Join(f.writeSums(m.Wheels), f.writeManifest(m))
+}
+
+// RecordSigning stages those records that the folder has, for wheels that are staged in the place of unsigned ones.
+func (f *Folder) RecordSigning(staged []string) error {
+	var m Manifest
+	hasManifest := textfile.JSON(f.Final(ManifestName), &m) == nil && m.Nodewheel != ""
+	sums, unsigned := ReadSums(f.Dir), map[string]string{}
+	maps.Copy(unsigned, m.Unsigned)
+	for _, path := range staged {
+		w, err := measure(path)
+		if err != nil {
+			return err
+		}
+		sums[w.File] = w.SHA256
+		for i, old := range m.Wheels {
+			if old.File == w.File {
+				m.Wheels[i], unsigned[w.File] = w, old.SHA256
+			}
+		}
 	}
+	var listed []Listed
+	for name, sum := range sums {
+		listed = append(listed, Listed{File: name, SHA256: sum})
+	}
+	var failures []error
+	if files.Exists(f.Final(SumsName)) {
+		failures = append(failures, f.writeSums(listed))
+	}
+	if hasManifest {
+		m.Unsigned = unsigned
+		failures = append(failures, f.writeManifest(m))
+	}
+	return errors.Join(failures...)
+}
+
+func (f *Folder) writeManifest(m Manifest) error {
 	text, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
 		return err

@@ -2,17 +2,10 @@ package output
 
 import (
 	"archive/zip"
-	"cmp"
-	"context"
-	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"nodewheel/internal/files"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
 )
@@ -73,47 +66,4 @@ func isOurWheel(path string) bool {
 	return slices.ContainsFunc(wheel.File, func(member *zip.File) bool {
 		return strings.HasSuffix(member.Name, ".dist-info/"+metadata.ProvenanceFile)
 	})
-}
-
-// Gather copies the wheels below from into dir, with their SHA256SUMS. Several runners may each
-// have built an SDK's wheel, and then they must agree.
-func Gather(ctx context.Context, from, dir string) error {
-	found, sources := map[string]Listed{}, map[string]string{}
-	err := filepath.WalkDir(from, func(path string, item fs.DirEntry, err error) error {
-		if err != nil || item.IsDir() || !strings.HasSuffix(path, ".whl") {
-			return cmp.Or(err, ctx.Err())
-		}
-		w, err := measure(path)
-		if err != nil {
-			return err
-		}
-		if earlier, seen := found[w.File]; seen && earlier != w {
-			return fmt.Errorf("%s and %s differ, though one release can hold only one of them; "+
-				"make the package's files the same on every platform", sources[w.File], path)
-		}
-		found[w.File], sources[w.File] = w, path
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if len(found) == 0 {
-		return fmt.Errorf("there are no wheels below %s", from)
-	}
-	out, err := Open(ctx, dir, Wheels)
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	for name, source := range sources {
-		if err := files.Copy(source, filepath.Join(out.Stage, name), 0o666); err != nil {
-			return err
-		}
-	}
-	listed := slices.Collect(maps.Values(found))
-	out.RetireUntrueRecords(listed)
-	if err := out.writeSums(listed); err != nil {
-		return err
-	}
-	return out.Commit()
 }

@@ -1,7 +1,9 @@
 package toolbox
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -17,14 +19,27 @@ func LIEF(t testing.TB) string {
 	return filepath.Join(dir, "bin", "python")
 }
 
+// Signers makes a certificate, and returns variables for tests: CERTIFICATE is its file, and SIGN_WINDOWS and SIGN_MACOS
+// are shell commands that sign the program $1 with it. They ask no timestamp server.
+func Signers(t testing.TB) []string {
+	t.Helper()
+	dir := t.TempDir()
+	Run(t, dir, System(t, "openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
+		"-addext", "extendedKeyUsage=codeSigning", "-keyout", "key.pem", "-out", "cert.pem")
+	cert, key := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	return []string{
+		"CERTIFICATE=" + cert,
+		fmt.Sprintf(`SIGN_WINDOWS=%q sign -certs %q -key %q -in "$1" -out "$1.new" && mv "$1.new" "$1"`,
+			System(t, "osslsigncode"), cert, key),
+		fmt.Sprintf(`SIGN_MACOS=python3 %q %q %q "$1"`, filepath.Join(Root(), "testdata", "toolbox", "sign_macho.py"), cert, key),
+	}
+}
+
 // Authenticode returns a copy of a Windows program that is signed with a new certificate, after verifying it.
 func Authenticode(t testing.TB, program string) string {
 	t.Helper()
-	dir, signer := t.TempDir(), System(t, "osslsigncode")
-	signed := filepath.Join(dir, filepath.Base(program))
-	Run(t, dir, System(t, "openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
-		"-addext", "extendedKeyUsage=codeSigning", "-keyout", "key.pem", "-out", "cert.pem")
-	Run(t, dir, signer, "sign", "-certs", "cert.pem", "-key", "key.pem", "-in", program, "-out", signed)
-	Run(t, dir, signer, "verify", "-CAfile", "cert.pem", "-in", signed)
+	signed := filepath.Join(t.TempDir(), filepath.Base(program))
+	const script = `cp "$2" "$1"; eval "$SIGN_WINDOWS"; osslsigncode verify -CAfile "$CERTIFICATE" -in "$1"`
+	Run(t, ".", slices.Concat([]string{"env"}, Signers(t), []string{"sh", "-ec", script, "-", signed, program})...)
 	return signed
 }

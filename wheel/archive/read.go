@@ -2,6 +2,9 @@ package archive
 
 import (
 	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -102,6 +105,26 @@ func readFiles(file string) ([]File, error) {
 		files = append(files, File{Name: member.Name, Data: data})
 	}
 	return files, nil
+}
+
+// DigestWithLF is the same for pure wheels whose text files differ in their line ends only. returns counts their CRLFs.
+func DigestWithLF(file string) (digest string, returns int, err error) {
+	files, err := readFiles(file)
+	if err != nil {
+		return "", 0, fmt.Errorf("%s: %w", file, err)
+	}
+	hash := sha256.New()
+	for _, f := range files {
+		if strings.HasSuffix(f.Name, ".dist-info/RECORD") { // It follows from the others.
+			continue
+		}
+		if isText := bytes.IndexByte(f.Data, 0) < 0; isText {
+			returns += bytes.Count(f.Data, []byte("\r\n"))
+			f.Data = bytes.ReplaceAll(f.Data, []byte("\r\n"), []byte("\n"))
+		}
+		fmt.Fprintf(hash, "%q %x\n", f.Name, sha256.Sum256(f.Data))
+	}
+	return hex.EncodeToString(hash.Sum(nil)), returns, nil
 }
 
 // gatherLicenses moves licence files to where metadata 2.4 wants them, from where older backends put them.

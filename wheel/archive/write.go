@@ -49,15 +49,22 @@ func Write(ctx context.Context, dir string, name metadata.Filename, c Contents, 
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return Written{}, err
 	}
-	written := Written{Path: filepath.Join(dir, name.String())}
-	err := files.ReplaceWith(written.Path, func(partial string) error {
+	return writeFile(filepath.Join(dir, name.String()), func(out io.Writer) error {
+		return writeMembers(ctx, out, dir, members, record, stamp.Time)
+	})
+}
+
+// writeFile makes a file whole or not at all, and measures it on the way.
+func writeFile(path string, write func(io.Writer) error) (Written, error) {
+	written := Written{Path: path}
+	err := files.ReplaceWith(path, func(partial string) error {
 		out, err := os.Create(partial)
 		if err != nil {
 			return err
 		}
 		sum := sha256.New()
 		buffered := bufio.NewWriterSize(io.MultiWriter(out, sum), copyBytes)
-		err = cmp.Or(writeMembers(ctx, buffered, dir, members, record, stamp.Time), buffered.Flush())
+		err = cmp.Or(write(buffered), buffered.Flush())
 		size, sizeErr := out.Seek(0, io.SeekCurrent)
 		written.Size, written.SHA256 = size, hex.EncodeToString(sum.Sum(nil))
 		return cmp.Or(err, sizeErr, out.Close())
@@ -73,19 +80,28 @@ func writeMembers(ctx context.Context, out io.Writer, dir string, members []File
 	defer z.removeSpool()
 	var rows [][]string
 	for _, f := range members {
-		sum, size, err := z.add(ctx, f)
+		row, err := z.addListed(ctx, f)
 		if err != nil {
 			return err
 		}
-		digest := "sha256=" + base64.RawURLEncoding.EncodeToString(sum)
-		rows = append(rows, []string{f.Name, digest, strconv.FormatInt(size, 10)})
+		rows = append(rows, row)
 	}
+	return z.finish(ctx, record.Name, append(rows, []string{record.Name, "", ""}))
+}
+
+// addListed writes a member, and returns its row of RECORD.
+func (z *zipWriter) addListed(ctx context.Context, f File) ([]string, error) {
+	sum, size, err := z.add(ctx, f)
+	return []string{f.Name, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(size, 10)}, err
+}
+
+// finish ends the archive with its RECORD.
+func (z *zipWriter) finish(ctx context.Context, name string, rows [][]string) error {
 	var text bytes.Buffer
-	if err := csv.NewWriter(&text).WriteAll(append(rows, []string{record.Name, "", ""})); err != nil {
+	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {
 		return err
 	}
-	record.Data = text.Bytes()
-	if _, _, err := z.add(ctx, record); err != nil {
+	if _, _, err := z.add(ctx, File{Name: name, Data: text.Bytes()}); err != nil {
 		return err
 	}
 	return z.archive.Close()

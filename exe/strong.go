@@ -27,7 +27,7 @@ var hasZstd, _ = semver.NewConstraint("^22.15.0 || >=23.8.0")
 
 // strongCompressor borrows libzstd from a pinned Node. Its top levels pack about a seventh tighter than
 // our Go library's, and this way nodewheel needs no cgo and the bytes depend on no program of the user's.
-func (b *builder) strongCompressor(ctx context.Context) *payload.Strong {
+func (b *Prepared) strongCompressor(ctx context.Context) *payload.Strong {
 	source, get := b.App.Node, b.nodes[b.host]
 	if !hasZstd.Check(semver.MustParse(source.Version)) {
 		source.Version = nodedist.DefaultVersion

@@ -37,6 +37,7 @@ type Manifest struct {
 	// These count only at the root of a project.
 	Workspaces     []string
 	PackageManager string
+	DevNpm         string            // the range of npm in "devEngines"
 	Resolutions    map[string]string // Yarn's overrides
 	Patches        map[string]string // npm's "patchedDependencies"
 	AllowScripts   map[string]bool   // npm's word on install scripts, by name, name@version or source
@@ -73,6 +74,7 @@ func ReadManifest(dir string) (*Manifest, error) {
 		Platforms:            Platforms{OS: list(raw["os"]), CPU: list(raw["cpu"]), Libc: list(raw["libc"])},
 		Workspaces:           append(list(raw["workspaces"]), list(field(raw["workspaces"], "packages"))...),
 		PackageManager:       text(raw["packageManager"]),
+		DevNpm:               devNpm(raw["devEngines"]),
 		Resolutions:          table(raw["resolutions"]),
 		Patches:              table(raw["patchedDependencies"]),
 		AllowScripts:         flags(raw["allowScripts"], ""),

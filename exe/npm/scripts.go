@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"nodewheel/internal/proc"
 	"nodewheel/internal/textfile"
 )
 
@@ -184,7 +183,7 @@ func npmMajor(ctx context.Context, dir string) (int, error) {
 	if m, err := ReadManifest(npmFolder()); err == nil && m.Name == "npm" {
 		return majorOf(m.Version)
 	}
-	version, err := proc.Command{Args: []string{"npm", "--version"}, Dir: dir}.Output(ctx)
+	version, err := npmVersion(ctx, dir)
 	if err != nil {
 		return 0, err
 	}

@@ -42,7 +42,9 @@ func (plan *Plan) checkCheckout(ctx context.Context) error {
 	if !plan.SkipBuild {
 		plan.Warnings = append(plan.Warnings, p.unreadSettings(ctx)...)
 	}
-	return p.checkCommittable(ctx)
+	passedOver, err := p.passOverSubmodules(ctx)
+	plan.Warnings = append(plan.Warnings, passedOver...)
+	return problems.Join(err, p.checkCommittable(ctx))
 }
 
 // checkCommittable refuses settings that no commit can hold.

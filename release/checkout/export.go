@@ -17,7 +17,8 @@ import (
 
 // export makes dest a real checkout of one commit of the repository at root, with its history and
 // tags, since build scripts ask git for them. It borrows root's objects, so it is quick and needs no
-// network, and it changes nothing there. Every submodule and LFS file is whole, or export fails.
+// network, and it changes nothing there. Every LFS file is whole, and so is every submodule
+// that is not Skippable, or export fails.
 func export(ctx context.Context, root, commit, dest string) error {
 	if err := borrowRepository(ctx, root, dest); err != nil {
 		return err
@@ -140,6 +141,10 @@ func exportSubmodules(ctx context.Context, root, dest string) error {
 	if err != nil {
 		return err
 	}
+	skippable, err := Skippable(ctx, dest)
+	if err != nil {
+		return err
+	}
 	var missing []string
 	for _, entry := range entries {
 		about, path, _ := strings.Cut(entry, "\t") // MODE OBJECT STAGE, and the path
@@ -148,10 +153,14 @@ func exportSubmodules(ctx context.Context, root, dest string) error {
 			continue
 		}
 		commit, _, _ = strings.Cut(commit, " ")
-		if own := filepath.Join(root, path); !hasCommit(ctx, own, commit) {
+		own := filepath.Join(root, path)
+		switch {
+		case hasCommit(ctx, own, commit):
+			if err := export(ctx, own, commit, filepath.Join(dest, path)); err != nil {
+				return err
+			}
+		case files.Exists(own, ".git") || !slices.Contains(skippable, path):
 			missing = append(missing, path)
-		} else if err := export(ctx, own, commit, filepath.Join(dest, path)); err != nil {
-			return err
 		}
 	}
 	if len(missing) == 0 {

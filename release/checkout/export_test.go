@@ -36,6 +36,10 @@ func TestExport(t *testing.T) {
 		"a linked worktree":  {`cd ..; mv repo main; git -C main worktree add -q ../repo`, `cat file`, "one\n"},
 		"a submodule":        {submodule + `echo edited > templates/page`, `cat templates/page`, "inner\n"},
 		"an empty submodule": {submodule + `git submodule deinit -q templates`, ``, "--init --recursive` there:\n  templates"},
+		"a submodule that clones skip": {
+			submodule + `git config -f .gitmodules submodule.templates.update none; git commit -qam skip; git submodule deinit -q templates`,
+			`ls -A templates; git status -s; cat file`, "one\n",
+		},
 		"LFS in a nested submodule": {
 			`for r in inner outer; do git init -q ../$r; done; cd ../inner; ` + lfs + `
 			add="git -c protocol.file.allow=always submodule"; cd ../outer; $add add -q ../inner; git commit -qm inner

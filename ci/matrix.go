@@ -30,12 +30,12 @@ type Runtime struct {
 // SmokeMatrix tries each wheel on its platform with the oldest and the newest Python that every
 // Requires-Python allows, and on Linux also in its manylinux container.
 func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
-	oldest, newest, contained, err := Pythons(requiresPython)
-	if err != nil {
-		return Matrix{}, err
-	}
 	var m Matrix
 	for _, wheel := range wheels {
+		pythons, err := PythonsFor(wheel.Platform, requiresPython)
+		if err != nil {
+			return Matrix{}, err
+		}
 		add := func(python, container, where string) {
 			// On a runner, setup-python has put the right one first, and Windows has no python3.N.
 			interpreter := "python"
@@ -48,12 +48,12 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 				"python": python, "interpreter": interpreter, "tool": ToolName(wheel.Platform),
 			})
 		}
-		add(oldest, "", wheel.Platform.String())
-		if newest != oldest {
-			add(newest, "", wheel.Platform.String())
+		add(pythons.Oldest, "", wheel.Platform.String())
+		if pythons.Newest != pythons.Oldest {
+			add(pythons.Newest, "", wheel.Platform.String())
 		}
 		if image := manylinuxImage(wheel); image != "" {
-			add(contained, "quay.io/pypa/"+image, image)
+			add(pythons.Contained, "quay.io/pypa/"+image, image)
 		}
 	}
 	return m, nil

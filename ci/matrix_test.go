@@ -20,11 +20,22 @@ func TestPythons(t *testing.T) {
 		"==3.12.*":              "3.12 3.12 3.12",
 		">=3.14":                "3.14 3.x 3.14",
 		">=3, !=3.9.*,!=3.10.1": "3.10 3.x 3.13",
+		">=3.10.12,<3.30":       "3.10 3.14 3.13",
+		">=3.16,<3.30":          "3.16 3.16 3.16",
+		"mac:>=3.10.12":         "3.11 3.x 3.13",
+		"mac:>=3.10.11":         "3.10 3.x 3.13",
+		"mac:>3.10.11":          "3.11 3.x 3.13",
+		"mac:!=3.9.13":          "3.10 3.x 3.13",
+		"mac:~=3.12.11":         "  ",
 		">=3.12;<3.11":          "  ",
 	} {
-		oldest, newest, contained, err := Pythons(strings.Split(ranges, ";"))
-		if got := oldest + " " + newest + " " + contained; got != want || (err != nil) != (want == "  ") {
-			t.Errorf("%s: got %q, %v; want %q", ranges, got, err, want)
+		platform := target.LinuxX64
+		if rest, onMac := strings.CutPrefix(ranges, "mac:"); onMac {
+			platform, ranges = target.MacOSARM64, rest
+		}
+		found, err := PythonsFor(platform, strings.Split(ranges, ";"))
+		if got := found.Oldest + " " + found.Newest + " " + found.Contained; got != want || (err != nil) != (want == "  ") {
+			t.Errorf("%s on %s: got %q, %v; want %q", ranges, platform, got, err, want)
 		}
 	}
 }

@@ -1,12 +1,13 @@
 // Package ci describes a project's release pipeline, for the packages below it to write in each service's syntax.
 // It also reads the environment of a running job, and reports to it.
 //
-// A pipeline builds the wheels, smoke-tests them, and publishes them if a release tag started it. Two rules shape it:
+// A pipeline builds the wheels, signs and smoke-tests them, and publishes them if a release tag started it. Two rules
+// shape it:
 //
-//   - The app's code, install scripts included, never runs in a job that may publish. Such a job takes nothing but
-//     wheels from the others, and installs its own nodewheel.
-//   - No job keeps a cache. A job that has run the app's install scripts would write it, and what is in nodewheel's
-//     cache goes into the next release's executables. On GitHub a fork's pull request could also read it.
+//   - The app's code, install scripts included, never runs in a job that may sign or publish. Such a job takes nothing
+//     but wheels from the others, and installs its own nodewheel.
+//   - The only cache holds Node's packed frames, whose hashes nodewheel pins. Any other could be written by an install
+//     script and go into the next release, and on GitHub a fork's pull request could read it.
 package ci
 
 import (
@@ -29,23 +30,45 @@ type Pipeline struct {
 
 	Node     string   // its exact version
 	Corepack bool     // the app is installed by pnpm or Yarn
+	Wraps    bool     // there is no app: Setup brings another tool's executables
 	Native   bool     // each target is built on its own runner
 	Setup    Setup    // the project's own steps before the build
 	Secrets  []string // the variables that the build alone gets
+	CacheKey string   // names the cache of Node's packed frames; "" for none
 
-	Uploads []Upload // in order
-	Attest  bool     // sign attestations when publishing is trusted
+	Signing Signing
+
+	RequiresPython []string // of each wheel
+	SmokeEnv       []string // the variables that the smoke tests get
+
+	Uploads  []Upload // in order
+	ByHand   bool     // only a manual run publishes
+	Attest   bool     // sign attestations when publishing is trusted
+	HasIndex bool     // the config names an index
+	Audience string   // of the identity that the index takes; "" if it is not PyPI
+
+	Warnings []string // of what may fail on either service
 
 	// For GitHub alone.
 	GitHubRelease bool
 	Update        string // daily or weekly; "" for no update workflow
 
-	// For GitLab alone, which must know at once what GitHub's jobs find out as they run.
-	Runners        map[target.Platform][]string // the tags of each platform's runner
-	RequiresPython []string                     // of each wheel
-	HasIndex       bool                         // the config names an index; otherwise the project's registry is used
-	Audience       string                       // of the identity that the index takes; "" if it takes none
+	// For GitLab alone.
+	Runners map[target.Platform][]string // the tags of each platform's runner
 }
+
+// Signing is the job that runs `nodewheel sign`.
+type Signing struct {
+	Targets []target.Platform // none for no such job
+	Setup   Setup
+	Secrets []string // the variables that it alone gets
+}
+
+// IsWanted reports whether there is such a job.
+func (s Signing) IsWanted() bool { return len(s.Targets) > 0 }
+
+// SigningEnvironment is the deployment environment of the job that signs.
+const SigningEnvironment = "signing"
 
 // An Upload is one publishing job.
 type Upload struct {

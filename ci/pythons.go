@@ -7,70 +7,95 @@ import (
 	"strconv"
 	"strings"
 
+	"nodewheel/exe/target"
 	"nodewheel/wheel/metadata"
 )
 
-// The minor versions of Python 3 to choose from. Nothing older runs on every runner, and a
-// range that reaches the last has no upper bound.
+// Minor versions of Python 3.
 const (
-	firstPython = 9
-	lastPython  = 99
+	firstPython     = 9  // nothing older runs on every runner
+	containerPython = 13 // a manylinux image drops a Python some time after its end of life
+	releasedPython  = 14 // the newest that every runner is known to have
+	lastPython      = 99 // a range that reaches it has no upper bound
 )
 
-// containerPython is preferred in a manylinux image, which drops a Python some time after its end of life.
-const containerPython = 13
+// lastInstaller is, by minor version, the last patch release that python.org built for Windows and macOS. Later ones
+// are source only, and setup-python has them for Linux alone.
+var lastInstaller = map[int]int{9: 13, 10: 11, 11: 9, 12: 10}
 
-// Pythons gives the ends of what all the ranges allow, as setup-python spells them (3.x is its newest),
-// and the one to use in a container.
-func Pythons(ranges []string) (oldest, newest, contained string, err error) {
+// Pythons are those to try a wheel with, as setup-python spells them: 3.x is its newest.
+type Pythons struct{ Oldest, Newest, Contained string }
+
+// PythonsFor gives the ends of what a platform's runner has and all the ranges allow.
+func PythonsFor(platform target.Platform, ranges []string) (Pythons, error) {
 	var clauses []metadata.Specifier
 	for _, text := range ranges {
 		more, err := metadata.ParseSpecifiers(text)
 		if err != nil {
-			return "", "", "", err
+			return Pythons{}, err
 		}
 		clauses = append(clauses, more...)
 	}
+	var found Pythons
 	for minor := firstPython; minor <= lastPython; minor++ {
-		if slices.ContainsFunc(clauses, func(clause metadata.Specifier) bool { return !allows(clause, minor) }) {
+		python := onRunner(platform, minor)
+		if slices.ContainsFunc(clauses, func(clause metadata.Specifier) bool { return !allows(clause, python) }) {
 			continue
 		}
-		if newest = fmt.Sprint("3.", minor); oldest == "" {
-			oldest = newest
+		name := fmt.Sprint("3.", minor)
+		if found.Oldest == "" {
+			found = Pythons{Oldest: name, Newest: name, Contained: name}
 		}
-		if minor <= containerPython || contained == "" {
-			contained = newest
+		if minor <= containerPython {
+			found.Contained = name
+		}
+		if minor <= releasedPython {
+			found.Newest = name
 		}
 		if minor == lastPython {
-			newest = "3.x"
+			found.Newest = "3.x"
 		}
 	}
-	if oldest == "" {
-		return "", "", "", fmt.Errorf("no Python from 3.%d on suits every wheel (%s); widen their requires-python",
-			firstPython, strings.Join(ranges, "; "))
+	if found.Oldest == "" {
+		return found, fmt.Errorf("the runner for %s has no Python from 3.%d on that suits every wheel (%s), "+
+			"so no smoke test could run; widen their requires-python", platform, firstPython, strings.Join(ranges, "; "))
 	}
-	return oldest, newest, contained, nil
+	return found, nil
 }
 
-// allows judges the latest patch release of Python 3.minor, which is the one that a runner installs.
-func allows(clause metadata.Specifier, minor int) bool {
-	python := []int{3, minor, math.MaxInt}
-	var bound []int
+// onRunner is the release of Python 3.minor that a runner installs: the latest that it can have.
+func onRunner(platform target.Platform, minor int) []int {
+	patch, isFinal := lastInstaller[minor]
+	if platform.OS == target.Linux || !isFinal {
+		patch = math.MaxInt
+	}
+	return []int{3, minor, patch}
+}
+
+func allows(clause metadata.Specifier, python []int) bool {
+	var written []int
 	for part := range strings.SplitSeq(clause.Version, ".") {
-		if number, err := strconv.Atoi(part); err == nil && len(bound) < len(python) {
-			bound = append(bound, number)
+		number, err := strconv.Atoi(part)
+		if err == nil && len(written) < len(python) {
+			written = append(written, number)
 		}
 	}
-	above := slices.Compare(python, bound) > 0
+	bound := make([]int, len(python))
+	copy(bound, written)
+	order := slices.Compare(python, bound)
 	within := func(prefix []int) bool { return slices.Equal(python[:len(prefix)], prefix) }
-	equal := strings.HasSuffix(clause.Version, ".*") && within(bound)
+	equal := order == 0 || strings.HasSuffix(clause.Version, ".*") && within(written)
 	switch clause.Operator {
-	case ">", ">=":
-		return above
-	case "<", "<=":
-		return !above
+	case ">":
+		return order > 0
+	case ">=":
+		return order >= 0
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
 	case "~=":
-		return above && within(bound[:max(len(bound)-1, 0)])
+		return order >= 0 && within(written[:max(len(written)-1, 0)])
 	case "!=":
 		return !equal
 	}

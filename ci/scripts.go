@@ -28,12 +28,18 @@ func (s Source) sourceDir() string {
 	return `"$RUNNER_TEMP/source"`
 }
 
+// PipOptions hold pip to the pinned wheel. It has one native program, so it needs no venv, whose python would hide the
+// job's own.
+const PipOptions = "--require-hashes --no-deps --only-binary :all:"
+
 // Install puts nodewheel into $RUNNER_TEMP/nodewheel/bin, or Scripts if pip on Windows says so. python starts Python.
 func (s Source) Install(python string) []string {
 	if !s.NeedsGo() {
-		// The wheel holds one native program, so it needs no venv, whose python would hide the job's own.
-		const options = `--only-binary :all: --target "$RUNNER_TEMP/nodewheel"`
-		return []string{python + ` -m pip install ` + options + ` "nodewheel==$NODEWHEEL_VERSION"`}
+		const file = `"$RUNNER_TEMP/requirement.txt"` // pip reads hashes only from a file.
+		return []string{
+			`echo "$NODEWHEEL_REQUIREMENT" > ` + file,
+			python + ` -m pip install ` + PipOptions + ` --target "$RUNNER_TEMP/nodewheel" -r ` + file,
+		}
 	}
 	build := `go build -C ` + s.sourceDir() + ` -o "$RUNNER_TEMP/nodewheel/bin/"`
 	if s.Own {
@@ -51,34 +57,40 @@ func (s Source) Install(python string) []string {
 // ToolName names the nodewheel that CrossCompile makes for a platform.
 func ToolName(platform target.Platform) string { return platform.FileName("nodewheel") }
 
-// CrossCompile makes a nodewheel for each platform in dir, so that the smoke tests need no Go.
-func (s Source) CrossCompile(platforms []target.Platform, dir string) (commands []string) {
-	for _, p := range platforms {
-		commands = append(commands, fmt.Sprintf(`CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -C %s -ldflags=-s -o "%s/%s"`,
-			p.GOOS, p.GOARCH, s.sourceDir(), dir, ToolName(p)))
-	}
-	return commands
+// CrossCompile makes a platform's nodewheel in dir, so that the smoke tests need no Go.
+func (s Source) CrossCompile(p target.Platform, dir string) string {
+	return fmt.Sprintf(`CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -C %s -ldflags=-s -o "%s/%s"`,
+		p.GOOS, p.GOARCH, s.sourceDir(), dir, ToolName(p))
 }
 
-// InstallManager gets the pnpm or Yarn that the project pins. It is empty for npm.
-func (p Pipeline) InstallManager() []string {
-	if !p.Corepack {
-		return nil
+// Prepare comes before the project's own steps. It gets the package manager that the project pins.
+func (p Pipeline) Prepare() string {
+	switch {
+	case p.Wraps: // The executables must not count as a change to the tag.
+		return `mkdir -p dist-exe && echo '*' > dist-exe/.gitignore`
+	case p.Corepack:
+		return "npm install --global --force corepack@" + corepackVersion // Node's images come with a yarn.
 	}
-	return []string{"npm install --global --force corepack@" + corepackVersion} // Node's images come with a yarn.
+	return "nodewheel ci npm"
 }
+
+// LoadFrames has the build use the frames that the cache has put into $RUNNER_TEMP/frames, if they are the pinned ones.
+const LoadFrames = `nodewheel ci frames "$RUNNER_TEMP/frames"`
 
 // Build makes the wheels of $BUILD_TARGETS. With --fresh, a pull request or a manual run takes a release's path, and so
 // finds what would stop it before a tag is spent.
 func (p Pipeline) Build() string {
-	if p.Nodewheel.Own {
+	switch {
+	case p.Wraps:
+		return `nodewheel ci wrap --targets="$BUILD_TARGETS"`
+	case p.Nodewheel.Own:
 		return `go tool mage build -fresh -targets="$BUILD_TARGETS"`
 	}
 	return `nodewheel build --fresh --targets="$BUILD_TARGETS"`
 }
 
-// Sign writes an attestation beside each wheel. PyPI takes them only from a trusted publisher, so not with a password.
-func Sign() string {
+// Attest writes an attestation beside each wheel. PyPI takes them only from a trusted publisher, so not with a password.
+func Attest() string {
 	return strings.Join([]string{
 		`if [ -z "${TWINE_PASSWORD:-}" ]; then`,
 		`  python3 -m pip install --quiet --only-binary :all: --target "$RUNNER_TEMP/uv" uv==` + uvVersion,

@@ -1,11 +1,13 @@
 package ci_test
 
 import (
+	"fmt"
 	"go/version"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -33,13 +35,13 @@ func expect(t *testing.T, err error, want string) {
 }
 
 func readSetup(t *testing.T, text string) (ci.Setup, error) {
-	return ci.ReadSetup(filepath.Join(toolbox.Tree(t, map[string]string{"setup.yml": text}), "setup.yml"))
+	return ci.ReadSetup("ci.build-setup", filepath.Join(toolbox.Tree(t, map[string]string{"setup.yml": text}), "setup.yml"))
 }
 
 func example(change func(*ci.Pipeline)) ci.Pipeline {
 	p := ci.Pipeline{
-		Name: "acme", Dir: ".", TagPrefix: "python-v", Targets: target.Supported(), Node: "24.18.1", Attest: true,
-		Nodewheel: must(ci.ParseSource("https://example.invalid/nodewheel.git#v1.2.3")),
+		Name: "acme", Dir: ".", TagPrefix: "python-v", Targets: target.Supported(), Node: "24.18.1", Attest: true, CacheKey: "frames-1",
+		Nodewheel: must(ci.ParseSource("https://example.invalid/nodewheel.git#v1.2.3", nil)),
 		Uploads:   []ci.Upload{{Environment: "pypi", Projects: []string{"acme"}}},
 		Runners:   map[target.Platform][]string{target.WindowsX64: {"windows"}, target.MacOSARM64: {"mac", "big"}},
 	}
@@ -47,22 +49,46 @@ func example(change func(*ci.Pipeline)) ci.Pipeline {
 	return p
 }
 
+func pinnedWheels(platforms []target.Platform) ci.Source {
+	hashes := map[target.Platform]string{}
+	for i, p := range platforms {
+		hashes[p] = strings.Repeat(strconv.Itoa(i), 64)
+	}
+	return must(ci.ParseSource("1.2.3", hashes))
+}
+
 func shapes(t *testing.T) map[string]ci.Pipeline {
 	return map[string]ci.Pipeline{
 		"plain":  example(func(*ci.Pipeline) {}),
 		"own":    example(func(p *ci.Pipeline) { p.Nodewheel = ci.Source{Own: true} }),
 		"native": example(func(p *ci.Pipeline) { p.Native, p.Corepack, p.TagPrefix, p.Update = true, true, "v", "weekly" }),
+		"wraps":  example(func(p *ci.Pipeline) { p.Wraps, p.CacheKey, p.ByHand = true, "", true }),
 		"whole": example(func(p *ci.Pipeline) {
-			p.Nodewheel, p.Secrets = must(ci.ParseSource("1.2.3")), []string{"NPM_TOKEN", "GITHUB_TOKEN"}
+			p.Nodewheel, p.Secrets = pinnedWheels(target.Supported()), []string{"NPM_TOKEN", "GITHUB_TOKEN"}
+			p.SmokeEnv = []string{"API_KEY"}
+			p.Signing = ci.Signing{Targets: p.Targets[2:], Secrets: []string{"SIGNING_KEY"}, Setup: must(readSetup(t, "- echo signer"))}
 			p.GitHubRelease, p.Update, p.HasIndex, p.Audience = true, "daily", true, "pypi"
 			p.Uploads = append(p.Uploads, ci.Upload{Environment: "pypi-sdk", Projects: []string{"acme-sdk", "acme-extras"}})
 			p.Setup = must(readSetup(t, "\ufeff- echo one\r\n- name: Two\r\n  run: |\r\n    echo two\r\n"))
 		}),
 		"odd": example(func(p *ci.Pipeline) {
 			p.Dir, p.TagPrefix = `é "(odd)": it's #dir`, "!c++odd/v"
-			p.Nodewheel = must(ci.ParseSource("git@example.invalid:$(odd).git#" + strings.Repeat("1", 40)))
+			p.Nodewheel = must(ci.ParseSource("git@example.invalid:$(odd).git#"+strings.Repeat("1", 40), nil))
 		}),
 	}
+}
+
+// everyWorkflow has those of each shape, and this repository's own.
+func everyWorkflow(t *testing.T) map[string]ci.Files {
+	own := ci.Files{Texts: map[string][]byte{}}
+	for _, path := range must(filepath.Glob(filepath.Join(toolbox.Root(), ".github", "workflows", "*"))) {
+		own.Texts[path] = must(os.ReadFile(path))
+	}
+	all := map[string]ci.Files{"ours": own}
+	for shape, p := range shapes(t) {
+		all[shape] = must(github.Workflows(p))
+	}
+	return all
 }
 
 func TestActionlintPasses(t *testing.T) {
@@ -70,8 +96,7 @@ func TestActionlintPasses(t *testing.T) {
 	actionlint := must(toolbox.GoTool("actionlint", "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"))
 	pinned := regexp.MustCompile(`@[0-9a-f]{40} # (v\d+)\S*`)
 	texts, args := map[string]string{}, []string{actionlint}
-	for shape, p := range shapes(t) {
-		files := must(github.Workflows(p))
+	for shape, files := range everyWorkflow(t) {
 		for _, name := range files.Names() {
 			text := string(files.Texts[name])
 			if len(pinned.FindAllString(text, -1)) != strings.Count(text, "uses:") {
@@ -88,13 +113,14 @@ func TestActionlintPasses(t *testing.T) {
 func TestSchemasPass(t *testing.T) {
 	t.Parallel()
 	checker := filepath.Join(must(toolbox.PipelineLinters()), "check-jsonschema")
-	for schema, generate := range map[string]func(ci.Pipeline) (ci.Files, error){
-		"vendor.github-workflows": github.Workflows, "vendor.gitlab-ci": gitlab.Pipeline,
-	} {
+	forGitLab := map[string]ci.Files{}
+	for shape, p := range shapes(t) {
+		p.Native = false
+		forGitLab[shape] = must(gitlab.Pipeline(p))
+	}
+	for schema, all := range map[string]map[string]ci.Files{"vendor.github-workflows": everyWorkflow(t), "vendor.gitlab-ci": forGitLab} {
 		texts, args := map[string]string{}, []string{checker, "--regex-variant", "nonunicode", "--builtin-schema", schema}
-		for shape, p := range shapes(t) {
-			p.Native = p.Native && strings.Contains(schema, "github")
-			files := must(generate(p))
+		for shape, files := range all {
 			for _, name := range files.Names() {
 				short := shape + "-" + filepath.Base(name)
 				texts[short], args = string(files.Texts[name]), append(args, short)
@@ -111,10 +137,10 @@ func TestGitHubKeepsRightsAndSecretsApart(t *testing.T) {
 			var parsed struct {
 				Permissions map[string]string
 				Jobs        map[string]struct {
-					Needs            []string
-					If, Environment  string
-					Permissions, Env map[string]string
-					Steps            []struct {
+					Needs                     []string
+					If, Environment           string
+					Permissions, Env, Outputs map[string]string
+					Steps                     []struct {
 						ID, Uses, Run string
 						Env           map[string]string
 					}
@@ -130,16 +156,21 @@ func TestGitHubKeepsRightsAndSecretsApart(t *testing.T) {
 				if mayWrite != (publishes || name == "github-release" || name == "pull-request") {
 					t.Errorf("%s: %s has the permissions %v", shape, name, job.Permissions)
 				}
-				if publishes && (job.Environment == "" || !strings.HasPrefix(job.If, "github.ref_type == 'tag' && !inputs.called && (")) {
+				if mayWrite && strings.Contains(string(files.Texts[file]), "workflow_call") {
+					t.Errorf("%s: a caller of %s must grant the right to write", shape, file)
+				}
+				if publishes && (job.Environment == "" || !strings.HasPrefix(job.If, "github.ref_type == 'tag' && ")) {
 					t.Errorf("%s: %s is unguarded", shape, name)
 				}
 				for _, step := range job.Steps {
 					secret, installs := step.Env["NPM_TOKEN"], step.ID == "build" || step.ID == "update"
 					for fault, found := range map[string]bool{
 						"lets text reach a shell":     strings.Contains(step.Run, "${{") || strings.Contains(step.Run, "odd"),
-						"keeps a cache":               strings.Contains(step.Uses, "cache"),
+						"opens a cache":               strings.Contains(step.Uses, "cache") && name != "frames",
+						"has the wrong signing key":   (step.Env["SIGNING_KEY"] != "") != (step.Run == "nodewheel sign"),
+						"may lose its matrix":         job.Outputs["matrix"] != "" && strings.Contains(fmt.Sprint(step.Env, step.Run), "secrets."),
 						"needs Go":                    strings.Contains(step.Uses, "setup-go") && (name == "smoke" || !p.Nodewheel.NeedsGo()),
-						"runs the app with rights":    mayWrite && regexp.MustCompile(`nodewheel (build|smoke|update)|echo one`).MatchString(step.Run),
+						"runs the app with rights":    (mayWrite || name == "sign" || name == "frames") && regexp.MustCompile(`nodewheel (build|smoke|update)|echo one`).MatchString(step.Run),
 						"has the wrong secrets":       (secret != "") != (installs && len(p.Secrets) > 0),
 						"gives a fork a secret":       secret != "" && !strings.Contains(secret, "head.repo.full_name == github.repository) &&"),
 						"has the publishing password": step.Env["TWINE_PASSWORD"] != "" && !publishes,
@@ -164,21 +195,29 @@ func TestGitLabKeepsRightsAndSecretsApart(t *testing.T) {
 		IDTokens map[string]any `yaml:"id_tokens"`
 	}
 	expect(t, yaml.Unmarshal(must(gitlab.Pipeline(shapes(t)["whole"])).Texts[".gitlab/wheels.yml"], &jobs), "")
-	if len(jobs) != 6 {
-		t.Errorf("got %d jobs; want a build, three smoke tests and two uploads", len(jobs))
+	if len(jobs) != 8 {
+		t.Errorf("got %d jobs; want a build, the frames, signing, three smoke tests and two uploads", len(jobs))
 	}
 	for name, job := range jobs {
 		publishes, script := strings.Contains(name, ":publish"), strings.Join(job.Script, "\n")
-		if publishes != (len(job.IDTokens) == 2) || publishes != (len(job.Rules) == 1) {
+		if publishes != (len(job.IDTokens) == 2) || publishes && len(job.Rules) != 1 {
 			t.Errorf("%s has the tokens %v and the rules %v", name, job.IDTokens, job.Rules)
 		}
 		drops := func(secret string) bool { return regexp.MustCompile(`(unset .*|\$env:)` + secret).MatchString(script) }
-		if drops("NPM_TOKEN") == (name == "wheels:build") || drops("TWINE_PASSWORD") == publishes {
+		if drops("NPM_TOKEN") == (name == "wheels:build") || drops("TWINE_PASSWORD") == publishes || drops("SIGNING_KEY") == (name == "wheels:sign") {
 			t.Errorf("%s has the wrong secrets:\n%s", name, script)
 		}
-		if !publishes && !strings.Contains(job.Rules[2].If, "SOURCE_PROJECT_ID ==") {
+		if rules := fmt.Sprint(job.Rules); strings.Contains(rules, "MERGE_REQUEST") && !strings.Contains(rules, "SOURCE_PROJECT_ID ==") {
 			t.Errorf("%s runs for a fork", name)
 		}
+	}
+}
+
+func TestGitLabPublishesByHandIfAsked(t *testing.T) {
+	var jobs map[string]struct{ Rules []struct{ If string } }
+	expect(t, yaml.Unmarshal(must(gitlab.Pipeline(shapes(t)["wraps"])).Texts[".gitlab/wheels.yml"], &jobs), "")
+	if got := fmt.Sprint(jobs["wheels:publish"].Rules); got != `[{$CI_COMMIT_TAG =~ /^python-v/ && $CI_PIPELINE_SOURCE == "web"}]` {
+		t.Errorf("got the rules %s", got)
 	}
 }
 
@@ -190,7 +229,10 @@ func TestOwnStepsAreKeptAsWritten(t *testing.T) {
 	}
 	_, err := gitlab.Pipeline(p)
 	expect(t, err, "setup.yml:1: GitLab cannot run")
-	for text, want := range map[string]string{"run: make": "must be a YAML list", "- make\n- name: x": "setup.yml:2: a step is", "": ""} {
+	for text, want := range map[string]string{
+		"run: make": "must be a YAML list", "- make\n- name: x": "setup.yml:2: a step is", "": "", "---\n- make\n---\n# No more.\n": "",
+		"- make\n---\n- test": "second YAML document", "---\n---\n---\n- test": "second YAML document",
+	} {
 		_, err := readSetup(t, text)
 		expect(t, err, want)
 	}
@@ -212,17 +254,22 @@ func TestUnfitSettingsAreRefused(t *testing.T) {
 		"":                                       "under [ci]",
 		"latest":                                 "a version of nodewheel",
 		"https://example.invalid/n#main":         "with a branch",
-		"https://example.invalid/n":              "must end in #REF",
+		"https://example.invalid/n":              "must end in #COMMIT",
+		"1.2.3":                                  "anyone may own that name",
 		"https://token@example.invalid/n#v1.0.0": "credentials",
 		"https://example.invalid/${{ secrets.X }}#v1.0.0": "must know which",
 	} {
-		_, err := ci.ParseSource(text)
+		_, err := ci.ParseSource(text, nil)
 		expect(t, err, want)
 	}
 	for want, change := range map[string]func(*ci.Pipeline){
 		"rename the folder": func(p *ci.Pipeline) { p.Dir = "apps/[id]" },
 		`"${{ x }}"`:        func(p *ci.Pipeline) { p.Dir = "${{ x }}" },
-		"tag.prefix":        func(p *ci.Pipeline) { p.TagPrefix = "a\nb" },
+		"jobs also run on macos-arm64, win-x64": func(p *ci.Pipeline) {
+			p.Nodewheel = pinnedWheels(target.Supported()[:3])
+		},
+		"widen their requires-python": func(p *ci.Pipeline) { p.RequiresPython = []string{"<3.9"} },
+		"tag.prefix":                  func(p *ci.Pipeline) { p.TagPrefix = "a\nb" },
 	} {
 		for _, generate := range []func(ci.Pipeline) (ci.Files, error){github.Workflows, gitlab.Pipeline} {
 			_, err := generate(example(change))

@@ -2,6 +2,8 @@ package ci
 
 import (
 	"bytes"
+	"errors"
+	"io"
 
 	"go.yaml.in/yaml/v3"
 
@@ -9,10 +11,10 @@ import (
 	"nodewheel/internal/textfile"
 )
 
-// A Setup is the project's own steps before the build, from the file that ci.build-setup names.
+// A Setup is the project's own steps at the start of a job, from the file that Key names.
 type Setup struct {
-	File  string
-	Steps []Step
+	Key, File string
+	Steps     []Step
 }
 
 // A Step is one of GitHub's steps, as the user wrote it. A bare command becomes a step with only "run".
@@ -22,22 +24,25 @@ type Step struct {
 	Node   *yaml.Node // keeps the order of the fields and their comments, such as the version beside a pinned action
 }
 
-// ReadSetup reads a YAML list of commands and steps. "" gives none.
-func ReadSetup(file string) (Setup, error) {
-	setup := Setup{File: file}
+// ReadSetup reads the YAML list of commands and steps that a key of the config names. "" gives none.
+func ReadSetup(key, file string) (Setup, error) {
+	setup := Setup{Key: key, File: file}
 	if file == "" {
 		return setup, nil
 	}
 	text, err := textfile.Read(file)
 	if err != nil {
-		return setup, setting.Errorf("ci.build-setup", "%w; name a YAML file that lists the steps", err)
+		return setup, setting.Errorf(key, "%w; name a YAML file that lists the steps", err)
 	}
 	// The parser gives comments to other steps after CRLF, so `ci --check` would fail in a checkout on Windows.
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	documents := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))))
 	var items []yaml.Node
-	if err := yaml.Unmarshal(text, &items); err != nil {
-		return setup, setting.Errorf("ci.build-setup", "%s must be a YAML list, such as `- run: ./setup.sh`: %w", file,
-			err)
+	if err := documents.Decode(&items); err != nil && !errors.Is(err, io.EOF) {
+		return setup, setting.Errorf(key, "%s must be a YAML list, such as `- run: ./setup.sh`: %w", file, err)
+	}
+	if holdsMore(documents) {
+		return setup, setting.Errorf(key, "%s holds a second YAML document, whose steps would not run; "+
+			"remove the line `---` before it", file)
 	}
 	for _, item := range items {
 		step := Step{Line: item.Line, Node: &item}
@@ -55,7 +60,18 @@ func ReadSetup(file string) (Setup, error) {
 	return setup, nil
 }
 
+// holdsMore passes over empty documents.
+func holdsMore(documents *yaml.Decoder) bool {
+	for {
+		var content any
+		err := documents.Decode(&content)
+		if err != nil || content != nil {
+			return !errors.Is(err, io.EOF)
+		}
+	}
+}
+
 // Errorf blames a step.
 func (s Setup) Errorf(step Step, format string, args ...any) error {
-	return setting.Errorf("ci.build-setup", "%s:%d: "+format, append([]any{s.File, step.Line}, args...)...)
+	return setting.Errorf(s.Key, "%s:%d: "+format, append([]any{s.File, step.Line}, args...)...)
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 
 	"nodewheel/ci"
+	"nodewheel/exe"
+	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/release/assets"
 	"nodewheel/release/output"
 	"nodewheel/wheel/platform"
@@ -17,7 +20,7 @@ import (
 func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) {
 	dir := p.WheelDir("")
 	if parts != "" {
-		if err := output.Gather(ctx, parts, dir); err != nil {
+		if err := output.Gather(ctx, parts, "", dir); err != nil {
 			return ci.Matrix{}, err
 		}
 	}
@@ -41,6 +44,47 @@ func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) 
 		pythons = append(pythons, w.Metadata.RequiresPython)
 	}
 	return ci.SmokeMatrix(runtimes, pythons)
+}
+
+// Gather puts the parts of a release together in the default folder. Signed wheels replace the others.
+func (p *Project) Gather(ctx context.Context, parts, signed string) error {
+	return output.Gather(ctx, parts, signed, p.WheelDir(""))
+}
+
+// InstallNpm gives the job the npm that the project pins, if it pins one. It returns the version that builds will use.
+func (p *Project) InstallNpm(ctx context.Context) (string, error) {
+	app, err := npm.FindProject(p.appDir())
+	if err != nil {
+		return "", err
+	}
+	return app.InstallPinnedNpm(ctx)
+}
+
+// Frames has releases use Node's packed frames in dir, where they are the pinned ones, and names those platforms.
+// With fill, it first makes those that dir lacks.
+func (p *Project) Frames(ctx context.Context, dir string, fill bool) (ready []target.Platform, err error) {
+	if p.appErr != nil {
+		return nil, p.appErr
+	}
+	c, err := cache.OpenDefault(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	for _, platform := range p.Config.Exe.Platforms() {
+		isReady, err := exe.LoadFrames(c, p.app.Node, platform, dir)
+		canMake := exe.FramesPin(p.app.Node.Version, platform) != ""
+		if !isReady && fill && canMake {
+			isReady, err = true, exe.SaveFrames(ctx, c, p.app.Node, platform, dir)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if isReady {
+			ready = append(ready, platform)
+		}
+	}
+	return ready, nil
 }
 
 // Archives writes into dir an archive of each executable in the release's wheels, and their checksums. They are made

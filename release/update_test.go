@@ -108,12 +108,14 @@ print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.r
 
 func TestUpdateWorkflow(t *testing.T) {
 	t.Parallel()
-	dir, tool := newWrapper(t, "[ci]\nnodewheel = \"9.9.9\"\nupdate = \"weekly\"\nbuild-setup = \"setup.yml\"")
+	r := newRunner(t, "", "main")
+	dir, tool := newWrapper(t, "[ci]\n"+r.pins+"update = \"weekly\"\nbuild-setup = \"setup.yml\"")
 	// What a step writes must stay out of the pull request.
 	noError(t, toolbox.WriteFiles(dir, map[string]string{"setup.yml": "- echo //example.invalid/:_authToken=hush >> .npmrc"}))
 	run(t, dir, nodewheel, "ci", "github")
 	commitAll(t, dir)
-	g := newGitHub(newRunner(t, dir, "main"), "update.yml")
+	r.repository = dir
+	g := newGitHub(r, "update.yml")
 	tool.publish("3.6.2", "MIT", `{"fmt": "bin/new.js"}`)
 	for range 2 { // The second run finds the first one's pull request.
 		noError(t, g.runJobs())
@@ -123,7 +125,7 @@ func TestUpdateWorkflow(t *testing.T) {
 	if strings.Count(pulls, "pr create") != 1 {
 		t.Errorf("want one pull request:\n%s", pulls)
 	}
-	glob(t, g.artifacts, "wheels", "fmt_bin-3.6.2.dev*.whl")
+	glob(t, g.artifacts, "fmt-wheels", "fmt_bin-3.6.2.dev*.whl")
 	if changed := run(t, dir, "git", "diff", "--name-only", "main", "update/fmt-3.6.2"); changed != "nodewheel.toml\npackage-lock.json\npackage.json\n" {
 		t.Errorf("the branch changes:\n%s", changed)
 	}

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,25 +11,26 @@ import (
 	"strings"
 
 	"nodewheel/ci"
+	"nodewheel/exe"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/git"
 	"nodewheel/internal/setting"
-	"nodewheel/release/config"
 	"nodewheel/release/publish"
 	"nodewheel/wheel/metadata"
 )
 
 // Pipeline describes the project's jobs. It also returns the root of the repository that they belong in.
 func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root string, err error) {
-	if err := cmp.Or(p.appErr, p.wheelsErr); err != nil {
-		return pipeline, "", err
-	}
-	app, err := npm.FindProject(p.appDir())
-	if err != nil {
-		return pipeline, "", err
-	}
 	c := p.Config
+	// Without an app, the config must name the executable, since its wheels need a name.
+	wraps := p.manifest == nil && c.App.Dir == "."
+	if !wraps && p.appErr != nil {
+		return pipeline, "", p.appErr
+	}
+	if p.wheelsErr != nil {
+		return pipeline, "", p.wheelsErr
+	}
 	dir, err := filepath.EvalSymlinks(c.Dir)
 	if err != nil {
 		return pipeline, "", err
@@ -36,20 +38,61 @@ func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root stri
 	root = cmp.Or(git.Root(dir), dir)
 	fromRoot, _ := filepath.Rel(root, dir) // Both are absolute.
 	pipeline = ci.Pipeline{
-		Name: p.Name, Dir: filepath.ToSlash(fromRoot), TagPrefix: c.Tag.Prefix, Targets: c.Exe.Platforms(),
-		Node: c.Exe.Node, Corepack: app.Manager != npm.NPM, Native: c.CI.Native, Secrets: c.CI.Secrets,
-		Attest: c.CI.Attestations == nil || *c.CI.Attestations, GitHubRelease: c.CI.GitHubRelease, Update: c.CI.Update,
-		Runners: p.gitLabRunners(), HasIndex: c.Publish.RepositoryURL != "",
-		Audience: publish.Audience(c.Publish.RepositoryURL),
+		Name: cmp.Or(p.Name, c.Runtime.Name), Dir: filepath.ToSlash(fromRoot), TagPrefix: c.Tag.Prefix,
+		Targets: c.Exe.Platforms(), Node: c.Exe.Node, Wraps: wraps, Native: c.CI.Native, Secrets: c.CI.Secrets,
+		SmokeEnv: c.Smoke.Env, ByHand: c.CI.PublishOn == "dispatch", Attest: c.CI.Attestations == nil || *c.CI.Attestations,
+		HasIndex: c.Publish.RepositoryURL != "", Audience: publish.Audience(c.Publish.RepositoryURL),
+		GitHubRelease: c.CI.GitHubRelease, Update: c.CI.Update, Runners: p.gitLabRunners(),
 	}
 	for _, core := range p.wheels.Cores() {
 		pipeline.RequiresPython = append(pipeline.RequiresPython, core.RequiresPython)
 	}
-	var sourceErr, setupErr, uploadsErr error
-	pipeline.Nodewheel, sourceErr = ci.ParseSource(c.CI.Nodewheel)
-	pipeline.Setup, setupErr = ci.ReadSetup(c.Path(c.CI.BuildSetup))
+	var sourceErr, setupErr, signingErr, uploadsErr error
+	pipeline.Nodewheel, sourceErr = ci.ParseSource(c.CI.Nodewheel, p.nodewheelHashes())
+	pipeline.Setup, setupErr = ci.ReadSetup("ci.build-setup", c.Path(c.CI.BuildSetup))
+	pipeline.Signing, signingErr = p.signing()
 	pipeline.Uploads, uploadsErr = p.uploads()
-	return pipeline, root, errors.Join(sourceErr, setupErr, uploadsErr, p.requireLockFile(ctx), p.fitForRunner(app))
+	failures := []error{sourceErr, setupErr, signingErr, uploadsErr, p.fitForRunner(ctx, root)}
+	if !wraps {
+		app, err := npm.FindProject(p.appDir())
+		if err != nil {
+			return pipeline, "", err
+		}
+		pipeline.Corepack, pipeline.CacheKey = app.Manager != npm.NPM, p.cacheKey()
+		failures = append(failures, p.requireLockFile(ctx), p.installsOnRunner(app))
+	}
+	pipeline.Warnings = p.doubtsOfRunner(ctx, pipeline, root)
+	return pipeline, root, errors.Join(failures...)
+}
+
+func (p *Project) nodewheelHashes() map[target.Platform]string {
+	hashes := map[target.Platform]string{}
+	for name, hash := range p.Config.CI.NodewheelSHA256 {
+		platform, _ := target.ParsePlatform(name) // Load has checked it.
+		hashes[platform] = hash
+	}
+	return hashes
+}
+
+func (p *Project) signing() (signing ci.Signing, err error) {
+	c := p.Config
+	hasNoCommand := func(platform target.Platform) bool { return c.Sign.Command(platform) == "" }
+	signing = ci.Signing{Targets: slices.DeleteFunc(slices.Clone(c.Exe.Platforms()), hasNoCommand), Secrets: c.Sign.Secrets}
+	signing.Setup, err = ci.ReadSetup("sign.setup", c.Path(c.Sign.Setup))
+	return signing, err
+}
+
+// cacheKey changes with whatever decides which frames the jobs accept, since a cache cannot be written twice.
+func (p *Project) cacheKey() string {
+	c := p.Config
+	var pins string
+	for _, platform := range c.Exe.Platforms() {
+		pins += exe.FramesPin(c.Exe.Node, platform)
+	}
+	if isOff := c.CI.Cache != nil && !*c.CI.Cache; isOff || pins == "" {
+		return ""
+	}
+	return fmt.Sprintf("nodewheel-frames-%.8x", sha256.Sum256([]byte(c.CI.Nodewheel+pins)))
 }
 
 func (p *Project) gitLabRunners() map[target.Platform][]string {
@@ -101,25 +144,4 @@ func inUploadOrder(cores []metadata.Core) []string {
 	}
 	requires[cores[0].Name] = nil
 	return publish.Order(requires)
-}
-
-// fitForRunner reports what builds on a developer's machine, but would fail on a runner, once a tag is spent.
-func (p *Project) fitForRunner(app *npm.Project) error {
-	c, tool := p.Config, app.Manager.Tool()
-	handedIn := slices.IndexFunc(c.SDK, func(sdk config.SDK) bool { return sdk.Wheel != "" })
-	// Corepack would take the day's latest pnpm, or Yarn 1.
-	needsPin := app.Manager == npm.PNPM || app.Manager == npm.Berry
-	switch {
-	case handedIn >= 0 && c.App.Build == "":
-		return setting.Errorf(fmt.Sprintf("sdk[%d].wheel", handedIn+1),
-			"the pipeline cannot make this wheel; build it in app.build, or give that [[sdk]] a project instead")
-	case needsPin && !strings.HasPrefix(app.RootManifest.PackageManager, tool+"@"):
-		return fmt.Errorf(`the pipeline must know which %s to install; add "packageManager": "%[1]s@VERSION" to %s, `+
-			"with what `%[1]s --version` prints", tool, filepath.Join(app.Root, "package.json"))
-	case c.CI.Update != "" && p.wrappedTool() == "":
-		return setting.Errorf("ci.update", "%w", errNoWrapper)
-	case c.CI.Update != "" && app.Manager != npm.NPM:
-		return setting.Errorf("ci.update", "`nodewheel update` works with npm's lock file only; remove this key")
-	}
-	return nil
 }

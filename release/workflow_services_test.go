@@ -3,6 +3,7 @@ package release_test
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,10 +13,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"nodewheel/exe/target"
 	"nodewheel/testdata/toolbox"
 )
 
@@ -116,8 +119,11 @@ for wheel in sys.argv[sys.argv.index("sign") + 1:]:
 `
 
 // toolWheels returns the settings with which pip finds the nodewheel under test as version 9.9.9, and the signer.
-func toolWheels(t *testing.T) []string {
+// pins are the lines under [ci] that name it.
+func toolWheels(t *testing.T) (env []string, pins string) {
 	dir := t.TempDir()
+	host, err := target.Host()
+	noError(t, err)
 	for name, tool := range map[string]struct{ version, script string }{
 		"nodewheel": {"9.9.9", "#!/bin/sh\nexec '" + nodewheel + "' \"$@\"\n"},
 		"uv":        {"0.14.0", fakeSigner},
@@ -137,23 +143,30 @@ func toolWheels(t *testing.T) []string {
 		}
 		noError(t, archive.Close())
 		noError(t, os.WriteFile(filepath.Join(dir, stem+"-py3-none-any.whl"), wheel.Bytes(), 0o644))
+		if name == "nodewheel" {
+			pins = "nodewheel = '9.9.9'\n"
+			for _, p := range slices.Compact([]target.Platform{host, target.LinuxX64, target.WindowsX64}) {
+				pins += fmt.Sprintf("nodewheel-sha256.%s = '%x'\n", p, sha256.Sum256(wheel.Bytes()))
+			}
+		}
 	}
-	return []string{"PIP_NO_INDEX=1", "PIP_FIND_LINKS=" + dir, "PIP_NO_COMPILE=0"}
+	return []string{"PIP_NO_INDEX=1", "PIP_FIND_LINKS=" + dir, "PIP_NO_COMPILE=0"}, pins
 }
 
 // fakeGh keeps releases and pull requests in the folder $HUB. Like an immutable release, a published one takes no
-// file. While $HUB/outage exists, it takes only one.
+// file. While $HUB/outage exists, it takes only one. $HUB/latest names the release that is marked "Latest".
 const fakeGh = `#!/bin/bash
 set -eu
 : "$GH_TOKEN"
 case "$1 $2" in
 "release create") mkdir "$HUB/assets"; echo "$*" > "$HUB/draft" ;;
-"release view") ls "$HUB/assets" ;;
+"release view") if [ "${5:-}" = isDraft ]; then [ -e "$HUB/draft" ] && echo true || echo false; else ls "$HUB/assets"; fi ;;
+"release list") cat "$HUB/latest" 2>/dev/null || true ;;
 "release upload")
   test -e "$HUB/draft"
   if [ -e "$HUB/outage" ] && [ "$(ls "$HUB/assets")" ]; then exit 1; fi
   cp "$4" "$HUB/assets" ;;
-"release edit") rm -f "$HUB/draft" ;;
+"release edit") rm -f "$HUB/draft"; [ "${5:-}" = --latest=false ] || echo "$3" > "$HUB/latest" ;;
 "pr list") grep -sF -- "--head $4 " "$HUB/pulls" || true ;;
 "pr create") { echo "$*"; cat; } >> "$HUB/pulls" ;;
 "auth setup-git") ;;

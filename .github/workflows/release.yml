@@ -24,10 +24,17 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install --no-index --find-links dist nodewheel
           "$RUNNER_TEMP/venv/bin/nodewheel" --version
+      - name: List the hashes that ci.nodewheel-sha256 takes
+        working-directory: dist
+        run: sha256sum -- *.whl > SHA256SUMS
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: nodewheel-wheels
-          path: dist/*.whl
+          path: |
+            dist/*.whl
+            dist/SHA256SUMS
+          if-no-files-found: error
+          overwrite: true
   release:
     needs: build
     runs-on: ubuntu-24.04
@@ -38,7 +45,8 @@ jobs:
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: nodewheel-wheels
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --notes "See CHANGELOG.md." ./*.whl
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --prerelease="$PRERELEASE" --notes "See CHANGELOG.md." ./*
         env:
+          PRERELEASE: ${{ contains(github.ref_name, '-') }}
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

@@ -19,38 +19,45 @@ name: acme-agent wheels
         description: Publish (needs a release tag as the ref, and all targets)
         type: boolean
         default: false
-  workflow_call:
-    inputs:
-      targets:
-        description: 'all, or some of: linux-x64,linux-arm64,macos-x64,macos-arm64'
-        type: string
-        default: all
-      called:
-        description: 'Leave out: it keeps a call from publishing'
-        type: boolean
-        default: true
-    outputs:
-      version:
-        value: ${{ jobs.build.outputs.version }}
-      semver:
-        value: ${{ jobs.build.outputs.semver }}
-      tag:
-        value: ${{ jobs.build.outputs.tag }}
 permissions:
   contents: read
 defaults:
   run:
     shell: bash
+concurrency:
+  group: wheels ${{ (github.ref_type == 'tag' && (github.event_name == 'push' || inputs.publish)) && 'release' || (github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))) && github.ref || github.run_id }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 jobs:
+  frames:
+    if: github.event_name != 'pull_request' || github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - id: cache
+        if: github.ref_type == 'tag'
+        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: ${{ runner.temp }}/frames
+          key: nodewheel-frames-4b86056d026e1ecb
+      - if: steps.cache.outputs.cache-hit == 'true'
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: acme-agent-frames
+          path: ${{ runner.temp }}/frames
+          if-no-files-found: error
+          overwrite: true
+          retention-days: 1
+          compression-level: 0
   build:
-    if: github.event_name != 'pull_request' || inputs.called || github.event.label.name == 'build-exe' || (github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, 'build-exe'))
+    needs: [frames]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     outputs:
-      matrix: ${{ steps.collect.outputs.matrix }}
       semver: ${{ steps.build.outputs.semver }}
       tag: ${{ steps.build.outputs.tag }}
       version: ${{ steps.build.outputs.version }}
+    env:
+      BUILD_TARGETS: ${{ inputs.targets || 'all' }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -66,27 +73,58 @@ jobs:
         run: |-
           go build -C . -o "$RUNNER_TEMP/nodewheel/bin/"
           echo "$RUNNER_TEMP/nodewheel/bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: acme-agent-frames
+          path: ${{ runner.temp }}/frames
+          merge-multiple: true
+      - name: Check and use the compressed Node
+        run: nodewheel ci frames "$RUNNER_TEMP/frames"
       - uses: actions/setup-node@48b55a011bda9f5d6aeb4c2d9c7362e8dae4041e # v6.4.0
         with:
           node-version: 24.18.1
           package-manager-cache: false
+      - run: nodewheel ci npm
       - name: Build and check the wheels
         id: build
-        env:
-          BUILD_TARGETS: ${{ inputs.targets || 'all' }}
         run: go tool mage build -fresh -targets="$BUILD_TARGETS"
-      - name: Plan the smoke tests
-        id: collect
-        run: nodewheel ci collect
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
-          name: wheels
+          name: acme-agent-wheels
           path: |-
             ./dist-python/*.whl
             ./dist-python/SHA256SUMS
+            ./dist-python/release.json
           if-no-files-found: error
           overwrite: true
+          retention-days: ${{ github.ref_type != 'tag' && 3 || 0 }}
           compression-level: 0
+  collect:
+    needs: [build]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    outputs:
+      matrix: ${{ steps.collect.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+          submodules: recursive
+      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
+        with:
+          go-version: 1.26.8
+          cache: false
+      - name: Install nodewheel
+        run: |-
+          go build -C . -o "$RUNNER_TEMP/nodewheel/bin/"
+          echo "$RUNNER_TEMP/nodewheel/bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: acme-agent-wheels
+          path: ./dist-python
+      - name: Plan the smoke tests
+        id: collect
+        run: nodewheel ci collect
       - name: Build nodewheel for the smoke tests
         run: |-
           CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -C . -ldflags=-s -o "$RUNNER_TEMP/tools/nodewheel-linux-x64"
@@ -95,17 +133,17 @@ jobs:
           CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -C . -ldflags=-s -o "$RUNNER_TEMP/tools/nodewheel-macos-arm64"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
-          name: nodewheel
+          name: acme-agent-nodewheel
           path: ${{ runner.temp }}/tools
           if-no-files-found: error
           overwrite: true
-          retention-days: 1
+          retention-days: ${{ github.ref_type != 'tag' && 3 || 0 }}
   smoke:
     name: smoke ${{ matrix.name }}
-    needs: [build]
+    needs: [collect]
     strategy:
       fail-fast: false
-      matrix: ${{ fromJSON(needs.build.outputs.matrix) }}
+      matrix: ${{ fromJSON(needs.collect.outputs.matrix) }}
     runs-on: ${{ matrix.runner }}
     container: ${{ matrix.container }}
     timeout-minutes: 30
@@ -131,11 +169,11 @@ jobs:
           check-latest: true
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          name: wheels
+          name: acme-agent-wheels
           path: ./dist-python
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          name: nodewheel
+          name: acme-agent-nodewheel
           path: .nodewheel
       - name: Install and run the wheels
         run: |-
@@ -143,10 +181,9 @@ jobs:
           "$GITHUB_WORKSPACE/.nodewheel/$TOOL" smoke --python="$INTERPRETER"
   publish:
     needs: [smoke]
-    if: github.ref_type == 'tag' && !inputs.called && (github.event_name == 'push' || inputs.publish)
+    if: github.ref_type == 'tag' && (github.event_name == 'push' || inputs.publish)
     runs-on: ubuntu-24.04
     environment: pypi
-    concurrency: ${{ github.workflow }} ${{ github.ref }}
     permissions:
       contents: read
       id-token: write
@@ -166,9 +203,9 @@ jobs:
           echo "$RUNNER_TEMP/nodewheel/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          name: wheels
+          name: acme-agent-wheels
           path: ./dist-python
-      - name: Sign the wheels
+      - name: Attest the wheels
         env:
           TWINE_PASSWORD: ${{ secrets.TWINE_PASSWORD }}
         run: |-

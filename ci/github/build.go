@@ -10,15 +10,20 @@ import (
 // buildOutputs are those of `nodewheel build`. The build job passes them on, and so does the workflow to its caller.
 var buildOutputs = []string{"version", "semver", "tag"}
 
-// buildAndSmoke is the jobs that leave smoke-tested wheels in the artifact "wheels". The first has needs and condition.
-func (w writer) buildAndSmoke(needs []string, condition, targets string) ci.Ordered {
-	smokeMatrix := pairs{"matrix": "${{ steps.collect.outputs.matrix }}"}
+// checks is the jobs of a workflow that releases nothing. The first has needs and condition.
+func (w writer) checks(needs []string, condition, targets string) ci.Ordered {
+	w.CacheKey = "" // Only a release compresses Node hard.
+	return append(w.buildJobs(needs, condition, targets), ci.Map("smoke", w.smoke())...)
+}
+
+// buildJobs leave the wheels in an artifact, and the smoke tests' matrix as an output of the job "collect". That is no
+// part of the build: a runner drops an output that holds any line of one of its job's secrets, even a lone brace.
+func (w writer) buildJobs(needs []string, condition, targets string) ci.Ordered {
 	if !w.Native {
 		build := w.build(targets)
 		build.Needs, build.If, build.RunsOn = needs, condition, linuxRunner
-		build.Steps = append(build.Steps, w.handOver("nodewheel ci collect")...)
-		maps.Copy(build.Outputs, smokeMatrix)
-		return ci.Map("build", build, "smoke", w.smoke("build"))
+		build.Steps = append(build.Steps, w.uploadWheels())
+		return ci.Map("build", build, "collect", w.collect(w.downloadWheels(), "nodewheel ci collect"))
 	}
 	plan := job{
 		Needs: needs, If: condition, RunsOn: linuxRunner, Timeout: 15,
@@ -30,14 +35,12 @@ func (w writer) buildAndSmoke(needs []string, condition, targets string) ci.Orde
 	}
 	build := w.build("${{ matrix.target }}")
 	build.Name, build.Needs, build.Strategy = "build ${{ matrix.target }}", []string{"plan"}, matrixOf("plan")
-	build.RunsOn, build.Env = "${{ matrix.runner }}", gitAsOnLinux
-	build.Steps = append(build.Steps, upload("part-${{ matrix.target }}", w.wheels()+"/*.whl", forThisRun))
-	parts := step{Uses: downloadAction, With: ci.Map("pattern", "part-*", "path", "${{ runner.temp }}/parts")}
-	collect := job{
-		Needs: []string{"build"}, RunsOn: linuxRunner, Timeout: 30, Outputs: smokeMatrix,
-		Steps: slices.Concat(w.start(checkout), []step{parts}, w.handOver(`nodewheel ci collect "$RUNNER_TEMP/parts"`)),
-	}
-	return ci.Map("plan", plan, "build", build, "collect", collect, "smoke", w.smoke("collect"))
+	build.RunsOn = "${{ matrix.runner }}"
+	maps.Copy(build.Env, gitAsOnLinux)
+	build.Steps = append(build.Steps, w.upload("part-${{ matrix.target }}", w.wheels()+"/*.whl", forThisRun))
+	collect := w.collect(w.downloadAny("part-*", "${{ runner.temp }}/parts"), `nodewheel ci collect "$RUNNER_TEMP/parts"`)
+	collect.Steps = append(collect.Steps, w.uploadWheels())
+	return ci.Map("plan", plan, "build", build, "collect", collect)
 }
 
 func matrixOf(job string) ci.Ordered {
@@ -51,11 +54,10 @@ func (w writer) start(checkout step) []step {
 
 // build is the job that runs the app's code, without a place in the workflow yet.
 func (w writer) build(targets string) job {
-	build := job{Timeout: 60, Outputs: pairs{}, Permissions: w.secretPermissions()}
-	build.Steps = append(w.start(checkoutToBuild), w.prepare()...)
-	env := w.secrets()
-	env["BUILD_TARGETS"] = targets
-	build.Steps = append(build.Steps, step{Name: "Build and check the wheels", ID: "build", Env: env, Run: w.Build()})
+	build := job{Timeout: 60, Outputs: pairs{}, Permissions: w.secretPermissions(), Env: pairs{"BUILD_TARGETS": targets}}
+	build.Steps = slices.Concat(w.start(checkoutToBuild), w.loadFrames(), w.prepare(), []step{
+		{Name: "Build and check the wheels", ID: "build", Env: secrets(w.Secrets), Run: w.Build()},
+	})
 	for _, name := range buildOutputs {
 		build.Outputs[name] = "${{ steps.build.outputs." + name + " }}"
 	}
@@ -63,12 +65,15 @@ func (w writer) build(targets string) job {
 }
 
 // prepare sets up Node and the package manager, and then runs the project's own steps.
-func (w writer) prepare() []step {
-	steps := []step{w.setUpNode()}
-	for _, command := range w.InstallManager() {
-		steps = append(steps, step{Run: command})
+func (w writer) prepare() (steps []step) {
+	if !w.Wraps {
+		steps = append(steps, w.setUpNode())
 	}
-	for _, each := range w.Setup.Steps {
+	return slices.Concat(steps, []step{{Run: w.Prepare()}}, ownSteps(w.Setup))
+}
+
+func ownSteps(setup ci.Setup) (steps []step) {
+	for _, each := range setup.Steps {
 		steps = append(steps, step{own: each.Node})
 	}
 	return steps
@@ -77,9 +82,9 @@ func (w writer) prepare() []step {
 // notAFork is needed because a private repository can be set to send its secrets to forks' pull requests.
 const notAFork = "(!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository)"
 
-func (w writer) secrets() pairs {
+func secrets(names []string) pairs {
 	env := pairs{}
-	for _, name := range w.Secrets {
+	for _, name := range names {
 		env[name] = "${{ " + notAFork + " && secrets." + name + " || '' }}"
 	}
 	return env
@@ -93,40 +98,23 @@ func (w writer) secretPermissions() pairs {
 	return nil
 }
 
-// handOver keeps the wheels, and gives the smoke tests their matrix and a nodewheel that needs no Go.
-func (w writer) handOver(collect string) []step {
-	steps := []step{
-		{Name: "Plan the smoke tests", ID: "collect", Run: collect},
-		upload("wheels", lines(w.wheels()+"/*.whl", w.wheels()+"/SHA256SUMS"), ci.Map("compression-level", 0)),
+// collect gives the smoke tests their matrix, and a nodewheel that needs no Go.
+func (w writer) collect(download step, command string) job {
+	collect := job{
+		Needs: []string{"build"}, RunsOn: linuxRunner, Timeout: 30,
+		Outputs: pairs{"matrix": "${{ steps.collect.outputs.matrix }}"},
+		Steps:   append(w.start(checkout), download, step{Name: "Plan the smoke tests", ID: "collect", Run: command}),
 	}
 	if !w.Nodewheel.NeedsGo() {
-		return steps
+		return collect
 	}
-	compile := w.Nodewheel.CrossCompile(w.Targets, "$RUNNER_TEMP/tools")
-	return append(steps,
+	var compile []string
+	for _, platform := range w.Targets {
+		compile = append(compile, w.Nodewheel.CrossCompile(platform, "$RUNNER_TEMP/tools"))
+	}
+	collect.Steps = append(collect.Steps,
 		step{Name: "Build nodewheel for the smoke tests", Run: lines(compile...)},
-		upload("nodewheel", "${{ runner.temp }}/tools", forThisRun))
-}
-
-// smoke tries the wheels that the job named source has handed over.
-func (w writer) smoke(source string) job {
-	env := pairs{"INTERPRETER": "${{ matrix.interpreter }}"}
-	get, run := w.installWith(`"$INTERPRETER"`), `nodewheel smoke --python="$INTERPRETER"`
-	if w.Nodewheel.NeedsGo() {
-		const tool = `"$GITHUB_WORKSPACE/.nodewheel/$TOOL"`
-		env["TOOL"] = "${{ matrix.tool }}"
-		// An artifact loses its files' modes.
-		get, run = download("nodewheel", ".nodewheel"), lines("chmod +x "+tool, tool+` smoke --python="$INTERPRETER"`)
-	}
-	maps.Copy(env, gitAsOnLinux)
-	return job{
-		Name: "smoke ${{ matrix.name }}", Needs: []string{source}, Strategy: matrixOf(source),
-		RunsOn: "${{ matrix.runner }}", Container: "${{ matrix.container }}", Timeout: 30, Env: env,
-		Steps: slices.Concat([]step{checkout}, w.afterCheckout, []step{
-			setUpPython("matrix.container == ''", "${{ matrix.python }}"),
-			download("wheels", w.wheels()),
-			get,
-			{Name: "Install and run the wheels", Run: run},
-		}),
-	}
+		// They may start days later, if signing waits for an approval.
+		w.upload("nodewheel", "${{ runner.temp }}/tools", longerForATag))
+	return collect
 }

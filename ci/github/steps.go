@@ -13,6 +13,8 @@ var (
 	nodeAction     = action{"actions/setup-node", "48b55a011bda9f5d6aeb4c2d9c7362e8dae4041e", "v6.4.0"}
 	pythonAction   = action{"actions/setup-python", "a309ff8b426b58ec0e2a45f0f869d46889d02405", "v6.2.0"}
 	uploadAction   = action{"actions/upload-artifact", "043fb46d1a93c77aae656e7c1c64a875d1fc6a0a", "v7.0.1"}
+	cacheAction    = action{"actions/cache", "27d5ce7f107fe9357f9df03efb73ab90386fccae", "v5.0.5"}
+	restoreAction  = action{"actions/cache/restore", cacheAction.Commit, cacheAction.Version}
 	downloadAction = action{"actions/download-artifact", "3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c", "v8.0.1"}
 )
 
@@ -64,14 +66,34 @@ func (w writer) installWith(python string) step {
 // wheels is the project's folder of wheels, from the workspace.
 func (w writer) wheels() string { return "./" + w.Wheels() }
 
-func upload(name, files string, more ci.Ordered) step {
-	with := ci.Map("name", name, "path", files, "if-no-files-found", "error", "overwrite", true)
-	return step{Uses: uploadAction, With: append(with, more...)}
+// artifact names one by its project, since a caller may check several projects in one run.
+func (w writer) artifact(name string) string { return w.Name + "-" + name }
+
+func (w writer) upload(name, files string, retention any) step {
+	return step{Uses: uploadAction, With: ci.Map("name", w.artifact(name), "path", files,
+		"if-no-files-found", "error", "overwrite", true, "retention-days", retention)}
 }
 
-// forThisRun marks an artifact that only carries files from one job to the next.
-var forThisRun = ci.Map("retention-days", 1)
+// How many days an artifact is kept. 0 is as long as the repository allows: a release resumes from its wheels.
+const (
+	forThisRun    = 1
+	longerForATag = "${{ github.ref_type != 'tag' && 3 || 0 }}"
+)
 
-func download(name, dir string) step {
-	return step{Uses: downloadAction, With: ci.Map("name", name, "path", dir)}
+func (w writer) uploadWheels() step {
+	files := lines(w.wheels()+"/*.whl", w.wheels()+"/SHA256SUMS", w.wheels()+"/release.json")
+	upload := w.upload("wheels", files, longerForATag)
+	upload.With = append(upload.With, ci.Map("compression-level", 0)...)
+	return upload
+}
+
+func (w writer) download(name, dir string) step {
+	return step{Uses: downloadAction, With: ci.Map("name", w.artifact(name), "path", dir)}
+}
+
+func (w writer) downloadWheels() step { return w.download("wheels", w.wheels()) }
+
+// downloadAny gets the artifacts that match a pattern, which may be none.
+func (w writer) downloadAny(pattern, dir string) step {
+	return step{Uses: downloadAction, With: ci.Map("pattern", w.artifact(pattern), "path", dir)}
 }

@@ -16,7 +16,7 @@ type workflow struct {
 	Permissions pairs      `yaml:"permissions"`
 	Env         pairs      `yaml:"env,omitempty"`
 	Defaults    ci.Ordered `yaml:"defaults,omitempty"`
-	Concurrency string     `yaml:"concurrency,omitempty"`
+	Concurrency ci.Ordered `yaml:"concurrency,omitempty"`
 	Jobs        ci.Ordered `yaml:"jobs"`
 }
 
@@ -28,7 +28,6 @@ type job struct {
 	RunsOn      string     `yaml:"runs-on"`
 	Container   string     `yaml:"container,omitempty"`
 	Environment string     `yaml:"environment,omitempty"`
-	Concurrency string     `yaml:"concurrency,omitempty"`
 	Permissions pairs      `yaml:"permissions,omitempty"`
 	Timeout     int        `yaml:"timeout-minutes"`
 	Outputs     pairs      `yaml:"outputs,omitempty"`

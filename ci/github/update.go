@@ -40,7 +40,7 @@ git push --force origin "HEAD:refs/heads/$BRANCH"
 func (w writer) update() workflow {
 	const folder, found = "${{ runner.temp }}/update", "steps.commit.outputs.branch"
 	const token = "${{ github.token }}"
-	keep := upload("update", folder, forThisRun)
+	keep := w.upload("update", folder, forThisRun)
 	keep.If = found
 	permissions := pairs{"contents": "read", "pull-requests": "read"}
 	maps.Copy(permissions, w.secretPermissions())
@@ -48,7 +48,7 @@ func (w writer) update() workflow {
 		RunsOn: linuxRunner, Timeout: 30, Permissions: permissions, Outputs: pairs{"branch": "${{ " + found + " }}"},
 		Steps: slices.Concat(w.start(checkout), w.prepare(), []step{
 			{
-				Name: "Lock the newest version", ID: "update", Env: w.secrets(),
+				Name: "Lock the newest version", ID: "update", Env: secrets(w.Secrets),
 				Run: lines(`mkdir "$RUNNER_TEMP/update"`, `nodewheel update | tee "$RUNNER_TEMP/update/changes"`),
 			},
 			{Name: "Commit it", ID: "commit", If: "steps.update.outputs.version", Run: commitUpdate, Env: pairs{
@@ -58,7 +58,7 @@ func (w writer) update() workflow {
 			keep,
 		}),
 	}
-	w.afterCheckout = []step{download("update", folder), {Name: "Check out the update", Run: applyUpdate}}
+	w.afterCheckout = []step{w.download("update", folder), {Name: "Check out the update", Run: applyUpdate}}
 	propose := job{
 		Needs: []string{"update", "smoke"}, RunsOn: linuxRunner, Timeout: 15,
 		Permissions: pairs{"contents": "write", "pull-requests": "write"},
@@ -69,18 +69,15 @@ func (w writer) update() workflow {
 			},
 		}}),
 	}
-	on := ci.Map("schedule", []pairs{{"cron": w.schedule()}}, "workflow_dispatch", pairs{})
-	checks := w.buildAndSmoke([]string{"update"}, "needs.update.outputs.branch", "all")
+	days := map[string]string{"daily": "*", "weekly": "1"}[w.Update]
+	on := ci.Map("schedule", []pairs{{"cron": w.cron(days)}}, "workflow_dispatch", pairs{})
+	checks := w.checks([]string{"update"}, "needs.update.outputs.branch", "all")
 	result := w.workflow("update", on, slices.Concat(ci.Map("update", update), checks, ci.Map("pull-request", propose)))
-	result.Concurrency = "${{ github.workflow }}"
+	result.Concurrency = ci.Map("group", "${{ github.workflow }}")
 	return result
 }
 
-// schedule gives each project a minute of its own, since GitHub delays and drops runs at the start of an hour.
-func (w writer) schedule() string {
-	day := "*"
-	if w.Update == "weekly" {
-		day = "1"
-	}
-	return fmt.Sprintf("%d 5 * * %s", 10+crc32.ChecksumIEEE([]byte(w.Name))%45, day)
+// cron gives each project a minute of its own, since GitHub delays and drops runs at the start of an hour.
+func (w writer) cron(days string) string {
+	return fmt.Sprintf("%d 5 * * %s", 10+crc32.ChecksumIEEE([]byte(w.Name))%45, days)
 }

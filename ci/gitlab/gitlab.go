@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"nodewheel/ci"
+	"nodewheel/exe/target"
 	"nodewheel/internal/setting"
 )
 
@@ -26,6 +27,8 @@ type job struct {
 	ResourceGroup string       `yaml:"resource_group,omitempty"`
 	IDTokens      ci.Ordered   `yaml:"id_tokens,omitempty"`
 	Variables     ci.Ordered   `yaml:"variables"`
+	Cache         ci.Ordered   `yaml:"cache,omitempty"`
+	AllowFailure  bool         `yaml:"allow_failure,omitempty"`
 	BeforeScript  []string     `yaml:"before_script,omitempty"` // adds to the image what GitHub's runners come with
 	Script        []string     `yaml:"script"`
 	Artifacts     ci.Ordered   `yaml:"artifacts,omitempty"`
@@ -47,7 +50,14 @@ func Pipeline(pipeline ci.Pipeline) (ci.Files, error) {
 		return files, setting.Errorf("ci.native", "the GitLab pipeline builds every target on Linux; "+
 			"remove this key, or use `nodewheel ci github`")
 	}
+	if err := w.Nodewheel.RequireWheels(append(w.smoked(), target.LinuxX64)); err != nil {
+		return files, err
+	}
 	build, err := w.build()
+	if err != nil {
+		return files, err
+	}
+	signing, err := w.signJobs()
 	if err != nil {
 		return files, err
 	}
@@ -55,9 +65,15 @@ func Pipeline(pipeline ci.Pipeline) (ci.Files, error) {
 	if err != nil {
 		return files, err
 	}
-	jobs := slices.Concat(ci.Map(w.jobName("build"), build), smokes, w.publishJobs())
+	jobs := slices.Concat(ci.Map(w.jobName("build"), build), w.framesJobs(), signing, smokes, w.publishJobs())
 	return files, files.Add(".gitlab/"+w.Qualified("wheels")+".yml", jobs)
 }
+
+// BuildEnvironment is the one to limit ci.secrets to.
+func BuildEnvironment(pipeline ci.Pipeline) string { return pipeline.Qualified("wheels") + "-build" }
+
+// SmokeEnvironment is the one to limit smoke.env to.
+func SmokeEnvironment(pipeline ci.Pipeline) string { return pipeline.Qualified("wheels") + "-smoke" }
 
 func (w writer) jobName(name string) string { return w.Qualified("wheels") + ":" + name }
 
@@ -75,19 +91,38 @@ func (w writer) newJob(stage string, rules []ci.Ordered, variables ...any) job {
 	return j
 }
 
-func (w writer) onTag() ci.Ordered {
+const byHand = `$CI_PIPELINE_SOURCE == "web"`
+
+func (w writer) isTag() string {
 	prefix := strings.ReplaceAll(regexp.QuoteMeta(w.TagPrefix), "/", `\/`)
 	if len(w.TagPrefix) <= 1 { // it would match other projects' tags
 		prefix += "[0-9]"
 	}
-	return ci.Map("if", "$CI_COMMIT_TAG =~ /^"+prefix+"/")
+	return "$CI_COMMIT_TAG =~ /^" + prefix + "/"
+}
+
+// rules run a job if any of the conditions holds.
+func rules(conditions ...string) (list []ci.Ordered) {
+	for _, condition := range conditions {
+		list = append(list, ci.Map("if", condition))
+	}
+	return list
+}
+
+// releasing is the condition of a pipeline that publishes.
+func (w writer) releasing() string {
+	if w.ByHand {
+		return w.isTag() + " && " + byHand
+	}
+	return w.isTag()
 }
 
 // onRequest says when to build: for a release tag, a manual run, or a labelled merge request.
 func (w writer) onRequest() []ci.Ordered {
 	labelled := "$CI_MERGE_REQUEST_LABELS =~ /(^|,)" + ci.Label + "(,|$)/"
-	if len(w.Secrets) > 0 { // A maintainer can run a fork's pipeline in this project, with this project's variables.
+	// A maintainer can run a fork's pipeline in this project, with this project's variables.
+	if len(w.Secrets)+len(w.SmokeEnv)+len(w.Signing.Secrets) > 0 {
 		labelled += " && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID"
 	}
-	return []ci.Ordered{w.onTag(), ci.Map("if", `$CI_PIPELINE_SOURCE == "web"`), ci.Map("if", labelled)}
+	return rules(w.isTag(), byHand, labelled)
 }

@@ -7,8 +7,15 @@ import (
 	"nodewheel/ci"
 )
 
-// toolsDir, in the checkout, carries a compiled nodewheel from the build to the smoke tests.
-const toolsDir = ".nodewheel"
+// A job's artifacts and caches must lie in the checkout. These paths are from its root.
+const (
+	toolsDir  = ".nodewheel"         // a compiled nodewheel for each smoke test
+	partsDir  = toolsDir + "/parts"  // a folder of wheels for each target
+	signedDir = toolsDir + "/signed" // the same, for those that are signed
+	framesDir = ".nodewheel-frames"
+)
+
+func fromRoot(path string) string { return `"$CI_PROJECT_DIR/` + path + `"` }
 
 // password is the publishing job's own secret.
 const password = "TWINE_PASSWORD"
@@ -28,13 +35,24 @@ func (w writer) provision(j *job) {
 	}
 }
 
-// enter starts a script in the project's folder. GitLab gives every job the project's variables unless they are
-// limited to an environment, so it drops the secrets that are other jobs'.
-func (w writer) enter(secrets ...string) (script []string) {
-	if len(secrets) > 0 {
-		script = append(script, "unset "+strings.Join(secrets, " "))
-	}
-	return append(script, `RUNNER_TEMP=$(mktemp -d)`, w.changeDir())
+// cacheVariables move the caches of the tools that the jobs run. Projects point them into the checkout, as GitLab's
+// caching needs. There they would count as changes to the tag, or be taken for the app's files.
+const cacheVariables = "npm_config_cache NPM_CONFIG_CACHE npm_config_store_dir pnpm_config_store_dir PNPM_HOME " +
+	"YARN_CACHE_FOLDER YARN_GLOBAL_FOLDER COREPACK_HOME PIP_CACHE_DIR UV_CACHE_DIR GOPATH GOCACHE GOMODCACHE " +
+	"XDG_CACHE_HOME NODEWHEEL_CACHE_DIR"
+
+// othersSecrets are those that a job must drop. GitLab gives every job the project's variables, unless they are limited
+// to an environment. The job's token is its own, even where the build names that too.
+func (w writer) othersSecrets(own ...string) []string {
+	return slices.DeleteFunc(slices.Concat([]string{password}, w.Secrets, w.Signing.Secrets), func(name string) bool {
+		return slices.Contains(own, name) || name == "CI_JOB_TOKEN"
+	})
+}
+
+// enter starts a script in the project's folder, with the job's own secrets only.
+func (w writer) enter(ownSecrets ...string) []string {
+	unset := append([]string{"unset"}, w.othersSecrets(ownSecrets...)...)
+	return []string{strings.Join(append(unset, cacheVariables), " "), `RUNNER_TEMP=$(mktemp -d)`, w.changeDir()}
 }
 
 func (w writer) changeDir() string {
@@ -48,73 +66,20 @@ func (w writer) install() []string {
 	return append(w.Nodewheel.Install("python3"), `export PATH="$RUNNER_TEMP/nodewheel/bin:$PATH"`)
 }
 
-func (w writer) build() (job, error) {
-	// A development version counts the commits since the last tag.
-	j := w.newJob("build", w.onRequest(),
-		"GIT_DEPTH", "0", "GIT_SUBMODULE_STRATEGY", "recursive", "BUILD_TARGETS", "all")
-	w.provision(&j)
-	j.Dependencies = &[]string{}
-	if len(w.Secrets) > 0 {
-		j.Environment = ci.Map("name", w.Qualified("wheels")+"-build", "action", "prepare")
-	}
-	setup, err := w.setupCommands()
-	j.Script = slices.Concat(w.enter(password), w.install(), w.InstallManager(), setup, []string{w.Build()})
-	paths := []string{w.Wheels() + "/"}
-	if w.Nodewheel.NeedsGo() {
-		j.Script = append(j.Script, w.Nodewheel.CrossCompile(w.smoked(), "$CI_PROJECT_DIR/"+toolsDir)...)
-		paths = append(paths, toolsDir+"/")
-	}
-	j.Artifacts = ci.Map("paths", paths)
-	return j, err
-}
-
 // setupCommands are the project's own steps. They share the job's shell, so a step can export a variable.
-func (w writer) setupCommands() (script []string, err error) {
-	for _, step := range w.Setup.Steps {
+func (w writer) setupCommands(setup ci.Setup) (script []string, err error) {
+	for _, step := range setup.Steps {
 		for field := range step.Fields {
 			if field != "run" && field != "name" {
-				return nil, w.Setup.Errorf(step,
+				return nil, setup.Errorf(step,
 					"GitLab cannot run a step with more than `name` and `run`; write it as a command")
 			}
 		}
 		command, isText := step.Fields["run"].(string)
 		if !isText || strings.Contains(command, "${{") {
-			return nil, w.Setup.Errorf(step, "on GitLab, `run` must be a shell command without GitHub's ${{ }}")
+			return nil, setup.Errorf(step, "on GitLab, `run` must be a shell command without GitHub's ${{ }}")
 		}
 		script = append(script, command, w.changeDir())
 	}
 	return script, nil
-}
-
-// projectRegistry is where the wheels go when nothing names an index. The job's own token may upload there.
-const projectRegistry = `export TWINE_REPOSITORY_URL=` +
-	`"${TWINE_REPOSITORY_URL:-$CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/pypi}"`
-
-func (w writer) publishJobs() (jobs ci.Ordered) {
-	build := w.jobName("build")
-	// A build may name the job's token, for GitLab's npm registry. This job has its own, and uploads with it.
-	buildsSecrets := slices.DeleteFunc(slices.Clone(w.Secrets), func(name string) bool { return name == "CI_JOB_TOKEN" })
-	for i, upload := range w.Uploads {
-		j := w.newJob("deploy", []ci.Ordered{w.onTag()}, "GIT_SUBMODULE_STRATEGY", "recursive")
-		w.provision(&j)
-		j.Dependencies = &[]string{build}
-		if i > 0 { // Jobs of one stage would run side by side.
-			j.Needs = []string{build, w.jobName(w.UploadName(i - 1))}
-		}
-		j.Environment, j.ResourceGroup = ci.Map("name", upload.Environment), w.Qualified("wheels")
-		j.Script = slices.Concat(w.enter(buildsSecrets...), w.install())
-		if !w.HasIndex {
-			j.Script = append(j.Script, projectRegistry)
-		}
-		if w.Audience != "" {
-			j.IDTokens = ci.Map(strings.ToUpper(w.Audience)+"_ID_TOKEN", ci.Map("aud", w.Audience))
-		}
-		if w.Audience != "" && w.Attest {
-			j.IDTokens = append(j.IDTokens, ci.Map("SIGSTORE_ID_TOKEN", ci.Map("aud", "sigstore"))...)
-			j.Script = append(j.Script, ci.Sign())
-		}
-		j.Script = append(j.Script, w.Publish(upload))
-		jobs = append(jobs, ci.Entry{Key: w.jobName(w.UploadName(i)), Value: j})
-	}
-	return jobs
 }

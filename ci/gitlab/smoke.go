@@ -25,19 +25,23 @@ func (w writer) smokeJobs() (jobs ci.Ordered, err error) {
 		return nil, setting.Errorf("ci.gitlab-runners", "no wheel would be tried before it is published; "+
 			`name a runner's tag for a target, as in %s = "TAG"`, w.Targets[0])
 	}
-	oldest, newest, _, err := ci.Pythons(w.RequiresPython)
+	pythons, err := ci.PythonsFor(target.LinuxX64, w.RequiresPython)
 	if err != nil {
 		return nil, err
 	}
 	for _, platform := range w.smoked() {
 		j := w.newJob("test", w.onRequest(), "GIT_SUBMODULE_STRATEGY", "recursive")
-		j.Tags, j.Dependencies = w.Runners[platform], &[]string{w.jobName("build")}
+		j.Tags, j.Dependencies = w.Runners[platform], new(w.partJobs())
+		if len(w.SmokeEnv) > 0 {
+			j.Environment = ci.Map("name", SmokeEnvironment(w.Pipeline), "action", "verify")
+		}
 		// Only Linux runners take an image. The others use the Python that they have.
 		if platform.OS == target.Linux {
-			versions := slices.Compact([]string{oldest, strings.TrimSuffix(newest, ".x")})
+			versions := slices.Compact([]string{pythons.Oldest, strings.TrimSuffix(pythons.Newest, ".x")})
 			j.Image, j.Parallel = "python:$PYTHON_TAG", ci.Map("matrix", []ci.Ordered{ci.Map("PYTHON_TAG", versions)})
 		}
-		if j.Script = w.smokeInShell(platform); platform.GOOS == "windows" {
+		j.Script = w.smokeInShell(platform)
+		if platform.GOOS == "windows" {
 			j.Script = w.smokeInPowerShell(platform)
 		}
 		jobs = append(jobs, ci.Entry{Key: w.jobName("smoke-" + platform.String()), Value: j})
@@ -45,14 +49,12 @@ func (w writer) smokeJobs() (jobs ci.Ordered, err error) {
 	return jobs, nil
 }
 
-func (w writer) allSecrets() []string { return append([]string{password}, w.Secrets...) }
-
 func (w writer) smokeInShell(platform target.Platform) []string {
-	script := w.enter(w.allSecrets()...)
-	if w.Nodewheel.NeedsGo() {
-		return append(script, `"$CI_PROJECT_DIR/`+toolsDir+`/`+ci.ToolName(platform)+`" smoke --python=python3`)
+	script, tool := w.enter(w.SmokeEnv...), fromRoot(toolsDir+"/"+ci.ToolName(platform))
+	if !w.Nodewheel.NeedsGo() {
+		script, tool = append(script, w.install()...), "nodewheel"
 	}
-	return slices.Concat(script, w.install(), []string{"nodewheel smoke --python=python3"})
+	return append(script, tool+" "+gather("$CI_PROJECT_DIR"), tool+" smoke --python=python3")
 }
 
 // PowerShell also ends a quoted string at a typographic quote.
@@ -60,16 +62,17 @@ var doubleQuotes = strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’�
 
 // smokeInPowerShell has one program to a line, since the runner checks the exit status after each line.
 func (w writer) smokeInPowerShell(platform target.Platform) (script []string) {
-	for _, name := range w.allSecrets() {
+	for _, name := range w.othersSecrets(w.SmokeEnv...) {
 		script = append(script, "$env:"+name+" = $null")
 	}
 	script = append(script, "Set-Location -LiteralPath './"+doubleQuotes.Replace(w.Dir)+"'")
-	if w.Nodewheel.NeedsGo() {
-		return append(script, `& "$env:CI_PROJECT_DIR/`+toolsDir+`/`+ci.ToolName(platform)+`" smoke --python=python`)
+	tool := `& "$env:CI_PROJECT_DIR/` + toolsDir + `/` + ci.ToolName(platform) + `"`
+	if !w.Nodewheel.NeedsGo() {
+		script, tool = append(script,
+			`$tools = "$env:TEMP/nodewheel-$env:CI_JOB_ID"`,
+			`Set-Content -LiteralPath "$tools.txt" -Value $env:NODEWHEEL_REQUIREMENT`,
+			`python -m pip install `+ci.PipOptions+` --target $tools -r "$tools.txt"`,
+			`$env:PATH = "$tools/bin;$tools/Scripts;$env:PATH"`), "nodewheel"
 	}
-	return append(script,
-		`$tools = "$env:TEMP/nodewheel-$env:CI_JOB_ID"`,
-		`python -m pip install --only-binary :all: --target $tools "nodewheel==$env:NODEWHEEL_VERSION"`,
-		`$env:PATH = "$tools/bin;$tools/Scripts;$env:PATH"`,
-		`nodewheel smoke --python=python`)
+	return append(script, tool+" "+gather("$env:CI_PROJECT_DIR"), tool+" smoke --python=python")
 }

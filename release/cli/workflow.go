@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,30 +13,9 @@ import (
 	"nodewheel/ci/gitlab"
 	"nodewheel/exe/target"
 	"nodewheel/release"
-	"nodewheel/tagging"
 )
 
 func (s *session) ciCommand() *cobra.Command {
-	plan := &cobra.Command{Use: "plan", Short: "for the workflow: print a job matrix with each target's runner"}
-	targets := plan.Flags().String("targets", "all", "the `LIST` of targets")
-	plan.RunE = s.onProject(func(_ context.Context, project *release.Project, _ []string) error {
-		platforms, err := project.Platforms(*targets)
-		if err != nil {
-			return usageError{err}
-		}
-		return s.printMatrix(ci.BuildMatrix(platforms, project.Config.Exe.NodeMajor()), nil)
-	})
-	collect := &cobra.Command{
-		Use: "collect [DIR]", Short: "for the workflow: gather and check wheels, and plan their tests",
-		Args: folderOfWheels,
-		RunE: s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
-			return s.printMatrix(project.Collect(ctx, s.path(first(args))))
-		}),
-	}
-	archive := &cobra.Command{
-		Use: "archive DIR", Short: "for the workflow: put an archive of each executable into DIR",
-		Args: takes(1, "the folder to write to"), RunE: s.onProject(s.writeArchives),
-	}
 	cmd := &cobra.Command{
 		Use:   "ci",
 		Short: "write a release pipeline for GitHub or GitLab",
@@ -50,8 +27,8 @@ ci.nodewheel which nodewheel the jobs install.`,
 	cmd.AddCommand(
 		s.serviceCommand("github", ".github/workflows/wheels.yml", github.Workflows, s.adviseGitHub),
 		s.serviceCommand("gitlab", ".gitlab/wheels.yml, for .gitlab-ci.yml to include", gitlab.Pipeline,
-			s.adviseGitLab),
-		plan, collect, archive)
+			s.adviseGitLab))
+	cmd.AddCommand(s.jobCommands()...)
 	return cmd
 }
 
@@ -84,16 +61,35 @@ func (s *session) serviceCommand(
 		if err := s.result(map[string]any{"files": paths}, paths...); err != nil || *check {
 			return err
 		}
+		for _, warning := range pipeline.Warnings {
+			s.warn(warning)
+		}
 		advise(pipeline, files)
+		if pipeline.Wraps {
+			s.notef("The build expects the executables here, for the targets in $BUILD_TARGETS:")
+			for _, platform := range pipeline.Targets {
+				s.notef("  %s/%s", release.ExeDir, platform.FileName(pipeline.Name))
+			}
+		}
 		return nil
 	})
 	return cmd
 }
 
 func (s *session) adviseGitHub(pipeline ci.Pipeline, _ ci.Files) {
+	if !pipeline.HasIndex {
+		s.warn("the config names no upload address, so a release would stop at its last job. Set repository-url " +
+			"under [publish], or the variable TWINE_REPOSITORY_URL in the repository's settings")
+	}
 	s.notef("\nCommit what was written. In the repository's settings, create and protect each\n" +
 		"environment below. On the index, add it as its projects' trusted publisher.")
 	s.listUploads(pipeline)
+	if pipeline.Signing.IsWanted() {
+		s.notef("Also create and protect the environment %s.", ci.SigningEnvironment)
+	}
+	s.listVariables("Give that environment these secrets", pipeline.Signing.Secrets)
+	s.listVariables("For the build, create these secrets of the repository", pipeline.Secrets)
+	s.listVariables("For smoke.env, create these secrets or variables of the repository", pipeline.SmokeEnv)
 	if pipeline.Update != "" {
 		s.notef("For updates, also allow GitHub Actions to create pull requests.")
 	}
@@ -115,6 +111,22 @@ func (s *session) adviseGitLab(pipeline ci.Pipeline, files ci.Files) {
 	if pipeline.Audience != "" {
 		s.notef("On the index, add .gitlab-ci.yml with each environment below as a trusted\npublisher.")
 		s.listUploads(pipeline)
+		s.notef("PyPI trusts only gitlab.com. On any other GitLab, give each of these\n" +
+			"environments an API token instead, as the variable TWINE_PASSWORD.")
+	} else if pipeline.HasIndex {
+		s.notef("Unless the index is this GitLab's own, give each environment below the\n" +
+			"variables TWINE_USERNAME and TWINE_PASSWORD.")
+		s.listUploads(pipeline)
+	}
+	const limited = "Create these variables, limited to the environment "
+	s.listVariables(limited+gitlab.BuildEnvironment(pipeline), pipeline.Secrets)
+	s.listVariables(limited+ci.SigningEnvironment, pipeline.Signing.Secrets)
+	s.listVariables(limited+gitlab.SmokeEnvironment(pipeline), pipeline.SmokeEnv)
+}
+
+func (s *session) listVariables(heading string, names []string) {
+	if len(names) > 0 {
+		s.notef("%s:\n  %s", heading, strings.Join(names, ", "))
 	}
 }
 
@@ -122,33 +134,9 @@ func (s *session) listUploads(pipeline ci.Pipeline) {
 	for _, upload := range pipeline.Uploads {
 		s.notef("  %s: %s", upload.Environment, strings.Join(upload.Projects, ", "))
 	}
-}
-
-func (s *session) writeArchives(ctx context.Context, project *release.Project, args []string) error {
-	paths, version, err := project.Archives(ctx, s.path(args[0]))
-	if err != nil {
-		return err
+	isShared := func(upload ci.Upload) bool { return len(upload.Projects) > 1 }
+	if pipeline.Audience != "" && slices.ContainsFunc(pipeline.Uploads, isShared) {
+		s.warn("PyPI creates only one new project for each environment. If more than one of these is not on PyPI yet, " +
+			"give each its own under [ci.environment]")
 	}
-	for i, path := range paths {
-		paths[i] = shown(path)
-	}
-	if err := s.result(map[string]any{"files": paths}, paths...); err != nil {
-		return err
-	}
-	return s.ci.WriteOutputs(map[string]string{"prerelease": strconv.FormatBool(tagging.IsPrerelease(version))})
-}
-
-// printMatrix also makes the matrix the step's output.
-func (s *session) printMatrix(matrix ci.Matrix, err error) error {
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(matrix)
-	if err != nil {
-		return err
-	}
-	if err := s.result(matrix, string(text)); err != nil {
-		return err
-	}
-	return s.ci.WriteOutputs(map[string]string{"matrix": string(text)})
 }

@@ -42,7 +42,7 @@ func (w writer) handOver() []string {
 	script := []string{
 		fmt.Sprintf(`if [ "$BUILD_TARGETS" != %s ]; then rm -f dist-python/*-any.whl; fi`, w.Targets[0]),
 		"mkdir -p " + part,
-		`find dist-python -name '*.whl' -exec mv {} ` + part + ` \;`,
+		`find . -maxdepth 2 -path './dist-python/*.whl' -exec mv {} ` + part + ` \;`,
 	}
 	if !w.Nodewheel.NeedsGo() {
 		return script

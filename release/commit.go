@@ -36,10 +36,14 @@ func (b *build) stageRecords(context.Context) error {
 		}
 		wheels = append(wheels, output.Listed{File: filepath.Base(a.Path), Size: a.Size, SHA256: a.SHA256})
 	}
-	if b.Version.Tag == "" {
+	if b.Version.Tag == "" || b.wheelOut.HoldsSigned(b.Version.PEP440) {
+		reason := "this is a development build"
+		if b.Version.Tag != "" {
+			reason = "signed wheels cannot be built again"
+		}
 		for _, dir := range b.wheelOut.SetReleasesAside(b.Project.projectNames()) {
-			b.warn(fmt.Sprintf("this is a development build, so the wheels of release %s have moved to %s; "+
-				"name that folder to publish them, and delete it once they are on the index", filepath.Base(dir), dir))
+			b.warn(fmt.Sprintf("%s, so the wheels of release %s have moved to %s; "+
+				"name that folder to publish them, and delete it once they are on the index", reason, filepath.Base(dir), dir))
 		}
 	}
 	kept := b.wheelOut.RetireWheels(b.Executables)

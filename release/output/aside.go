@@ -19,6 +19,13 @@ func IsRelease(version string) bool {
 	return err == nil && !v.IsDevelopment() && !v.IsLocal()
 }
 
+// HoldsSigned reports whether the folder's wheels of a version have been signed. No build gives those bytes again.
+func (f *Folder) HoldsSigned(version string) bool {
+	var manifest Manifest
+	_ = textfile.JSON(f.Final(ManifestName), &manifest) // Without one, nothing says so.
+	return manifest.Version == version && len(manifest.Unsigned) > 0
+}
+
 // SetReleasesAside has Commit move each release of these projects, with its records, into a folder named for its
 // version. A second build may not give the same bytes, and an upload that broke off needs these. It returns the folders.
 func (f *Folder) SetReleasesAside(projects []string) (dirs []string) {

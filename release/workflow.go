@@ -23,10 +23,14 @@ import (
 // Pipeline describes the project's jobs. It also returns the root of the repository that they belong in.
 func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root string, err error) {
 	c := p.Config
-	// Without an app, the config must name the executable, since its wheels need a name.
+	// Without an app, the pipeline wraps executables that the project's own steps bring.
 	wraps := p.manifest == nil && c.App.Dir == "."
 	if !wraps && p.appErr != nil {
 		return pipeline, "", p.appErr
+	}
+	if p.Name == "" && p.hasConfig() {
+		return pipeline, "", setting.Errorf("exe.name", "there is no package.json, so set this to the name of the "+
+			"executable that the wheels are to hold; or name the app's folder in app.dir")
 	}
 	if p.wheelsErr != nil {
 		return pipeline, "", p.wheelsErr
@@ -38,7 +42,7 @@ func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root stri
 	root = cmp.Or(git.Root(dir), dir)
 	fromRoot, _ := filepath.Rel(root, dir) // Both are absolute.
 	pipeline = ci.Pipeline{
-		Name: cmp.Or(p.Name, c.Runtime.Name), Dir: filepath.ToSlash(fromRoot), TagPrefix: c.Tag.Prefix,
+		Name: p.Name, Dir: filepath.ToSlash(fromRoot), TagPrefix: c.Tag.Prefix,
 		Targets: c.Exe.Platforms(), Node: c.Exe.Node, Wraps: wraps, Native: c.CI.Native, Secrets: c.CI.Secrets,
 		SmokeEnv: c.Smoke.Env, ByHand: c.CI.PublishOn == "dispatch", Attest: c.CI.Attestations == nil || *c.CI.Attestations,
 		HasIndex: c.Publish.RepositoryURL != "", Audience: publish.Audience(c.Publish.RepositoryURL),

@@ -1,4 +1,4 @@
-"""sign_macho.py CERT KEY FILE: adds a certificate's signature to a program that has an ad-hoc one, as codesign would."""
+"""sign_macho.py CERT KEY FILE: adds a certificate's signature to a program that has an ad-hoc one."""
 
 import hashlib
 import struct

@@ -25,6 +25,7 @@ type runner struct {
 	env               []string // the machine's own settings
 	index             *hostedIndex
 	artifacts, caches string
+	path              string // the machine's PATH
 	log               string // all that the jobs have printed
 	pins              string // the config's lines for the nodewheel that pip finds
 }
@@ -32,6 +33,10 @@ type runner struct {
 func newRunner(t *testing.T, repository, ref string) *runner {
 	r := &runner{t: t, repository: repository, ref: ref, index: newHostedIndex(t), artifacts: t.TempDir(), caches: t.TempDir()}
 	r.env, r.pins = toolWheels(t)
+	// A version manager's shim rewrites its folder after each pip install, and fails if another does so meanwhile.
+	python := strings.TrimSpace(run(t, ".", "python3", "-c", "import sys; print(sys.executable)"))
+	r.path = filepath.Dir(python) + ":" + os.Getenv("PATH")
+	r.env = append(r.env, "PATH="+r.path)
 	return r
 }
 
@@ -210,7 +215,7 @@ func (g *gitHub) runStep(job workflowJob, step workflowStep, workspace, temp str
 	env := []string{
 		"GITHUB_ACTIONS=true", "GITHUB_REF=" + g.values["github.ref"], "GITHUB_WORKSPACE=" + workspace, "RUNNER_TEMP=" + temp, "HUB=" + g.hub,
 		"GITHUB_PATH=" + filepath.Join(temp, "path"), "GITHUB_OUTPUT=" + outputs,
-		"PATH=" + strings.ReplaceAll(string(added), "\n", ":") + filepath.Join(temp, "machine") + ":" + os.Getenv("PATH"),
+		"PATH=" + strings.ReplaceAll(string(added), "\n", ":") + filepath.Join(temp, "machine") + ":" + g.path,
 	}
 	if job.Permissions["id-token"] == "write" {
 		env = append(env, "ACTIONS_ID_TOKEN_REQUEST_URL="+g.index.URL+"/identity/"+job.Environment, "ACTIONS_ID_TOKEN_REQUEST_TOKEN=x")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/payload"
 	"nodewheel/internal/files"
 )
 
@@ -74,5 +75,15 @@ func TestAnEntryThatComparesItsPathKeepsIt(t *testing.T) {
 		if got, err := needsRealPath(app, &app.Files[0]); got != c.want || err != nil {
 			t.Errorf("%s: got %v, %v", c.entry, got, err)
 		}
+	}
+}
+
+func TestCommandsThatCannotBeToldApartAreNoted(t *testing.T) {
+	notes := noteSharedEntries([]payload.Command{
+		{Name: "a", Path: "app/cli.js"}, {Name: "b", Path: "app/cli.js"}, {Name: "c", Path: "app/other.js"},
+		{Name: "d", Path: "app/cli.js", ArgvLink: "bin/d"},
+	})
+	if len(notes) != 1 || !strings.Contains(notes[0], "the commands a and b") {
+		t.Errorf("got %q", notes)
 	}
 }

@@ -46,7 +46,8 @@ func avoidsDots(app App, files *closure.Closure) (avoids bool, why string) {
 	}
 	for _, own := range files.Packages {
 		for _, at := range own.Dependencies {
-			if pkg, minds := minding[at]; minds && own.Own {
+			pkg, minds := minding[at]
+			if minds && own.Own {
 				return true, fmt.Sprintf("%s %s treats folders such as ~/.cache differently, so on Linux the app unpacks into "+
 					"~/nodewheel-apps; set app.avoid-dot-folders to true to confirm that, or to false if the app does not need it",
 					pkg.Name, pkg.Version)

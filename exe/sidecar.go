@@ -147,7 +147,7 @@ func copySidecar(source, destination string, p target.Platform) error {
 	}
 	if binary != nil && binary.Kind != native.Object && p == target.MacOSARM64 {
 		if err := native.VerifySignature(in, info.Size(), p.Arch); err != nil {
-			return fmt.Errorf("macOS on arm64 will not run %s until it is signed (`codesign --force --sign -`): %w", source, err)
+			return fmt.Errorf("macOS will not run %s: %w; sign it with `codesign --force --sign -`", source, err)
 		}
 	}
 	line, err := shebang.Read(source)

@@ -32,7 +32,7 @@ func IgnoresScriptPath(code []byte) bool {
 	for !r.done {
 		if !r.is("argv") {
 			// Text can name the property, or be code for eval.
-			isText := r.isString() || r.kind == js.TemplateStartToken || r.kind == js.TemplateMiddleToken || r.kind == js.TemplateEndToken
+			isText := r.isString() || r.kind == js.TemplateStartToken || r.continuesTemplate()
 			if isText && argvWord.Match(r.text) {
 				return false
 			}
@@ -64,7 +64,9 @@ func IgnoresScriptPath(code []byte) bool {
 			misusesVariable = misusesVariable || !harmless
 		}
 	}
-	return r.errors <= 1 && !(mayBeBound && misusesVariable) // The end of the code counts as one error.
+	wasUnderstood := r.errors <= 1 // The end of the code counts as one error.
+	isMisused := mayBeBound && misusesVariable
+	return wasUnderstood && !isMisused
 }
 
 type argvReader struct {
@@ -138,7 +140,7 @@ func (r *argvReader) isHarmlessItem(lead token, end string) bool {
 	}
 	isPrinted := slices.Contains([]string{"log", "error", "warn", "info"}, string(r.callees[len(r.callees)-1]))
 	r.advance()
-	endsValue := r.is(")") || r.is(",") || r.kind == js.TemplateMiddleToken || r.kind == js.TemplateEndToken
+	endsValue := r.is(")") || r.is(",") || r.continuesTemplate()
 	return isPrinted && endsValue
 }
 
@@ -148,5 +150,10 @@ func (r *argvReader) isArgumentOf(lead token, functions ...string) bool {
 }
 
 func (r *argvReader) importsParser() bool {
-	return slices.ContainsFunc(Specifiers(r.code), func(spec string) bool { return slices.Contains(ArgvParsers, PackageOf(spec)) })
+	isParser := func(spec string) bool { return slices.Contains(ArgvParsers, PackageOf(spec)) }
+	return slices.ContainsFunc(Specifiers(r.code), isParser)
+}
+
+func (t token) continuesTemplate() bool {
+	return t.kind == js.TemplateMiddleToken || t.kind == js.TemplateEndToken
 }

@@ -38,9 +38,8 @@ func (s store) mayBeRunning(name string) bool {
 			dirs = append(dirs, s.path(link))
 		}
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool { return strings.Contains(word, dir+string(filepath.Separator)) })
-	})
+	all := strings.Join(words, "\x00")
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.Contains(all, dir+string(filepath.Separator)) })
 }
 
 // mark names an empty file which says that a tree was run here. A list of processes shows only one
@@ -57,7 +56,8 @@ func (s store) mark(tree string) string {
 }
 
 func (s store) markRun(tree string) {
-	if file := s.ledger(s.mark(tree)); !exists(file) && s.openLedger() == nil {
+	file := s.ledger(s.mark(tree))
+	if !exists(file) && s.openLedger() == nil {
 		_ = os.WriteFile(file, nil, 0o600)
 	}
 }

@@ -15,8 +15,9 @@ import (
 func (s store) onThisDisk(free func(store) bool) (freed bool) {
 	full, _ := sys.Lstat(string(s))
 	for _, other := range stores() {
-		if state, err := sys.Lstat(string(other)); err == nil && state.Device == full.Device && free(other) {
-			freed = true
+		state, err := sys.Lstat(string(other))
+		if err == nil && state.Device == full.Device {
+			freed = free(other) || freed
 		}
 	}
 	return freed
@@ -31,10 +32,12 @@ func (s store) removeUninstalled() (freed bool) {
 // restore. What an app wrote stays.
 func (s store) hollowInstalled() (freed bool) {
 	for _, r := range s.records() {
-		if found, stamped := readStamp(s.path(r.tree)); !stamped || found.kept {
+		found, stamped := readStamp(s.path(r.tree))
+		if !stamped || found.kept {
 			continue
 		}
-		if lock := s.lockIdle(r.tree); lock != nil {
+		lock := s.lockIdle(r.tree)
+		if lock != nil {
 			freed = r.withPayload(func(packed *payload.Reader) bool { return hollow(s.path(r.tree), packed) }) || freed
 			lock.Release()
 		}
@@ -59,9 +62,13 @@ func hollow(dir string, packed *payload.Reader) (freed bool) {
 		}
 		return nil
 	})
+	if err != nil {
+		return false
+	}
 	for _, e := range entries {
-		if _, differs := rewritten.Load(e.Path); err == nil && !differs && os.Remove(filepath.Join(dir, e.Path)) == nil {
-			freed = true
+		_, differs := rewritten.Load(e.Path)
+		if !differs {
+			freed = os.Remove(filepath.Join(dir, e.Path)) == nil || freed
 		}
 	}
 	return freed

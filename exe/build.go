@@ -1,6 +1,7 @@
 package exe
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"runtime"
@@ -42,9 +43,16 @@ func NewPlan(ctx context.Context, app App, platforms []target.Platform) (*Plan, 
 		// The walk checks this too, but by then the install or app.build may have failed for it, less clearly.
 		closure.CheckEngines(project.App, app.Node.Version),
 	}
-	if len(platforms) > 0 {
-		failures = append(failures, stub.Require(), checkWindowsNames(app.Commands, platforms))
+	if app.IsThin() {
+		own := closure.Engine{Package: cmp.Or(project.App.Name, "the app"), Range: project.App.Node}
+		// To move exe.node, as the usual remedy has it, would not help.
+		if err := cmp.Or(checkThinEngine(own), checkThinNode(app.Node.Version)); err != nil {
+			return nil, err
+		}
+	} else if len(platforms) > 0 {
+		failures = append(failures, stub.Require())
 	}
+	failures = append(failures, checkWindowsNames(app.Commands, platforms))
 	install := project.PendingInstall
 	if app.Fresh {
 		project, err = project.ForRelease(ctx, app.Build != "")
@@ -81,7 +89,11 @@ func (p *Prepared) Build(
 	if err != nil {
 		return err
 	}
-	b := &builder{Prepared: p, origin: origin, tree: tree, packer: payload.NewPacker(p.cache)}
+	b := &builder{Prepared: p, origin: origin, tree: tree}
+	if p.App.IsThin() {
+		return b.buildThin(ctx, dir, then)
+	}
+	b.packer = payload.NewPacker(p.cache)
 	if p.App.Strong {
 		b.packer.Strong = b.strongCompressor(ctx)
 	}

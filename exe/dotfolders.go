@@ -26,8 +26,8 @@ func mindsDots(pkg closure.Package) bool {
 }
 
 // avoidsDots reports whether an app must be unpacked where no folder's name starts with a dot. If that was
-// not set but worked out, why tells the user.
-func avoidsDots(app App, files *closure.Closure) (avoids bool, why string) {
+// not set but worked out, cause says from what.
+func avoidsDots(app App, files *closure.Closure) (avoids bool, cause string) {
 	if app.AvoidDotFolders != nil {
 		return *app.AvoidDotFolders, ""
 	}
@@ -48,11 +48,18 @@ func avoidsDots(app App, files *closure.Closure) (avoids bool, why string) {
 		for _, at := range own.Dependencies {
 			pkg, minds := minding[at]
 			if minds && own.Own {
-				return true, fmt.Sprintf("%s %s treats folders such as ~/.cache differently, so on Linux the app unpacks into "+
-					"~/nodewheel-apps; set app.avoid-dot-folders to true to confirm that, or to false if the app does not need it",
-					pkg.Name, pkg.Version)
+				return true, fmt.Sprintf("%s %s treats folders such as ~/.cache differently", pkg.Name, pkg.Version)
 			}
 		}
 	}
 	return false, ""
+}
+
+func noteDots(app App, files *closure.Closure) []string {
+	_, cause := avoidsDots(app, files)
+	if cause == "" {
+		return nil
+	}
+	return []string{cause + ", so on Linux the app unpacks into ~/nodewheel-apps; " +
+		"set app.avoid-dot-folders to true to confirm that, or to false if the app does not need it"}
 }

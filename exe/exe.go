@@ -1,5 +1,6 @@
 // Package exe turns a Node app into one executable for each platform: the launcher, with a
-// payload that holds stock Node and the app's files.
+// payload that holds stock Node and the app's files. For a thin wheel it stops before the packing, at the
+// app's image.
 package exe
 
 import (
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
 	"nodewheel/internal/progress"
@@ -28,10 +30,17 @@ type App struct {
 	Env              map[string]string // defaults at run time; see Defaults
 	AvoidDotFolders  *bool             // nil lets the app's dependencies decide
 
+	// ThinFolder, if set, asks for images in place of executables. It is their folder in a wheel.
+	ThinFolder string
+	StatesTags bool // each platform must have an image of its own
+
 	Version string // "" if there is none
 	Fresh   bool   // Dir is in a fresh checkout
 	Strong  bool   // compress slowly and tightly, for a release
 }
+
+// IsThin reports an app that ships as plain files.
+func (a App) IsThin() bool { return a.ThinFolder != "" }
 
 // VersionMark stands for the app's version in a value of Env.
 const VersionMark = "{version}"
@@ -61,10 +70,12 @@ type Command struct {
 	Entry string // relative to the app's folder
 }
 
-// An Executable is one platform's result.
+// An Executable is one platform's result. A thin app's is an Image in place of a Path.
 type Executable struct {
-	Platform     target.Platform
+	Platform     target.Platform // zero for an image that serves them all
 	Path         string
+	Image        *contents.Image
+	NotPure      string            // why each platform has an image of its own
 	Sidecars     map[string]string // paths, by suffix
 	Go           string            // the toolchain's version
 	Files        int               // the app's
@@ -80,6 +91,9 @@ func (e Executable) Summary() string {
 	if e.Dropped > 0 {
 		summary += fmt.Sprintf("; dropped %s for other platforms (%s)",
 			progress.Count(e.Dropped, "native file"), progress.Size(e.DroppedBytes))
+	}
+	if e.NotPure != "" {
+		summary += "; no pure wheel, since " + e.NotPure
 	}
 	return summary
 }

@@ -12,28 +12,24 @@ import (
 	"nodewheel/exe/jsimports"
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
-	"nodewheel/exe/target"
 	"nodewheel/internal/setting"
 	"nodewheel/internal/shebang"
 )
 
 // launch works out what each command runs, and with which flags and variables.
-func (b *builder) launch(ctx context.Context, parts parts, p target.Platform) (launch payload.Launch, err error) {
+func (b *builder) launch(ctx context.Context, app *closure.Closure, f form) (launch payload.Launch, err error) {
 	launch.Name, launch.HasSidecars = b.App.Name, len(b.App.Sidecars) > 0
-	launch.AvoidsDots, _ = avoidsDots(b.App, parts.app)
-	if launch.NodeFlags, err = anchorFlags(b.App.NodeFlags, parts.app); err != nil {
+	launch.AvoidsDots, _ = avoidsDots(b.App, app)
+	if launch.NodeFlags, err = anchorFlags(b.App.NodeFlags, app); err != nil {
 		return payload.Launch{}, err
 	}
-	if launch.Node, err = describeNode(parts.node, p); err != nil {
-		return payload.Launch{}, err
-	}
-	appFolder := payload.RootMark + "/" + inPayload(parts.app.AppDir)
+	appFolder := payload.RootMark + "/" + inPayload(app.AppDir)
 	for name, value := range b.App.Defaults() {
 		launch.Env = append(launch.Env, name+"="+strings.ReplaceAll(value, appMark, appFolder))
 	}
 	slices.Sort(launch.Env)
 	for _, c := range b.App.Commands {
-		command, err := b.command(ctx, c, parts.app, p)
+		command, err := b.command(ctx, c, app, f)
 		if err != nil {
 			return payload.Launch{}, err
 		}
@@ -46,12 +42,12 @@ func (b *builder) launch(ctx context.Context, parts parts, p target.Platform) (l
 const appMark = "{app}"
 
 func (b *builder) command(
-	ctx context.Context, c Command, app *closure.Closure, p target.Platform,
+	ctx context.Context, c Command, app *closure.Closure, f form,
 ) (payload.Command, error) {
 	file := findFile(app, path.Join(app.AppDir, c.Entry))
 	if file == nil {
 		return payload.Command{}, fmt.Errorf("%s, the entry of the command %s, is not among the app's files for %s; "+
-			"check the path, `exclude` and app.build", c.Entry, c.Name, p)
+			"check the path, `exclude` and app.build", c.Entry, c.Name, f)
 	}
 	line, err := shebang.Read(file.Source)
 	if err != nil {
@@ -70,8 +66,8 @@ func (b *builder) command(
 	} else if err != nil {
 		return payload.Command{}, err
 	}
-	// Windows has no links, and npm's shims there give the entry's own path too.
-	if p.OS != target.Windows {
+	// Without links, the entry has its own path, as it has from npm's shims on Windows.
+	if f.hasLinks() {
 		command.ArgvLink, err = argvLink(app, command, file, b.App.NodeFlags)
 	}
 	return command, err
@@ -124,11 +120,10 @@ func anchorFlags(flags []string, app *closure.Closure) ([]string, error) {
 func findFile(app *closure.Closure, name string) *closure.File {
 	const maxLinks = 40
 	parts, at, links := strings.Split(name, "/"), ".", 0
-	byPath := func(f closure.File, at string) int { return strings.Compare(f.Path, at) }
 	var found *closure.File
 	for len(parts) > 0 && links <= maxLinks {
 		at, parts, found = path.Join(at, parts[0]), parts[1:], nil
-		i, listed := slices.BinarySearchFunc(app.Files, at, byPath)
+		i, listed := slices.BinarySearchFunc(app.Files, at, comparePath)
 		if listed && app.Files[i].Link != "" {
 			at, parts = path.Dir(at), append(strings.Split(app.Files[i].Link, "/"), parts...)
 			links++
@@ -138,3 +133,5 @@ func findFile(app *closure.Closure, name string) *closure.File {
 	}
 	return found
 }
+
+func comparePath(f closure.File, name string) int { return strings.Compare(f.Path, name) }

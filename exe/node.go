@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/linkfree"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
@@ -38,8 +39,8 @@ func describeNode(node nodedist.Node, p target.Platform) (payload.Node, error) {
 
 // launchInputs are the links and small files through which the app and its Node are started. Node's folder ends the
 // app's PATH, so npm and npx go there, as in Node's own download, if the app depends on npm.
-func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform) (inputs []payload.Input) {
-	nodeDir := path.Dir(launch.Node.Path)
+func launchInputs(launch payload.Launch, app *closure.Closure, f form) (inputs []payload.Input) {
+	nodeDir := path.Dir(payload.NodePath)
 	file := func(name string, kind payload.Kind, content string) {
 		inputs = append(inputs, payload.Input{Path: name, Kind: kind, Data: []byte(content), Size: int64(len(content))})
 	}
@@ -49,8 +50,10 @@ func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform
 	// A script outside any package would take its module type, and could take its imports, from a
 	// package.json above the unpacked folder, where other users may write.
 	file("package.json", payload.File, "{}\n")
-	if p.OS != target.Windows {
+	if f.servesUnix() {
 		file(payload.SwitchPath, payload.Executable, switchScript)
+	}
+	if f.servesUnix() && !f.thin {
 		file(payload.GuardPath, payload.File, guardScript)
 	}
 	for _, c := range launch.Commands {
@@ -64,12 +67,19 @@ func launchInputs(launch payload.Launch, app *closure.Closure, p target.Platform
 			continue
 		}
 		name, to := path.Join(nodeDir, command), "../../"+inPayload(script.Path)
-		if p.OS != target.Windows {
+		if f.hasLinks() {
 			link(name, to)
-			continue
+		} else if f.servesUnix() {
+			file(name, payload.Executable, linkfree.NodeShim(to))
 		}
-		to = strings.NewReplacer("/", `\`, "%", "%%").Replace(to)
-		file(name+".cmd", payload.File, `@"%~dp0node.exe" "%~dp0`+to+`" %*`+"\r\n")
+		if f.servesWindows() {
+			node := "%~dp0node.exe"
+			if f.thin {
+				node = "%" + payload.AppNodeEnv + "%"
+			}
+			to = strings.NewReplacer("/", `\`, "%", "%%").Replace(to)
+			file(name+".cmd", payload.File, `@"`+node+`" "%~dp0`+to+`" %*`+"\r\n")
+		}
 	}
 	return inputs
 }

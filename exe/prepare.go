@@ -41,7 +41,9 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 	defer compiling.Wait()
 	compiling.Go(func() {
 		for _, platform := range p.Platforms {
-			_, _ = b.launchers[platform]()
+			if !p.App.IsThin() {
+				_, _ = b.launchers[platform]()
+			}
 		}
 	})
 	// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
@@ -60,7 +62,8 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 // foresee finds, for all platforms at once, what would otherwise fail only after the install and the app's build.
 func (b *Prepared) foresee(ctx context.Context) error {
 	flagsErr := b.checkFlags(ctx, false)
-	if noLongStep := b.Install == nil && b.App.Build == ""; noLongStep {
+	// A thin app needs no other platform's Node, and perhaps none of its packages.
+	if noLongStep := b.Install == nil && b.App.Build == ""; noLongStep || b.App.IsThin() {
 		return flagsErr
 	}
 	return problems.Join(flagsErr, b.eachPlatform(func(p target.Platform) error {

@@ -2,6 +2,7 @@ package exe
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -41,8 +42,13 @@ func (s Sidecar) SuffixOn(p target.Platform) string {
 	return s.Suffix
 }
 
-func (b *builder) writeSidecars(app *closure.Closure, p target.Platform, executable string) (map[string]string, error) {
-	written := map[string]string{}
+// dependsOnPlatform reports a sidecar whose name or source is not the same on every platform.
+func (s Sidecar) dependsOnPlatform() bool {
+	return len(s.Only) > 0 || strings.Contains(s.From, "{") || s.SuffixOn(target.WindowsX64) != s.Suffix
+}
+
+func (b *builder) writeSidecars(app *closure.Closure, f form, executable string) (map[string]string, error) {
+	written, p := map[string]string{}, f.Platform
 	for i, s := range b.App.Sidecars {
 		if !s.IsFor(p) {
 			continue
@@ -54,8 +60,10 @@ func (b *builder) writeSidecars(app *closure.Closure, p target.Platform, executa
 			from = strings.TrimSuffix(from, p.ExeSuffix) + p.ExeSuffix
 			remedy += ". If it is no program, give the suffix an extension, or end a folder's path with /"
 		}
-		if err := b.writeSidecar(app, path.Clean(from), written[suffix], p); err != nil {
-			return nil, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1), "for %s: %w; %s", p, err, remedy)
+		if err := b.writeSidecar(app, path.Clean(from), written[suffix], p); errors.Is(err, errForeign) && f.isPure() {
+			return nil, unfitError{fmt.Errorf("the sidecar %s holds a native file", s.Suffix)}
+		} else if err != nil {
+			return nil, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1), "for %s: %w; %s", f, err, remedy)
 		}
 	}
 	return written, nil
@@ -124,6 +132,8 @@ func pathInPackage(app *closure.Closure, from string) (found string) {
 	return found
 }
 
+var errForeign = errors.New("which is for another platform")
+
 func copySidecar(source, destination string, p target.Platform) error {
 	// A wheel holds no links, and opening a named pipe would wait for ever.
 	if info, err := os.Stat(source); err == nil && !info.Mode().IsRegular() {
@@ -143,7 +153,7 @@ func copySidecar(source, destination string, p target.Platform) error {
 		return err
 	}
 	if binary != nil && !binary.RunsOn(p) {
-		return fmt.Errorf("%s is a %s", source, binary.Describe())
+		return fmt.Errorf("%s is a %s, %w", source, binary.Describe(), errForeign)
 	}
 	if binary != nil && binary.Kind != native.Object && p == target.MacOSARM64 {
 		if err := native.VerifySignature(in, info.Size(), p.Arch); err != nil {

@@ -1,6 +1,7 @@
 package exe
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/problems"
+	"nodewheel/internal/setting"
 )
 
 // checkHost refuses what a Windows host would build wrongly: it sees no execute bits, and git there
@@ -27,11 +29,23 @@ func checkHost(platforms []target.Platform) error {
 	return err
 }
 
-// fitForWindows lays the app out without links, and points launch at the files' new places.
-func fitForWindows(app *closure.Closure, launch *payload.Launch) (*closure.Closure, error) {
-	layout, err := linkfree.Of(app, path.Join("..", payload.NodePath+target.WindowsX64.ExeSuffix))
-	if err != nil {
+// withoutLinks lays the app out without links, and points launch at the files' new places.
+func withoutLinks(app *closure.Closure, launch *payload.Launch, f form) (*closure.Closure, error) {
+	options := linkfree.Options{Windows: f.servesWindows()}
+	if !f.thin {
+		options.Node = path.Join("..", payload.NodePath+f.ExeSuffix)
+	}
+	layout, err := linkfree.Of(app, options)
+	if err != nil && f.thin {
+		return nil, setting.Errorf("runtime.layout", "a thin wheel holds no links on any platform, and is laid out as "+
+			"for Windows: %w. Or use layout = \"executable\"", err)
+	} else if err != nil {
 		return nil, err
+	}
+	if options.Windows {
+		if err := cmp.Or(layout.CheckNames(), checkWindowsCommands(launch.Commands, app)); err != nil {
+			return nil, unfitError{err}
+		}
 	}
 	const appFolder, appRoot = payload.AppDir + "/", payload.RootMark + "/" + payload.AppDir + "/"
 	for i, flag := range launch.NodeFlags {
@@ -40,11 +54,7 @@ func fitForWindows(app *closure.Closure, launch *payload.Launch) (*closure.Closu
 		}
 	}
 	for i, c := range launch.Commands {
-		entry := strings.TrimPrefix(c.Path, appFolder)
-		launch.Commands[i].Path = appFolder + layout.Find(entry)
-		if err := checkWindowsCommand(c, findFile(app, entry)); err != nil {
-			return nil, err
-		}
+		launch.Commands[i].Path = appFolder + layout.Find(strings.TrimPrefix(c.Path, appFolder))
 	}
 	return &layout.Closure, nil
 }
@@ -65,10 +75,13 @@ func checkWindowsNames(commands []Command, platforms []target.Platform) error {
 	return problems.Join(failures...)
 }
 
-func checkWindowsCommand(c payload.Command, entry *closure.File) error {
-	if c.Direct && !native.SniffFile(entry.Source) {
-		return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows reads no #! line; "+
-			"write it for Node, %s", c.Name, entry.Path, withoutWindows)
+func checkWindowsCommands(commands []payload.Command, app *closure.Closure) error {
+	for _, c := range commands {
+		entry := findFile(app, strings.TrimPrefix(c.Path, payload.AppDir+"/"))
+		if c.Direct && !native.SniffFile(entry.Source) {
+			return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows reads no #! line; "+
+				"write it for Node, %s", c.Name, entry.Path, withoutWindows)
+		}
 	}
 	return nil
 }

@@ -127,7 +127,7 @@ func (b *build) settleAccount(ctx context.Context) error {
 		}
 	}
 	// This part does not depend on the user's tree, so a clean clone gets the same answer.
-	inCheckout, err := b.Plan.sources(ctx)
+	inCheckout, err := b.sources(ctx)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ const (
 // audit, the clean-up and the report all read that list.
 type Artifact struct {
 	Kind     Kind
-	Platform target.Platform // none for an SDK's wheel
+	Platform target.Platform // none for a pure wheel
 	Name     string          // a wheel's project, or a sidecar's suffix
 	Path     string          // a wheel has none until it is built, since its name holds its tag
 
@@ -42,8 +42,11 @@ func (a *Artifact) IsWheel() bool { return a.Kind == RuntimeWheel || a.Kind == S
 
 // InstallsOn reports a wheel that pip would take on a platform.
 func (a *Artifact) InstallsOn(p target.Platform) bool {
-	return a.Kind == SDKWheel || a.Kind == RuntimeWheel && a.Platform == p
+	return a.IsWheel() && (a.IsPure() || a.Platform == p)
 }
+
+// IsPure reports a wheel for every platform.
+func (a *Artifact) IsPure() bool { return a.Platform == target.Platform{} }
 
 // Artifacts is a list of them.
 type Artifacts []*Artifact

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"os"
 	"strings"
 	"sync"
 
@@ -36,6 +37,7 @@ type build struct {
 	fresh            *checkout.Checkout // nil for a build from the user's tree
 	prepared         *exe.Prepared      // nil when the app is neither installed nor built
 	development      develop.Sync
+	sidecarDir       string // where a thin build keeps its sidecars until they are in wheels
 
 	mutex    sync.Mutex // guards the rest, since targets are staged side by side
 	staged   []exe.Executable
@@ -125,7 +127,7 @@ func (b *build) openOutputs(ctx context.Context) (err error) {
 func (b *build) openCache(ctx context.Context) (err error) {
 	// Merely wrapping an executable must work where there is no place for a cache.
 	fetchesPage := b.Project.Config.Tag.Follow != ""
-	if b.Executables || b.NeedsCheckout || fetchesPage {
+	if b.shipsApp() || b.NeedsCheckout || fetchesPage {
 		b.cache, err = cache.OpenDefault(ctx)
 	}
 	return err
@@ -142,6 +144,9 @@ func (b *build) warn(messages ...string) {
 func (b *build) close() {
 	if b.fresh != nil {
 		b.fresh.Close()
+	}
+	if b.sidecarDir != "" {
+		_ = os.RemoveAll(b.sidecarDir) // The cache sweeps what is left.
 	}
 	if b.cache != nil {
 		_ = b.cache.Close() // It can only fail to trim.

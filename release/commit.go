@@ -8,6 +8,7 @@ import (
 
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/release/config"
 	"nodewheel/release/output"
 	"nodewheel/wheel"
 	"nodewheel/wheel/backend"
@@ -46,8 +47,8 @@ func (b *build) stageRecords(context.Context) error {
 				"name that folder to publish them, and delete it once they are on the index", reason, filepath.Base(dir), dir))
 		}
 	}
-	kept := b.wheelOut.RetireWheels(b.Executables)
-	if !b.Executables { // Single wheels are no release to describe.
+	kept := b.wheelOut.RetireWheels(b.IsWhole())
+	if !b.IsWhole() { // Single wheels are no release to describe.
 		b.wheelOut.RetireUntrueRecords(wheels)
 		return nil
 	}
@@ -55,6 +56,9 @@ func (b *build) stageRecords(context.Context) error {
 		Version: b.Version.PEP440, Tag: b.Version.Tag, Commit: b.Version.Commit, Clean: b.Version.Clean,
 		Nodewheel: ToolVersion, Go: b.staged[0].Go, Node: b.Exe.App.Node.Version, Wheels: wheels,
 		Fresh: b.release.Fresh, Ignored: b.release.Ignored, Backends: backends,
+	}
+	if b.isThin() {
+		manifest.Layout = config.ThinLayout
 	}
 	if !b.release.Time.IsZero() {
 		manifest.SourceDateEpoch = new(b.release.Time.Unix())

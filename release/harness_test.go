@@ -31,15 +31,7 @@ func TestHarness(t *testing.T) {
 	}
 
 	t.Run("dsh passes the seven checks", func(t *testing.T) {
-		bin := install(t, "pip", "--find-links", wheels, "dsh")
-		// The shell's tools and pnpm, which the plugin check calls, but no Node.
-		tools := t.TempDir()
-		for _, tool := range []string{"bash", "sh", "env"} {
-			run(t, tools, "ln", "-s", toolbox.System(t, tool))
-		}
-		run(t, tools, "ln", "-s", toolbox.Node(t, ".bin/pnpm"))
-		checks := filepath.Join(toolbox.Root(), "testdata/toolbox/check_harness.py")
-		wantIn(t, run(t, tools, unpackIn(t), "PATH="+bin+string(os.PathListSeparator)+tools, "python", checks, "dsh"), "7 passed, 0 failed")
+		checkHarness(t, install(t, "pip", "--find-links", wheels, "dsh"))
 	})
 
 	t.Run("win-x64 passes the checks that Wine allows", func(t *testing.T) { harnessOnWindows(t, wheels) })
@@ -71,6 +63,26 @@ func TestHarness(t *testing.T) {
 		verdict := strings.Join(strings.Fields(run(t, tree, toolbox.Python(t, "auditwheel"), "show", plain)), " ")
 		wantIn(t, verdict, `consistent with the following platform tag: "manylinux_2_28_`+host.WheelArch+`"`)
 	})
+}
+
+func TestThinHarness(t *testing.T) {
+	t.Parallel()
+	project := copyOf(t, "testdata/harness")
+	run(t, project, "sed", "-i", `$a [runtime]\nlayout = "thin"`, "nodewheel.toml")
+	wantIn(t, run(t, project, nodewheel, "build"), "no pure wheel, since")
+	wheel := glob(t, project, "dist-python", "dsh-*-manylinux_2_28_*.whl")[0]
+	checkHarness(t, install(t, "uv", "--find-links", nodeWheels(t), wheel))
+}
+
+func checkHarness(t *testing.T, bin string) {
+	// The shell's tools and pnpm, which the plugin check calls, but no Node.
+	tools := t.TempDir()
+	for _, tool := range []string{"bash", "sh", "env"} {
+		run(t, tools, "ln", "-s", toolbox.System(t, tool))
+	}
+	run(t, tools, "ln", "-s", toolbox.Node(t, ".bin/pnpm"))
+	checks := filepath.Join(toolbox.Root(), "testdata/toolbox/check_harness.py")
+	wantIn(t, run(t, tools, unpackIn(t), "PATH="+bin+string(os.PathListSeparator)+tools, "python", checks, "dsh"), "7 passed, 0 failed")
 }
 
 const packBinaries = `

@@ -8,6 +8,7 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/setting"
 	"nodewheel/release/assets"
 	"nodewheel/release/output"
 	"nodewheel/wheel/platform"
@@ -30,6 +31,11 @@ func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) 
 	for _, name := range output.ListWheels(dir) {
 		if on, known := platform.Of(name.Platform); known {
 			platforms, runtimes = append(platforms, on), append(runtimes, ci.Runtime{Platform: on, Tag: name.Platform})
+		} else if p.wheelsErr == nil && output.IsWheelOf(name, p.wheels.RuntimeName()) {
+			// A pure wheel is still tried on each target.
+			for _, on := range p.Config.Exe.Platforms() {
+				platforms, runtimes = append(platforms, on), append(runtimes, ci.Runtime{Platform: on, Tag: on.WheelTag})
+			}
 		}
 	}
 	report, err := p.checkRelease(ctx, dir, platforms)
@@ -87,9 +93,15 @@ func (p *Project) Frames(ctx context.Context, dir string, fill bool) (ready []ta
 	return ready, nil
 }
 
+var errNoArchives = setting.Errorf("ci.github-release", "it attaches the executables in the wheels, and thin wheels "+
+	`hold none; remove this key, or set runtime.layout = "executable"`)
+
 // Archives writes into dir an archive of each executable in the release's wheels, and their checksums. They are made
 // from the wheels, so they hold the very bytes that the index has.
 func (p *Project) Archives(ctx context.Context, dir string) (paths []string, version string, err error) {
+	if p.Config.Runtime.IsThin() {
+		return nil, "", errNoArchives
+	}
 	report, err := p.checkRelease(ctx, p.WheelDir(""), p.Config.Exe.Platforms())
 	if err == nil {
 		err = report.Err()
@@ -99,8 +111,8 @@ func (p *Project) Archives(ctx context.Context, dir string) (paths []string, ver
 	}
 	var wheels []assets.Wheel
 	for _, w := range report.Wheels {
-		if w.Provenance != nil && w.Provenance.Runtime != nil {
-			wheels = append(wheels, assets.Wheel{Path: w.Path, Runtime: *w.Provenance.Runtime})
+		if runtime := w.Runtime(); runtime != nil {
+			wheels = append(wheels, assets.Wheel{Path: w.Path, Runtime: *runtime})
 		}
 	}
 	version = report.Wheels[0].Metadata.Version

@@ -84,8 +84,8 @@ func glob(t *testing.T, parts ...string) []string {
 func install(t *testing.T, installer string, args ...string) string {
 	t.Helper()
 	venv := t.TempDir()
-	run(t, venv, "python3", "-m", "venv", "--without-pip", ".")
-	python := filepath.Join(venv, "bin", "python")
+	run(t, venv, "python3", "-m", "venv", "--without-pip", ".venv")
+	python := filepath.Join(venv, ".venv", "bin", "python")
 	command := []string{toolbox.Python(t, "pip"), "--python", python, "install"}
 	if installer == "uv" {
 		command = []string{toolbox.Python(t, "uv"), "pip", "install", "--no-cache", "--python", python}

@@ -29,6 +29,7 @@ import (
 
 // A Request asks for some kinds of artifact.
 type Request struct {
+	// Thin wheels need no executable, so with those a plan drops Executables.
 	Executables, RuntimeWheels, SDKWheels bool
 
 	Platforms []target.Platform
@@ -42,6 +43,9 @@ type Request struct {
 }
 
 func (r Request) wantsWheels() bool { return r.RuntimeWheels || r.SDKWheels }
+
+// IsWhole reports a build of all of a release's wheels for its platforms.
+func (r Request) IsWhole() bool { return r.RuntimeWheels && r.SDKWheels }
 
 // A Plan is a build that has passed every check that writes nothing. It never changes.
 type Plan struct {
@@ -60,10 +64,11 @@ type Plan struct {
 
 // Plan checks a request.
 func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
-	if err := p.checkSettings(req); err != nil {
+	plan := &Plan{Request: req, Project: p}
+	plan.Executables = req.Executables && !plan.isThin()
+	if err := plan.checkSettings(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Request: req, Project: p}
 	if err := plan.addVersion(ctx); err != nil {
 		return nil, err
 	}
@@ -91,7 +96,11 @@ func (plan *Plan) inCheckout(ctx context.Context, fresh *checkout.Checkout) (*Pl
 	}
 	next := &Plan{Request: plan.Request, Project: p, Version: plan.Version, release: plan.release}
 	next.release.Fresh = true
-	if err := p.checkSettings(plan.Request); err != nil {
+	if next.isThin() != plan.isThin() {
+		return nil, setting.Errorf("runtime.layout", "commit %.8s has another layout than the working tree; "+
+			"commit the change, or undo it", plan.Version.Commit)
+	}
+	if err := next.checkSettings(); err != nil {
 		return nil, p.Config.Locate(err)
 	}
 	return next, p.Config.Locate(next.addArtifacts(ctx))
@@ -100,12 +109,21 @@ func (plan *Plan) inCheckout(ctx context.Context, fresh *checkout.Checkout) (*Pl
 // isFresh holds both before the checkout and in it.
 func (plan *Plan) isFresh() bool { return plan.NeedsCheckout || plan.release.Fresh }
 
+// isThin reports a build whose runtime wheels are made of the app's plain files.
+func (plan *Plan) isThin() bool { return plan.RuntimeWheels && plan.Project.Config.Runtime.IsThin() }
+
+// shipsApp reports a build that gathers the app's files. Any other takes executables that exist, or none.
+func (plan *Plan) shipsApp() bool { return plan.Executables || plan.isThin() }
+
 // checkSettings reports what is wrong with the sides of the project that a request needs.
-func (p *Project) checkSettings(req Request) error {
-	switch {
-	case req.Executables && p.appErr != nil:
+func (plan *Plan) checkSettings() error {
+	switch p, req := plan.Project, plan.Request; {
+	case plan.isThin() && req.Wrap != "":
+		return setting.Errorf("runtime.layout", "a thin wheel holds no executable; leave out --runtime-exe, "+
+			`or use layout = "executable"`)
+	case plan.shipsApp() && p.appErr != nil:
 		return p.appErr
-	case !req.Executables && req.SDKWheels && len(p.Config.SDK) == 0:
+	case !plan.shipsApp() && req.SDKWheels && len(p.Config.SDK) == 0:
 		return setting.Errorf("sdk", "there is none; add [[sdk]] with the `project` folder that holds its pyproject.toml")
 	case req.wantsWheels() || p.hasPython():
 		return p.wheelsErr
@@ -167,7 +185,7 @@ func (plan *Plan) addArtifacts(ctx context.Context) error {
 		plan.WheelDir = p.WheelDir(plan.OutputDir)
 	}
 	var appErr error
-	if plan.Executables || plan.wheelsNeedApp() {
+	if plan.shipsApp() || plan.wheelsNeedApp() {
 		plan.Exe, appErr = plan.planApp(ctx)
 	}
 	if appErr != nil || !plan.wantsWheels() {
@@ -198,7 +216,7 @@ func (plan *Plan) planApp(ctx context.Context) (*exe.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !plan.Executables {
+	if !plan.shipsApp() {
 		planned, err := exe.NewPlan(ctx, app, nil)
 		if err != nil {
 			return nil, fmt.Errorf("%w\nA release's wheel is made after the app's install and build. If it needs neither, "+
@@ -235,7 +253,7 @@ func (p *Project) checkStatedTag(ctx context.Context, on target.Platform, node n
 
 func (plan *Plan) checkWheelFiles() error {
 	p := plan.Project
-	if !plan.Executables {
+	if !plan.shipsApp() {
 		return nil
 	}
 	if files.Within(plan.WheelDir, filepath.Join(p.Home, p.Config.App.Dir)) || plan.WheelDir == p.exeDir() {
@@ -255,6 +273,9 @@ func (plan *Plan) app(ctx context.Context) (exe.App, error) {
 	app.Fresh, app.Version = plan.isFresh(), version.PEP440
 	// `exe` alone is for development, even on a tagged commit, unless it takes the release's path.
 	app.Strong = version.Tag != "" && (plan.wantsWheels() || plan.Fresh)
+	if plan.isThin() {
+		app.ThinFolder, app.StatesTags = p.wheels.Runtime().Settings.Folder(), len(p.Config.Runtime.PlatformTags) > 0
+	}
 	if plan.SkipBuild {
 		app.Build = ""
 	}

@@ -23,8 +23,8 @@ func (p *Project) resolveWheels(commands []exe.Command, hidden []string) (*wheel
 		ModeEnv: c.Runtime.ModeEnv, DefaultConfig: c.Path(c.Runtime.DefaultConfig),
 		Sidecars: sidecarSuffixes(p.programs(target.Supported())), LicenseFiles: c.Paths(c.Runtime.LicenseFiles...),
 		Project: c.Path(c.Runtime.Project), SkipHooks: c.Runtime.SkipHooks, NoCommands: c.Runtime.CommandKey == false,
-		AllowSecrets: c.Runtime.AllowSecrets,
-		Tree:         wheel.Tree{Root: c.Dir, Hidden: append(c.Paths(ExeDir, WheelDir), hidden...)},
+		AllowSecrets: c.Runtime.AllowSecrets, Thin: c.Runtime.IsThin(),
+		Tree: wheel.Tree{Root: c.Dir, Hidden: append(c.Paths(ExeDir, WheelDir), hidden...)},
 	}
 	if runtime.ExeName == "" {
 		return nil, p.noName()

@@ -46,8 +46,8 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 		return smoke.Result{}, err
 	}
 	for _, w := range report.Wheels {
-		if w.Provenance != nil && w.Provenance.Runtime != nil {
-			req.Runtime = *w.Provenance.Runtime
+		if runtime := w.Runtime(); runtime != nil {
+			req.Runtime = *runtime
 		}
 	}
 	// pip would fetch a missing member of the set from an index, and a stranger's code would be tried.

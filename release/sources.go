@@ -41,7 +41,7 @@ func (plan *Plan) sources(ctx context.Context) (sources, error) {
 			s.claims[path] = max(s.claims[path], how)
 		}
 	}
-	if plan.Executables {
+	if plan.shipsApp() {
 		app, err := plan.Exe.Sources(ctx)
 		if err != nil {
 			return s, err
@@ -75,7 +75,7 @@ func (plan *Plan) namedFiles() (paths []string) {
 	c := plan.Project.Config
 	var patterns []string
 	for _, source := range c.SourcePaths() {
-		isBuiltAlready := !plan.Executables && strings.HasPrefix(source.Key, "exe.")
+		isBuiltAlready := !plan.shipsApp() && strings.HasPrefix(source.Key, "exe.")
 		if !source.IsProject && !isBuiltAlready && !strings.Contains(source.Path, "node_modules/") {
 			patterns = append(patterns, strings.NewReplacer("{os}", "*", "{arch}", "*").Replace(source.Path))
 		}

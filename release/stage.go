@@ -7,6 +7,7 @@ import (
 
 	"nodewheel/exe"
 	"nodewheel/exe/closure"
+	"nodewheel/exe/target"
 	"nodewheel/internal/problems"
 	"nodewheel/release/wrapper"
 	"nodewheel/wheel"
@@ -18,26 +19,53 @@ func (b *build) stage(ctx context.Context) error {
 	lackErr := b.settleAccount(ctx)
 	runtime, pageErr := b.runtimeWheels(ctx)
 	earlier := problems.Join(lackErr, pageErr, b.stageSDKs(ctx))
-	if !b.Executables {
+	if !b.shipsApp() {
 		return problems.Join(earlier, b.wrapExisting(ctx, runtime))
 	}
 	app := b.prepared
 	if earlier != nil {
 		app = app.ForErrors()
 	}
+	dir, err := b.programDir()
+	if err != nil {
+		return err
+	}
 	// Each executable's wheel is made as soon as it is ready.
-	err := app.Build(ctx, b.release.Origin, b.exeOut.Stage, func(ctx context.Context, e exe.Executable) error {
-		b.artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
+	err = app.Build(ctx, b.release.Origin, dir, func(ctx context.Context, e exe.Executable) error {
 		b.warn(e.Notes...)
-		b.mutex.Lock()
-		b.staged = append(b.staged, e)
-		b.mutex.Unlock()
+		b.record(e)
 		return b.stageRuntimeWheel(ctx, runtime, e)
 	})
 	if isSaidAlready := lackErr != nil && errors.Is(err, closure.ErrNoEntry); isSaidAlready {
 		return earlier
 	}
 	return problems.Join(earlier, err)
+}
+
+// programDir is where the executables and the sidecars are written.
+func (b *build) programDir() (_ string, err error) {
+	if b.Executables {
+		return b.exeOut.Stage, nil
+	}
+	b.sidecarDir, err = b.cache.TempDir()
+	return b.sidecarDir, err
+}
+
+// record notes a finished executable or image among the artifacts.
+func (b *build) record(e exe.Executable) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.staged = append(b.staged, e)
+	if b.Executables {
+		b.artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
+		return
+	}
+	// Only the app's files show that one wheel serves all platforms. Nothing else is staged beside that one.
+	if e.Platform == (target.Platform{}) {
+		pure := &Artifact{Kind: RuntimeWheel, Name: b.Project.wheels.RuntimeName()}
+		b.artifacts = append(Artifacts{pure}, b.artifacts.Of(SDKWheel)...)
+	}
+	b.artifacts.For(e.Platform).Of(RuntimeWheel)[0].Note = e.Summary()
 }
 
 // runtimeWheels returns what builds them. A wrapper's have the followed tool's own page. Only a build needs the page,
@@ -82,7 +110,7 @@ func (b *build) stageRuntimeWheel(ctx context.Context, runtime *wheel.Set, e exe
 
 func (b *build) forWheel(e exe.Executable) wheel.Executable {
 	tag := b.Project.Config.Runtime.PlatformTag(e.Platform)
-	return wheel.Executable{Platform: e.Platform, Path: e.Path, Sidecars: e.Sidecars, Tag: tag}
+	return wheel.Executable{Platform: e.Platform, Path: e.Path, Image: e.Image, Sidecars: e.Sidecars, Tag: tag}
 }
 
 func (b *build) stageSDKs(ctx context.Context) error {
@@ -98,6 +126,6 @@ func (b *build) stageSDKs(ctx context.Context) error {
 }
 
 func (a *Artifact) setWheel(built wheel.Built) {
-	a.Path, a.Size, a.SHA256, a.Tag, a.Note = built.Path, built.Size, built.SHA256, built.Tag, built.Raised()
-	a.Backend = built.Backend
+	a.Path, a.Size, a.SHA256, a.Tag, a.Backend = built.Path, built.Size, built.SHA256, built.Tag, built.Backend
+	a.Note = cmp.Or(built.Raised(), a.Note)
 }

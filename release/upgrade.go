@@ -20,7 +20,7 @@ import (
 // checkUpgrade refuses a project's first SDK if `pip install -U` from the release before would then break. pip installs
 // a new requirement before it removes the old version, and so deletes each file that has moved to another project.
 func (p *Project) checkUpgrade(ctx context.Context) error {
-	if len(p.Config.SDK) == 0 || p.wheelsErr != nil {
+	if len(p.Config.SDK) == 0 || p.wheels == nil {
 		return nil
 	}
 	tag, before := p.lastReleaseWithoutSDK(ctx)

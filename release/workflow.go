@@ -93,7 +93,8 @@ func (p *Project) cacheKey() string {
 	for _, platform := range c.Exe.Platforms() {
 		pins += exe.FramesPin(c.Exe.Node, platform)
 	}
-	if isOff := c.CI.Cache != nil && !*c.CI.Cache; isOff || pins == "" {
+	isOff := c.CI.Cache != nil && !*c.CI.Cache
+	if isOff || pins == "" || c.Runtime.IsThin() { // A thin wheel holds no Node.
 		return ""
 	}
 	return fmt.Sprintf("nodewheel-frames-%.8x", sha256.Sum256([]byte(c.CI.Nodewheel+pins)))

@@ -31,6 +31,9 @@ func (p *Project) fitForRunner(ctx context.Context, root string) error {
 		failures = append(failures, setting.Errorf(fmt.Sprintf("sdk[%d].wheel", handedIn+1),
 			"the pipeline cannot make this wheel; build it in app.build, or give that [[sdk]] a project instead"))
 	}
+	if c.CI.GitHubRelease && c.Runtime.IsThin() {
+		failures = append(failures, errNoArchives)
+	}
 	if c.CI.Update != "" && p.wrappedTool() == "" {
 		failures = append(failures, setting.Errorf("ci.update", "%w", errNoWrapper))
 	}

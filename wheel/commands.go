@@ -101,10 +101,9 @@ func (r *RuntimePackage) commandObjects() map[string]string {
 	return objects
 }
 
-// addPython adds to a runtime wheel what finds and starts the programs of a layout.
-func (s *Set) addPython(c *archive.Contents, l locator.Layout) {
+// addCommands adds to a runtime wheel the ways in to its app. asScripts says that the commands start as Python.
+func (s *Set) addCommands(c *archive.Contents, asScripts bool) {
 	r := s.runtime
-	c.Files = append(c.Files, r.Settings.SupportFiles(l)...)
 	main := r.Settings.Main(r.commandObjects()[r.Settings.Commands[0]])
 	if !hasFile(c.Files, main.Name) {
 		c.Files = append(c.Files, main)
@@ -113,7 +112,7 @@ func (s *Set) addPython(c *archive.Contents, l locator.Layout) {
 	switch {
 	case s.commandOwner() != &r.pythonPackage:
 		c.EntryPoints = c.EntryPoints.Without(metadata.ConsoleScripts, r.Settings.Commands...)
-	case !l.IsNative():
+	case asScripts:
 		c.EntryPoints = c.EntryPoints.With(metadata.ConsoleScripts, s.ConsoleScripts())
 	}
 }

@@ -115,7 +115,7 @@ func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
 
 	got := map[string]string{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && filepath.Dir(path) != filepath.Dir(locator.CarrierStarter) {
 			got[path] = strings.TrimPrefix(string(must(os.ReadFile(filepath.Join(dir, path)))), large)
 		}
 		return err
@@ -123,8 +123,7 @@ func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
 	want := map[string]string{
 		"a": "two", "kind/c": "", "link": "#!", "large": "2", "tool": "#!", "main.js": "main",
 		"node_modules/@s/dep/LICENSE.md": "Dep's terms", "node_modules/@s/dep/license.js": "code",
-		locator.CarrierRecord: `{"entry":"main.js","direct":false,"node_flags":["--require=\u0000/main.js"],` +
-			`"commands":{"second":{"entry":"main.js","direct":false,"node_flags":["--require=\u0000/main.js"]}}}`,
+		locator.CarrierRecord: `{"entry":"main.js","node_flags":["--require=\u0000/main.js"]}`,
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)

@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,10 +21,11 @@ import (
 	"nodewheel/wheel/locator"
 )
 
-// An Executable is one platform's program: one of ours, or any native executable.
+// An Executable is one platform's program: one of ours, any native executable, or for a thin wheel an image.
 type Executable struct {
-	Platform target.Platform
+	Platform target.Platform // zero for an image that serves them all
 	Path     string
+	Image    *contents.Image   // in place of Path
 	Sidecars map[string]string // paths by suffix; nil takes them from beside the executable
 	Tag      string            // the platform tag that the config states, or ""
 }
@@ -35,7 +37,8 @@ type openExecutable struct {
 	account *contents.Contents
 }
 
-func (e Executable) open() (*openExecutable, error) {
+// openFor opens an executable that suits a wheel with these commands and this version.
+func (e Executable) openFor(commands []string, version string) (*openExecutable, error) {
 	info, err := os.Stat(e.Path)
 	if err != nil || !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("there is no %s executable at %s; build it with `nodewheel exe --targets=all`, "+
@@ -48,6 +51,9 @@ func (e Executable) open() (*openExecutable, error) {
 	opened := &openExecutable{File: file}
 	if err := opened.identify(e.Platform, info.Size()); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", e.Path, err), file.Close())
+	}
+	if err := cmp.Or(opened.checkCommands(commands), opened.checkVersion(version)); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return opened, nil
 }
@@ -138,25 +144,31 @@ func (r *RuntimePackage) sidecarsBeside(e Executable) map[string]string {
 func Programs(ctx context.Context, e Executable, sidecars []string, l locator.Layout) ([]archive.File, error) {
 	programs := []archive.File{{Name: l.Executable, Source: e.Path}}
 	for i, sidecar := range sidecars {
-		before := len(programs)
-		// The walk follows no link, and this one may be the user's.
-		resolved, err := filepath.EvalSymlinks(sidecar)
+		files, err := sidecarFiles(sidecar, l.Sidecars[i])
 		if err != nil {
 			return nil, err
 		}
-		err = filepath.WalkDir(resolved, func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				name := l.Sidecars[i] + filepath.ToSlash(strings.TrimPrefix(file, resolved))
-				programs = append(programs, archive.File{Name: name, Source: file})
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		} else if len(programs) == before {
-			return nil, fmt.Errorf("the sidecar %s holds no file, and installers make no empty folder", sidecar)
-		}
+		programs = append(programs, files...)
 	}
 	aliases, err := aliases(ctx, e.Platform, l)
 	return append(programs, aliases...), err
+}
+
+// sidecarFiles lists a sidecar that is a file or a folder, under its name in a wheel.
+func sidecarFiles(sidecar, name string) (list []archive.File, err error) {
+	// The walk follows no link, and this one may be the user's.
+	resolved, err := filepath.EvalSymlinks(sidecar)
+	if err != nil {
+		return nil, err
+	}
+	err = filepath.WalkDir(resolved, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			list = append(list, archive.File{Name: name + filepath.ToSlash(strings.TrimPrefix(file, resolved)), Source: file})
+		}
+		return err
+	})
+	if err == nil && len(list) == 0 {
+		return nil, fmt.Errorf("the sidecar %s holds no file, and installers make no empty folder", sidecar)
+	}
+	return list, err
 }

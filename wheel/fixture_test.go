@@ -99,5 +99,5 @@ func coreOf(files map[string]string) metadata.Core {
 // supportFiles are the Python that every runtime's module gets.
 func supportFiles(module string) []string {
 	return strings.Fields(strings.ReplaceAll(
-		"M/__main__.py M/_nodewheel_console.py M/_nodewheel_files.py M/_pyinstaller/hook-M.py", "M", module))
+		"M/__main__.py M/_nodewheel_console.py M/_nodewheel_exec.py M/_nodewheel_files.py M/_nodewheel_layout.py M/_pyinstaller/hook-M.py", "M", module))
 }

@@ -29,7 +29,7 @@ func main() {
 	helper, _ := os.ReadFile(strings.TrimSuffix(self, ".exe") + "-helper")
 	data, _ := os.ReadFile(strings.TrimSuffix(self, ".exe") + "-data/deep/a.txt")
 	command := "first"
-	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "second" { command = "second" }
+	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "second" || os.Getenv("NODEWHEEL_COMMAND") == "second" { command = "second" }
 	os.Stdout.WriteString(command + ":" + strings.Join(os.Args[1:], "|") + ":" + strings.TrimPrefix(string(helper), "#!/bin/echo ") + string(data) + "\n")
 }`, "other.go": "//go:build !windows\npackage main\nfunc write3() {}", "three_windows.go": `package main
 import ("encoding/binary"; "os"; "syscall"; "unsafe")

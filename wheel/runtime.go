@@ -24,6 +24,7 @@ type Runtime struct {
 	Commands []string // the first is the executable's default. Default: ExeName
 	ModeEnv  string   // default: Module as ACME_RUNTIME_MODE
 
+	Thin       bool // the wheels hold the app as plain files
 	NoCommands bool // installers put none of Commands on PATH
 
 	// These describe a generated package. A value that PyPI would refuse is mended or left out.
@@ -118,7 +119,10 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 		page.Description = string(text)
 	}
 	page.fill(&core)
-	if strings.TrimSpace(core.Description) == "" {
+	if strings.TrimSpace(core.Description) == "" && r.Thin {
+		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` app. Node comes with it, from `%s`.\n",
+			r.Name, core.Summary, r.ExeName, locator.NodeProject)
+	} else if strings.TrimSpace(core.Description) == "" {
 		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, "+
 			"and needs nothing else to run it.\n", r.Name, core.Summary, r.ExeName)
 	}
@@ -140,8 +144,8 @@ func (r *RuntimePackage) check() error {
 			return setting.Errorf("runtime.command", "%w; choose another", err)
 		}
 	}
-	if slices.Contains([]string{locator.CarrierFolder, IgnoreFile}, s.DefaultConfig) ||
-		r.programNames()[s.DefaultConfig] {
+	isTaken := slices.Contains([]string{locator.CarrierFolder, IgnoreFile}, s.DefaultConfig)
+	if isTaken || r.programNames()[s.DefaultConfig] {
 		return setting.Errorf("runtime.default-config", "the runtime package has its own %q; rename the file",
 			s.DefaultConfig)
 	}

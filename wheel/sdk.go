@@ -15,6 +15,7 @@ import (
 	"nodewheel/internal/setting"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
+	"nodewheel/wheel/platform"
 )
 
 // An SDK is a pure Python package that pins the runtime. It has either Project or Wheel.
@@ -132,7 +133,8 @@ func (p *pythonPackage) pureContents(ctx context.Context, version metadata.Versi
 	if err := cmp.Or(checkFiles(p.key+".license-files", p.licenses...), err); err != nil {
 		return c, err
 	}
-	binaries, err := scan(ctx, c, metadata.NewFilename(p.core.Name, version, metadata.AnyPlatform))
+	var binaries platform.Scan
+	err = scan(ctx, &binaries, c, metadata.NewFilename(p.core.Name, version, metadata.AnyPlatform))
 	if err == nil {
 		err = binaries.Require(metadata.AnyPlatform)
 	}

@@ -1,4 +1,4 @@
-// Package wheel builds a release's wheels: one runtime wheel for each platform's executable, and
+// Package wheel builds a release's wheels: runtime wheels, of executables or of a thin app, and
 // pure SDK wheels that pin it. Load checks the Python side of a project, and its Set builds.
 package wheel
 
@@ -88,18 +88,17 @@ func (s *Set) SDKNames() []string {
 }
 
 // scan finds the native binaries among a wheel's files.
-func scan(ctx context.Context, c archive.Contents, name metadata.Filename) (*platform.Scan, error) {
-	found := new(platform.Scan)
+func scan(ctx context.Context, found *platform.Scan, c archive.Contents, name metadata.Filename) error {
 	for _, f := range c.Members(name) {
 		err := f.Read(func(content *io.SectionReader) error {
 			_, err := found.Add(ctx, f.Name, content, content.Size())
 			return err
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return found, nil
+	return nil
 }
 
 // write adds the record to a package's contents, and writes its wheel into dir. named is as for refuseSecrets.
@@ -110,7 +109,9 @@ func (p *pythonPackage) write(
 	if problems := c.Core.Validate(); len(problems) > 0 {
 		return Built{}, fmt.Errorf("%s: %w", c.Core.Name, errors.Join(problems...))
 	}
-	if err := p.refuseSecrets(c.Members(name), named); err != nil {
+	// A thin app's files have passed the gate in the closure, where `include` is the user's word for one.
+	unchecked := slices.DeleteFunc(c.Members(name), func(f archive.File) bool { return record.Runtime.InApp(f.Name) })
+	if err := p.refuseSecrets(unchecked, named); err != nil {
 		return Built{}, err
 	}
 	defer progress.Start(ctx, "write "+name.String(), 0).End()

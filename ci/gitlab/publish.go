@@ -1,6 +1,7 @@
 package gitlab
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,11 +17,11 @@ func (w writer) signJobs() (ci.Ordered, error) {
 	j.Parallel, j.Needs = forEach(w.Signing.Targets), []string{w.jobName("build")}
 	j.Environment = ci.Map("name", ci.SigningEnvironment, "action", "prepare")
 	setup, err := w.setupCommands(w.Signing.Setup)
-	signed := fromRoot(signedDir + "/$BUILD_TARGETS")
+	part, signed := fromRoot(partsDir+"/$BUILD_TARGETS"), fromRoot(signedDir+"/$BUILD_TARGETS")
 	j.Script = slices.Concat(w.enter(w.Signing.Secrets...), w.install(), setup, []string{
 		"mkdir -p " + fromRoot(signedDir),
-		"mv " + fromRoot(partsDir+"/$BUILD_TARGETS") + " " + signed,
-		"nodewheel sign " + signed,
+		// A release of pure wheels has them all in its first part.
+		fmt.Sprintf("if ls %s/*.whl; then mv %[1]s %s; nodewheel sign %[2]s; fi", part, signed),
 	})
 	j.Artifacts = ci.Map("paths", []string{signedDir + "/"})
 	return ci.Map(w.jobName("sign"), j), err

@@ -55,6 +55,7 @@ type File struct {
 	Link       string // a link's relative target
 	Dir        bool
 	PerTarget  bool // a native binary, or part of a package for certain platforms
+	NodeABI    int  // of an addon that does not use Node-API
 	ForPlugins bool // a link that no install has, by which plugin loaders find one of the app's dependencies
 }
 

@@ -33,3 +33,26 @@ func (s *selection) checkEngines() error {
 	}
 	return nil
 }
+
+// An Engine is the range of Nodes that a package asks for.
+type Engine struct {
+	Package, Range string
+	Binds          bool // it is the app's, or that of a package whose command the app runs
+}
+
+// Engines lists those of the packages that every platform has, so the list is the same on any machine.
+func (t *Tree) Engines() (engines []Engine) {
+	queue, seen := t.order[:1:1], map[*pkg]bool{t.order[0]: true}
+	for i := 0; i < len(queue); i++ {
+		p := queue[i]
+		if p.Node != "" {
+			engines = append(engines, Engine{cmp.Or(p.Name, "the app"), p.Node, i == 0 || slices.ContainsFunc(t.entries, p.holds)})
+		}
+		for _, e := range p.edges {
+			if e.kind == required && e.to != nil && !seen[e.to] {
+				queue, seen[e.to] = append(queue, e.to), true
+			}
+		}
+	}
+	return engines
+}

@@ -141,6 +141,9 @@ func (s *selection) place(ctx context.Context, w pendingFetch, source string) er
 		return fmt.Errorf("%s: %w", w.release, err)
 	}
 	e := w.edge
+	if s.portable && !allowsAll(manifest.Platforms) {
+		s.ruleOutPortable("%s is only for some platforms", w.from.chain(e.name))
+	}
 	if e.kind == optional && !manifest.Platforms.Allow(s.platform) {
 		return nil
 	}

@@ -64,7 +64,11 @@ func (s *selection) layOut() (*Closure, error) {
 				// Windows has no modes, and its payload must not depend on the machine that builds it.
 				executable = executable || it.executable && s.platform.OS != target.Windows
 				perTarget := it.isBinary() || m.Platforms.Limited()
-				l.add(it.path, File{Source: it.source, Size: it.size, Executable: executable, PerTarget: perTarget})
+				f := File{Source: it.source, Size: it.size, Executable: executable, PerTarget: perTarget}
+				if it.isBinary() {
+					f.NodeABI = it.binary.NodeABI
+				}
+				l.add(it.path, f)
 			}
 		}
 	}

@@ -48,7 +48,7 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	name := cmp.Or(m.Name, ".")
 	declaredOptional := slices.Contains(s.app.OptionalNative, name)
 	forOthers := !m.own && !m.Platforms.Allow(s.platform)
-	if forOthers && m.needed && !declaredOptional {
+	if forOthers && m.needed && !declaredOptional && !s.portable {
 		return fmt.Errorf("%s is only for %s, but %s requires it; leave %s out of the targets, or if the app never "+
 			"loads it there, add %s under [app]",
 			m, m.Platforms, m.parent.chain(), s.platform, configLine("optional-native", name))
@@ -56,6 +56,10 @@ func (s *selection) fitNatives(ctx context.Context, m *member) error {
 	m.shipped = m.items
 	if m == s.list[0] {
 		m.shipped = slices.Concat(m.items, s.extras)
+	}
+	if s.portable {
+		s.dropNatives(m)
+		return nil
 	}
 	if err := s.fillPlaceholders(m); err != nil {
 		return err

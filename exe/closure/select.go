@@ -20,6 +20,10 @@ type selection struct {
 	placed   map[string]*pkg // fetched packages, by folder
 	pending  []pendingFetch
 	result   Closure
+
+	portable    bool   // the closure is for every platform, and platform is only this machine
+	notPortable string // why it cannot be
+
 	findings // this platform's; the Tree has those that all share
 }
 
@@ -35,12 +39,19 @@ type member struct {
 
 // For returns what the app ships for a platform. It is safe to call concurrently.
 func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
-	s := &selection{Tree: t, platform: p, members: map[*pkg]*member{}, placed: map[string]*pkg{}}
 	if app := t.order[0]; !app.Platforms.Allow(p) {
 		return nil, fmt.Errorf("%s is only for %s, by its package.json; leave %s out of the targets",
 			app, app.Platforms, p)
 	}
-	s.add(t.order[0], nil)
+	return t.newSelection(p).run(ctx)
+}
+
+func (t *Tree) newSelection(p target.Platform) *selection {
+	return &selection{Tree: t, platform: p, members: map[*pkg]*member{}, placed: map[string]*pkg{}}
+}
+
+func (s *selection) run(ctx context.Context) (*Closure, error) {
+	s.add(s.order[0], nil)
 	// Each round follows all that is installed, and then fetches what it found absent in one go.
 	for next := 0; next < len(s.list); {
 		for ; next < len(s.list); next++ {
@@ -60,7 +71,7 @@ func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
 	}
 	s.refuse(s.checkEngines())
 	s.refuse(s.checkScripts())
-	if err := problems.Join(slices.Concat(t.problems, s.problems)...); err != nil {
+	if err := problems.Join(slices.Concat(s.Tree.problems, s.problems)...); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return s.layOut()
@@ -76,7 +87,7 @@ func (s *selection) add(p *pkg, parent *member) {
 // follow makes the package at the end of an edge a member, if the platform has it.
 func (s *selection) follow(from *member, e edge) error {
 	switch {
-	case e.kind == weak:
+	case e.kind == weak, s.portable && s.staysOutOfPortable(from, e):
 		return nil
 	case e.to == nil:
 		return s.followAbsent(from, e)

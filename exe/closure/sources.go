@@ -166,9 +166,9 @@ func (t *Tree) missingPaths() (paths, patterns []string) {
 // selectsAny reports whether an entry of "files" matches anything on disk, even if another rule keeps that from shipping.
 func selectsAny(dir, entry string) (found bool) {
 	list := packlist.ParseFiles([]string{entry})
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, it fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, it fs.DirEntry, _ error) error {
 		switch {
-		case err != nil || name == ".": // The search for the app's files reports what cannot be read.
+		case it == nil || name == ".": // The search for the app's files reports what cannot be read.
 		case list.Matches(name):
 			found = true
 			return fs.SkipAll

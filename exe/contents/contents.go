@@ -18,7 +18,7 @@ const maxBytes = 64 << 20
 // Contents describes one executable. The payload's format version covers it.
 type Contents struct {
 	Platform   target.Platform `json:"platform"`
-	Node       string          `json:"node"` // such as 24.18.1
+	Node       string          `json:"node"` // such as 24.18.1; for a thin app, the oldest that it runs on
 	NodeSHA256 string          `json:"node_sha256"`
 	Go         string          `json:"go"` // the toolchain, such as go1.26.8
 	Origin
@@ -27,6 +27,9 @@ type Contents struct {
 	Launcher []Module  `json:"launcher"`          // what the launcher is made of
 	Packages []Package `json:"packages"`
 }
+
+// HoldsNode is false for a thin app.
+func (c *Contents) HoldsNode() bool { return c.NodeSHA256 != "" }
 
 // An Origin says what sources something was built from.
 type Origin struct {

@@ -18,7 +18,7 @@ const (
 )
 
 // environment is the user's, with what the app in dir needs.
-func environment(dir string, launch payload.Launch, executable string, exposed bool) []string {
+func environment(dir string, launch payload.Launch, executable string, exposed bool) variables {
 	env := variables(os.Environ())
 	for mark := range strings.FieldsSeq(env.get(defaultsEnv)) {
 		name, _, _ := strings.Cut(mark, ":")

@@ -36,6 +36,7 @@ import (
 const (
 	UnpackDirEnv  = "NODEWHEEL_UNPACK_DIR"
 	UnpackOnlyEnv = "NODEWHEEL_UNPACK_ONLY"
+	NodeEnv       = "NODEWHEEL_NODE"
 )
 
 // CommandEnv names the command to run. Whoever starts the executable as another command sets it, because an

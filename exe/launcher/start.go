@@ -19,23 +19,47 @@ import (
 func start(dir string, launch payload.Launch, executable string, exposed bool) error {
 	command := choose(launch.Commands, cmp.Or(os.Getenv(CommandEnv), filepath.Base(os.Args[0])))
 	entry := filepath.Join(dir, cmp.Or(command.ArgvLink, command.Path))
+	own, err := usersNode()
+	if err != nil {
+		return err
+	}
 	program, args := entry, []string{entry}
 	if !command.Direct {
-		program = filepath.Join(dir, launch.Node.Path)
+		program = cmp.Or(own, filepath.Join(dir, launch.Node.Path))
 		flags := fillFlags(dir, slices.Concat(launch.NodeFlags, command.NodeFlags))
 		// Without "--", Node takes an --env-file among the app's arguments for its own.
 		args = slices.Concat([]string{argv0(launch, program, executable)}, flags, []string{"--", entry})
 	}
-	err := sys.Exec(program, args, environment(dir, launch, executable, exposed))
-	switch {
+	env := environment(dir, launch, executable, exposed)
+	env.unset(payload.AppNodeEnv)
+	if own != "" {
+		env.set(NodeEnv, own) // A relative path would not hold after a change of folder.
+		env.set(payload.AppNodeEnv, own)
+	}
+	switch err = sys.Exec(program, args, env); {
+	case program == own:
+		return fmt.Errorf("cannot start %s, which %s names: %w", program, NodeEnv, err)
 	case errors.Is(err, fs.ErrPermission):
 		return refusal{fmt.Errorf("cannot start %s: %w", program, err)}
 	case errors.Is(err, fs.ErrNotExist):
 		// The file was just seen, so it is its interpreter that is absent.
 		return fmt.Errorf("cannot start %s: this system lacks its loader or interpreter "+
-			"(on Linux it needs glibc; musl, as on Alpine, will not do)", program)
+			"(on Linux it needs glibc; musl, as on Alpine, will not do). To use a Node of your own, set %s to it",
+			program, NodeEnv)
 	}
 	return fmt.Errorf("cannot start %s: %w", program, err)
+}
+
+// usersNode is the Node that the user has chosen over the shipped one, or "".
+func usersNode() (string, error) {
+	node := os.Getenv(NodeEnv)
+	if node == "" {
+		return "", nil
+	}
+	if info, err := os.Stat(node); err != nil || info.IsDir() {
+		return "", fmt.Errorf("%s is %q, which is no file; give the path of a Node, or unset it", NodeEnv, node)
+	}
+	return filepath.Abs(node)
 }
 
 // choose picks the command of that name, or else the first.
@@ -66,8 +90,6 @@ func sameName(a, b string) bool {
 
 // fillFlags puts dir in place of payload.RootMark.
 func fillFlags(dir string, args []string) []string {
-	// Node reads these flags' values as URLs, in which a drive letter or a # means something else.
-	takesURL := []string{"--import", "--loader", "--experimental-loader"}
 	escape := strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F")
 	for i, arg := range args {
 		before, file, marked := strings.Cut(arg, payload.RootMark)
@@ -75,7 +97,7 @@ func fillFlags(dir string, args []string) []string {
 			continue
 		}
 		file = filepath.Join(dir, file)
-		if slices.Contains(takesURL, strings.TrimSuffix(cmp.Or(before, args[max(i-1, 0)]), "=")) {
+		if payload.TakesURL(args, i) {
 			file = fileURL(escape.Replace(filepath.ToSlash(file)))
 		}
 		args[i] = before + file

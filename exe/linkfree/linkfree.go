@@ -1,4 +1,5 @@
-// Package linkfree lays an app's files out without links, which an ordinary Windows account cannot make.
+// Package linkfree lays an app's files out without links, which an ordinary Windows account cannot make, and a
+// wheel cannot hold.
 //
 // Node finds a package by looking for a slot, a path that ends in node_modules/NAME, in each folder above
 // the importing file. pnpm and workspaces fill slots with links. Copies would not do in their place: a
@@ -9,7 +10,7 @@
 //   - Its other paths in the user's folders get a mirror, and so does an importer that cannot see that home.
 //     A mirror is a copy in which each script is a forwarder: a few lines that load the script at home.
 //   - A workspace package that depends on where it lies stays there, and its slots are mirrors.
-//   - A link in .bin becomes the three shims that npm writes on Windows. Any other link becomes a copy.
+//   - A link in .bin becomes a shim, and for Windows the three that npm writes there. Any other link becomes a copy.
 //
 // A tree that npm installed has links only in .bin, so nothing in it moves.
 package linkfree
@@ -24,24 +25,30 @@ import (
 	"nodewheel/exe/closure"
 )
 
-// A Layout is a closure that has no links, and only names that Windows can hold.
+// Options say where a layout will run.
+type Options struct {
+	Node    string // the path of node.exe, relative to the closure's top folder; "" if a variable names it
+	Windows bool
+}
+
+// A Layout is a closure that has no links.
 type Layout struct {
 	closure.Closure
 
 	*tree
-	node       string
+	options    Options
 	files      map[string]closure.File // by new path
 	forwarders map[string]string       // the new path of each one's script
 }
 
-// Of lays out a closure. node is the path of node.exe, relative to the closure's top folder.
-func Of(c *closure.Closure, node string) (*Layout, error) {
+// Of lays out a closure.
+func Of(c *closure.Closure, options Options) (*Layout, error) {
 	t, err := readTree(c)
 	if err != nil {
 		return nil, err
 	}
 	l := &Layout{
-		Closure: *c, tree: t, node: node,
+		Closure: *c, tree: t, options: options,
 		files: map[string]closure.File{}, forwarders: map[string]string{},
 	}
 	mirrors := placeUnits(t)
@@ -64,7 +71,7 @@ func Of(c *closure.Closure, node string) (*Layout, error) {
 		l.Files = append(l.Files, l.files[name])
 	}
 	l.Packages = l.movedPackages()
-	return l, l.checkNames()
+	return l, nil
 }
 
 // Find returns the new path of what the closure had at name, which may lead through links.
@@ -104,7 +111,7 @@ const maxFiles = 1_000_000
 func (l *Layout) mirror(from, to string, forward bool, depth int) error {
 	original := l.resolve(from)
 	if depth > maxLinks || len(l.files) > maxFiles {
-		return fmt.Errorf("the link %s leads round in a circle, which cannot be copied for Windows; "+
+		return fmt.Errorf("the link %s leads round in a circle, which cannot be copied; "+
 			"remove it, or add it to `exclude` under [app]", from)
 	}
 	for _, f := range l.below(original) {

@@ -147,7 +147,7 @@ func TestAppsSayWhatTheySaidWithLinks(t *testing.T) {
 				app = "app"
 			}
 			before, installed := install(t, c.tree, app)
-			l, err := linkfree.Of(installed, "../node.exe")
+			l, err := linkfree.Of(installed, linkfree.Options{Node: "../node.exe", Windows: true})
 			must(t, err)
 			for _, dir := range []string{before, unpack(t, l)} {
 				if got := strings.Fields(toolbox.Run(t, dir, apps.Node(t, apps.Host()).Binary, app+"/main.js")); strings.Join(got, " ") != c.want {
@@ -173,7 +173,11 @@ func TestWhatWindowsCannotHoldIsRefused(t *testing.T) {
 		`list the file in the "exports"`: {"main.js": `import "lib/a.ts"`, "node_modules/lib": "-> lib", "lib/a.ts": ""},
 	} {
 		_, c := install(t, all, ".")
-		if _, err := linkfree.Of(c, "../node.exe"); err == nil || !strings.Contains(err.Error(), want) {
+		l, err := linkfree.Of(c, linkfree.Options{Node: "../node.exe", Windows: true})
+		if err == nil {
+			err = l.CheckNames()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -184,7 +188,7 @@ func TestShimsRunTheShippedNode(t *testing.T) {
 		"node_modules/.bin/tool": "-> node_modules/t/$a b.js", "node.exe": "#!/bin/sh\necho $MODE \"$@\"",
 		"node_modules/t/$a b.js": "#!/usr/bin/env -S MODE=on node --no-warnings\r\n",
 	}, ".")
-	l, err := linkfree.Of(c, "node.exe")
+	l, err := linkfree.Of(c, linkfree.Options{Node: "node.exe", Windows: true})
 	must(t, err)
 	dir := unpack(t, l)
 	must(t, os.Chmod(filepath.Join(dir, "node.exe"), 0o755))

@@ -28,8 +28,8 @@ func WhyNot(name string) string {
 	return ""
 }
 
-// checkNames refuses what would fail to unpack, or overwrite another file in silence.
-func (l *Layout) checkNames() error {
+// CheckNames refuses what would fail to unpack on Windows, or overwrite another file in silence.
+func (l *Layout) CheckNames() error {
 	const remedy = "rename it, add it to `exclude` under [app], or leave win-x64 out of the targets"
 	seen := map[string]string{".": "."}
 	for _, f := range l.Files {

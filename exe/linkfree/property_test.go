@@ -79,7 +79,7 @@ func TestNodeResolvesAsBefore(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		all, dirs := anyTree(r)
 		before, c := install(t, all, dirs[0])
-		l, err := linkfree.Of(c, "../node.exe")
+		l, err := linkfree.Of(c, linkfree.Options{Node: "../node.exe", Windows: true})
 		if err != nil {
 			r.Fatal(err)
 		}

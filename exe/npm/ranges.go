@@ -2,6 +2,7 @@ package npm
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -34,18 +35,35 @@ func rangeOf(spec string) string {
 
 var bound = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 
-// Overlap reports whether some version lies in both ranges. If so, the lowest is a bound of one, or just above it.
-func Overlap(a, b string) bool {
-	for _, text := range bound.FindAllString("0 "+rangeOf(a)+" "+rangeOf(b), -1) {
-		v, err := semver.NewVersion(text)
-		if err != nil {
-			continue
-		}
-		for _, candidate := range []semver.Version{*v, v.IncPatch(), v.IncMinor(), v.IncMajor()} {
-			if !RulesOut(a, candidate.String()) && !RulesOut(b, candidate.String()) {
-				return true
+// Overlap reports whether some version lies in both ranges.
+func Overlap(a, b string) bool { return lowestIn([]string{a, b}, semver.New(0, 0, 0, "", "")) != nil }
+
+// LowestIn returns the lowest version, from least on, that lies in every range. It returns most if that is lower.
+func LowestIn(ranges []string, least, most *semver.Version) *semver.Version {
+	if lowest := lowestIn(ranges, least); lowest != nil && lowest.LessThan(most) {
+		return lowest
+	}
+	return most
+}
+
+// lowestIn returns nil if there is no such version. The lowest is a bound of one range, or just above it.
+func lowestIn(ranges []string, least *semver.Version) *semver.Version {
+	ranges = slices.Compact(slices.Sorted(slices.Values(ranges)))
+	candidates := []*semver.Version{least}
+	for _, spec := range ranges {
+		for _, text := range bound.FindAllString(rangeOf(spec), -1) {
+			if v, err := semver.NewVersion(text); err == nil {
+				plain := semver.New(v.Major(), v.Minor(), v.Patch(), "", "")
+				candidates = append(candidates, plain, new(v.IncPatch()), new(v.IncMinor()), new(v.IncMajor()))
 			}
 		}
 	}
-	return false
+	slices.SortFunc(candidates, (*semver.Version).Compare)
+	for _, v := range candidates {
+		rulesOut := func(spec string) bool { return RulesOut(spec, v.String()) }
+		if !v.LessThan(least) && !slices.ContainsFunc(ranges, rulesOut) {
+			return v
+		}
+	}
+	return nil
 }

@@ -148,3 +148,15 @@ func IsSafeName(name string) bool {
 
 // RootMark stands, in a Node flag or a variable's value, for the folder that the payload is unpacked to.
 const RootMark = "\x00"
+
+// TakesURL reports whether Node reads the file in flags[i] as a URL, in which a drive letter or a # means something else.
+func TakesURL(flags []string, i int) bool {
+	flag, _, _ := strings.Cut(flags[i], RootMark)
+	if flag == "" && i > 0 {
+		flag = flags[i-1]
+	}
+	return slices.Contains([]string{"--import", "--loader", "--experimental-loader"}, strings.TrimSuffix(flag, "="))
+}
+
+// AppNodeEnv tells the switch and the shims which Node runs the app, where that is not one among its files.
+const AppNodeEnv = "NODEWHEEL_APP_NODE"

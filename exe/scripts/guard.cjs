@@ -123,8 +123,8 @@ function guardChildren() {
   });
 }
 
-// NODE_OPTIONS also reaches the user's own Node, and other apps'.
-if (process.execPath.startsWith(tree + "/")) {
+// NODE_OPTIONS also reaches the user's own Node, and other apps'. Where the user chose the app's Node, none can be told apart.
+if (process.execPath.startsWith(tree + "/") || process.env.NODEWHEEL_NODE) {
   guardRequire();
   guardImport();
   guardChildren();

@@ -102,6 +102,9 @@ func startSuspended(
 	// A process that has no console to hand on would see Windows open a window for the program.
 	if _, err := windows.GetConsoleCP(); err != nil {
 		flags |= windows.DETACHED_PROCESS
+		// A detached program gets only the streams that are named, and this process's parent may have named none.
+		startup.Flags |= windows.STARTF_USESTDHANDLES
+		startup.StdInput, startup.StdOutput, startup.StdErr = windows.Stdin, windows.Stdout, windows.Stderr
 	}
 	var child windows.ProcessInformation
 	return &child, windows.CreateProcess(name, arguments, nil, nil, true, flags, &block[0], nil, startup, &child)

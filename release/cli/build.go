@@ -21,6 +21,9 @@ them in place, with release.json and SHA256SUMS. It removes the wheels that it
 built for this project's other versions from the output folder, but a
 development build only moves a release's wheels aside.
 
+With runtime.layout = "thin", the runtime wheels hold the app as plain files,
+and no executable is built. An app with no native file then gets one wheel.
+
 A release is built from a fresh checkout of its commit. Any other build reads
 the working tree, unless you pass --fresh.`,
 		Example: examples("build", "build --targets=all --tag python-v1.2.3", "-C apps/agent build --dry-run"),
@@ -96,7 +99,8 @@ func (s *session) wheelCommand() *cobra.Command {
 		Short: "build one kind of wheel, from an executable that exists",
 		Long: `Builds and checks the SDKs' wheels, or one platform's runtime wheel. The runtime
 wheel holds the executable in dist-exe, or any native executable that
---runtime-exe names. This builds no executable.
+--runtime-exe names. This builds no executable. A thin runtime wheel is made
+from the app itself.
 
 For a release it works in a fresh checkout and runs app.build there, so that
 the wheel is the one that "nodewheel build" makes. Nothing else needs Node.`,

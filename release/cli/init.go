@@ -20,21 +20,23 @@ func (s *session) initCommand() *cobra.Command {
 nodewheel.toml. Where it cannot know the app or its entry, the config shows the
 choices. With npm:PACKAGE, it writes a locked project whose wheels have every
 command of that package. It never overwrites a file.`,
-		Example: examples("init", "-C prettier-wheel init npm:prettier", "init npm:typescript@5 --name tsc-bin"),
+		Example: examples("init", "-C prettier-wheel init npm:prettier --thin", "init npm:typescript@5 --name tsc-bin"),
 		Args:    takes(0, "one package"),
 	}
-	name := cmd.Flags().String("name", "", "the project's `NAME` on the index (default: from package.json)")
+	var choices scaffold.Choices
+	cmd.Flags().BoolVar(&choices.Thin, "thin", false, "make small wheels, which take Node from another wheel")
+	cmd.Flags().StringVar(&choices.Name, "name", "", "the project's `NAME` on the index (default: from package.json)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := metadata.CheckName(*name); err != nil && cmd.Flags().Changed("name") {
+		if err := metadata.CheckName(choices.Name); err != nil && cmd.Flags().Changed("name") {
 			return usagef("--name: %w", err)
 		}
-		return s.init(cmd.Context(), *name, args)
+		return s.init(cmd.Context(), choices, args)
 	}
 	return cmd
 }
 
-func (s *session) init(ctx context.Context, name string, args []string) error {
-	result, err := scaffoldFor(ctx, s.path("."), name, args)
+func (s *session) init(ctx context.Context, choices scaffold.Choices, args []string) error {
+	result, err := scaffoldFor(ctx, s.path("."), choices, args)
 	if err != nil {
 		return err
 	}
@@ -48,6 +50,9 @@ func (s *session) init(ctx context.Context, name string, args []string) error {
 	for _, note := range result.Notes {
 		s.warn(note)
 	}
+	if len(args) > 0 && !choices.Thin {
+		s.notef(`Each wheel will hold Node, which is 35 MB or more. For wheels without it, set layout = "thin" under [runtime].`)
+	}
 	if result.Incomplete {
 		s.notef("Next: edit %s, then run %s", lines[0], s.suggestedCommand("build"))
 	} else {
@@ -56,9 +61,9 @@ func (s *session) init(ctx context.Context, name string, args []string) error {
 	return nil
 }
 
-func scaffoldFor(ctx context.Context, dir, name string, args []string) (*scaffold.Result, error) {
+func scaffoldFor(ctx context.Context, dir string, choices scaffold.Choices, args []string) (*scaffold.Result, error) {
 	if len(args) == 0 {
-		return scaffold.Config(dir, name)
+		return scaffold.Config(dir, choices)
 	}
 	spec, isPackage := strings.CutPrefix(args[0], wrapper.Scheme)
 	if !isPackage {
@@ -71,5 +76,5 @@ func scaffoldFor(ctx context.Context, dir, name string, args []string) (*scaffol
 		return nil, err
 	}
 	defer c.Close()
-	return scaffold.Tool(ctx, c, dir, spec, name)
+	return scaffold.Tool(ctx, c, dir, spec, choices)
 }

@@ -102,8 +102,11 @@ func (i inspection) facts() (rows [][]string) {
 			add("built from", "%s", describeOrigin(e.Commit, e.Clean))
 		}
 		add("target", "%s", e.Target)
-		add("Node", "%s (%s packed, %s unpacked)",
-			e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
+		if e.Thin {
+			add("layout", "thin: plain files in %s, and no Node", e.Path)
+		} else {
+			add("Node", "%s (%s packed, %s unpacked)", e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
+		}
 		add("commands", "%s", strings.Join(e.Commands, ", "))
 		add("unpacks to", "%s in %d files, from %s",
 			progress.Size(e.Total.Bytes), e.Total.Files, progress.Count(len(e.Packages), "package"))

@@ -65,6 +65,9 @@ func (s *session) printPlan(plan *release.Plan) error {
 			add("wheel", fmt.Sprintf("%s, which requires %s==%s", a.Name, report.Projects[0], version))
 		}
 	}
+	if app.IsThin() {
+		add("layout", "thin: one wheel serves all platforms if the app has no native file")
+	}
 	add("into", shown(plan.WheelDir))
 	return s.result(report, table(rows...)...)
 }
@@ -144,11 +147,13 @@ func byFolder(artifacts release.Artifacts) (lines []string) {
 }
 
 func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines []string) {
-	if !plan.Executables {
+	if !plan.Executables && !plan.IsWhole() {
 		return nil
 	}
 	host, _ := target.Host()
-	runsHere := slices.Contains(plan.Platforms, host)
+	isPure := slices.ContainsFunc(result.Artifacts.Of(release.RuntimeWheel), (*release.Artifact).IsPure)
+	isBuilt := func(p target.Platform) bool { return isPure || slices.Contains(plan.Platforms, p) }
+	runsHere := isBuilt(host)
 	if plan.WheelDir == "" {
 		if runsHere {
 			lines = append(lines, "Run it:", "  "+shellLine(shown(result.Artifacts.For(host).Of(release.Executable)[0].Path)))
@@ -171,7 +176,7 @@ func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines [
 	config := plan.Project.Config
 	all := config.Exe.Platforms()
 	switch {
-	case slices.ContainsFunc(all, func(p target.Platform) bool { return !slices.Contains(plan.Platforms, p) }):
+	case slices.ContainsFunc(all, func(p target.Platform) bool { return !isBuilt(p) }):
 		return append(lines, "Build every target:", "  "+s.suggestedCommand("build", "--targets=all"))
 	case plan.Version.Tag == "" && config.Tag.Follow != "":
 		return append(lines, "Cut a release:", "  "+s.suggestedCommand("tag", "--build"))

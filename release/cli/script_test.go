@@ -62,11 +62,15 @@ func TestScripts(t *testing.T) {
 					ts.Setenv(name, value)
 				}
 			},
-			// fakebin PLATFORM FILE: writes a native program's headers.
+			// fakebin PLATFORM FILE [SYMBOL]: writes the headers of a native program, or of an addon that exports SYMBOL.
 			"fakebin": func(ts *testscript.TestScript, _ bool, args []string) {
 				p, err := target.ParsePlatform(args[0])
 				ts.Check(err)
-				ts.Check(toolbox.WriteFiles(ts.MkAbs("."), map[string][]byte{args[1]: fakebin.Program(p)}))
+				binary := fakebin.Program(p)
+				if len(args) > 2 {
+					binary = fakebin.Addon(p, args[2])
+				}
+				ts.Check(toolbox.WriteFiles(ts.MkAbs("."), map[string][]byte{args[1]: binary}))
 			},
 			// holds DIR PATTERN...: the folder's names, sorted, match the patterns one for one.
 			"holds": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -11,9 +11,16 @@ import (
 	"nodewheel/wheel/platform"
 )
 
-// Runtime is the wheels that hold the executables.
+// The values of runtime.layout.
+const (
+	executableLayout = "executable"
+	ThinLayout       = "thin"
+)
+
+// Runtime is the wheels that hold the app.
 type Runtime struct {
 	Name          string            `toml:"name" doc:"The project's name on the index."`
+	Layout        string            `toml:"layout" jsonschema:"enum=executable,enum=thin" doc:"With thin, the wheels hold the app as plain files, and Node comes from another wheel."`
 	Module        string            `toml:"module" doc:"The Python module that finds the executable."`
 	CommandKey    any               `toml:"command" jsonschema:"oneof_type=string;boolean" doc:"The command that pip installs, or false."`
 	DefaultConfig string            `toml:"default-config" doc:"A file to ship in the module's runtime folder."`
@@ -49,6 +56,10 @@ func (c *Config) checkPython(m *mistakes) {
 	c.Runtime.Command = name
 	m.require(isName || c.Runtime.CommandKey == nil || c.Runtime.CommandKey == false, "runtime.command",
 		"must be a command's name, or false to install none")
+	m.require(slices.Contains([]string{"", executableLayout, ThinLayout}, c.Runtime.Layout), "runtime.layout",
+		"must be %q or %q", executableLayout, ThinLayout)
+	m.require(!c.Runtime.IsThin() || c.Runtime.Project == "", "runtime.layout", "a thin wheel has no executable for "+
+		"the locator in runtime.project to find; make that package an [[sdk]], or use layout = %q", executableLayout)
 	m.requireCommandName("runtime.command", c.Runtime.Command)
 	for _, name := range slices.Sorted(maps.Keys(c.Runtime.PlatformTags)) {
 		p, err := target.ParsePlatform(name)
@@ -71,6 +82,9 @@ func (m *mistakes) requireSecretPatterns(table string, patterns []string) {
 			`%q is not a pattern of paths in the wheel, such as "acme/certs/*.pem"`, pattern)
 	}
 }
+
+// IsThin reports wheels that hold the app as plain files.
+func (r Runtime) IsThin() bool { return r.Layout == ThinLayout }
 
 // PlatformTag is the tag stated for a platform, or "".
 func (r Runtime) PlatformTag(p target.Platform) string {

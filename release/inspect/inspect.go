@@ -95,6 +95,11 @@ func (r *Report) readWheel(ctx context.Context) error {
 	if len(wheel.Files) == 0 {
 		return fmt.Errorf("%s cannot be read: %s", r.Path, strings.Join(r.Errors, "; "))
 	}
+	if wheel.Runtime().IsThin() {
+		if err := r.addThinApp(wheel); err != nil {
+			return err
+		}
+	}
 	slices.SortFunc(r.Executables, func(a, b *Executable) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(wheel.Files, func(a, b audit.File) int { return cmp.Compare(b.Packed, a.Packed) })
 	core := wheel.Metadata

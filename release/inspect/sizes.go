@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -10,11 +11,14 @@ import (
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
+	"nodewheel/wheel/audit"
+	"nodewheel/wheel/sbom"
 )
 
-// An Executable is one that nodewheel built.
+// An Executable is one that nodewheel built, or the app in a thin wheel.
 type Executable struct {
 	Path     string    `json:"path"`
+	Thin     bool      `json:"thin,omitempty"` // then it has no Node, and no Go
 	Target   string    `json:"target"`
 	Node     string    `json:"node"`
 	Go       string    `json:"go"`
@@ -86,29 +90,59 @@ func (r *Report) addExecutable(name string, packed *payload.Reader) error {
 	return nil
 }
 
-// A scale weighs the files of a payload, where files that are alike are stored once.
+// addThinApp describes the plain files of a thin wheel as those of a payload are.
+func (r *Report) addThinApp(wheel *audit.Report) error {
+	runtime, origin := wheel.Runtime(), wheel.Provenance
+	packages, err := sbom.Packages(wheel.Bill)
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", r.Path, sbom.File, err)
+	}
+	s := scale{copies: map[int64]int64{}}
+	for i, f := range wheel.Files {
+		if name, inApp := strings.CutPrefix(f.Path, runtime.App); inApp && runtime.InApp(f.Path) {
+			s.add(weight{path: payload.AppDir + name, bytes: int64(f.Bytes), packed: int64(f.Packed), content: int64(i)})
+		}
+	}
+	r.Executables = append(r.Executables, &Executable{
+		Path: runtime.App, Thin: true, Target: runtime.Platform, Commit: origin.Commit, Clean: origin.Clean,
+		Commands: runtime.Commands, Total: s.weigh(func(string) bool { return true }),
+		Packages: s.packages(packages), Excludes: s.excludes(packages),
+	})
+	return nil
+}
+
+// A scale weighs an app's files. A payload stores those that are alike once.
 type scale struct {
-	payload.Index
-	files  []payload.Entry
-	copies map[int64]int64 // by offset
+	files  []weight
+	copies map[int64]int64 // by content
+}
+
+type weight struct {
+	path          string
+	bytes, packed int64
+	content       int64 // the same for files that are stored as one
+}
+
+func (s *scale) add(w weight) {
+	s.files = append(s.files, w)
+	if w.bytes > 0 {
+		s.copies[w.content]++
+	}
 }
 
 func newScale(index payload.Index) scale {
-	s := scale{Index: index, copies: map[int64]int64{}}
+	s := scale{copies: map[int64]int64{}}
 	for _, e := range index.Entries {
 		if e.IsFile() {
-			s.files = append(s.files, e)
-		}
-		if e.Size > 0 {
-			s.copies[e.Offset]++
+			s.add(weight{path: e.Path, bytes: e.Size, packed: packedSize(index, e), content: e.Offset})
 		}
 	}
 	return s
 }
 
-func (s scale) packed(e payload.Entry) (bytes int64) {
+func packedSize(index payload.Index, e payload.Entry) (bytes int64) {
 	end := e.Offset + e.Size
-	for _, frame := range s.Frames[s.FrameAt(e.Offset):] {
+	for _, frame := range index.Frames[index.FrameAt(e.Offset):] {
 		if frame.Offset >= end {
 			break
 		}
@@ -118,37 +152,37 @@ func (s scale) packed(e payload.Entry) (bytes int64) {
 }
 
 // weigh measures the files that match. Its packed size is what leaving them out would save.
-func (s scale) weigh(match func(file string) bool) (size Size) {
+func (s *scale) weigh(match func(file string) bool) (size Size) {
 	matched := map[int64]int64{}
-	for _, e := range s.files {
-		if !match(e.Path) {
+	for _, f := range s.files {
+		if !match(f.path) {
 			continue
 		}
-		size.Files, size.Bytes = size.Files+1, size.Bytes+e.Size
-		if e.Size == 0 {
+		size.Files, size.Bytes = size.Files+1, size.Bytes+f.bytes
+		if f.bytes == 0 {
 			continue
 		}
-		if matched[e.Offset]++; matched[e.Offset] == s.copies[e.Offset] {
-			size.Packed += s.packed(e)
+		if matched[f.content]++; matched[f.content] == s.copies[f.content] {
+			size.Packed += f.packed
 		}
 	}
 	return size
 }
 
-func (s scale) packages(listed []contents.Package) []Package {
+func (s *scale) packages(listed []contents.Package) []Package {
 	packages := make([]Package, len(listed))
 	byFolder := map[string]*Package{}
 	for i, p := range listed {
 		packages[i] = Package{Name: p.Name, Version: p.Version, Path: p.Path}
 		byFolder[p.Path] = &packages[i]
 	}
-	for _, e := range s.files {
-		dir := path.Dir(e.Path)
+	for _, f := range s.files {
+		dir := path.Dir(f.path)
 		for dir != "." && byFolder[dir] == nil {
 			dir = path.Dir(dir)
 		}
 		if p := byFolder[dir]; p != nil {
-			p.Size = Size{p.Files + 1, p.Bytes + e.Size, p.Packed + s.packed(e)/max(1, s.copies[e.Offset])}
+			p.Size = Size{p.Files + 1, p.Bytes + f.bytes, p.Packed + f.packed/max(1, s.copies[f.content])}
 		}
 	}
 	slices.SortStableFunc(packages, func(a, b Package) int {
@@ -157,7 +191,7 @@ func (s scale) packages(listed []contents.Package) []Package {
 	return packages
 }
 
-func (s scale) excludes(packages []contents.Package) []Exclude {
+func (s *scale) excludes(packages []contents.Package) []Exclude {
 	excludes := []Exclude{}
 	for _, candidate := range candidates {
 		matches := func(file string) bool {

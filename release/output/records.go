@@ -34,7 +34,8 @@ type Manifest struct {
 	Ignored         []string `json:"ignored,omitempty"` // git-ignored paths, taken on the user's word
 	Nodewheel       string   `json:"nodewheel"`
 	Go              string   `json:"go"`
-	Node            string   `json:"node"`
+	Node            string   `json:"node"`             // that ships, or that installed and built a thin app
+	Layout          string   `json:"layout,omitempty"` // "thin", or "" for executables
 	SourceDateEpoch *int64   `json:"source_date_epoch,omitempty"`
 	Wheels          []Listed `json:"wheels"`
 

@@ -52,8 +52,9 @@ func (f *Folder) RetireWheels(otherVersions bool) (kept []string) {
 func competes(a, b metadata.Filename) bool {
 	platformA, known := platform.Of(a.Platform)
 	platformB, _ := platform.Of(b.Platform)
+	isEitherPure := a.Platform == metadata.AnyPlatform || b.Platform == metadata.AnyPlatform
 	samePlatform := a.Platform == b.Platform || known && platformA == platformB
-	return samePlatform && IsWheelOf(a, b.Name) && a.Version == b.Version
+	return (samePlatform || isEitherPure) && IsWheelOf(a, b.Name) && a.Version == b.Version
 }
 
 // isOurWheel looks for the record that only nodewheel puts in a wheel.

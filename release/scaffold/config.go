@@ -11,6 +11,12 @@ import (
 	"nodewheel/release/config"
 )
 
+// Choices are what the user has asked of a new config.
+type Choices struct {
+	Name string // the project's on the index; "" is the default
+	Thin bool
+}
+
 // settings is what a new config says. Empty fields are left out, or shown as examples.
 type settings struct {
 	Apps     []app // the user chooses among several; a wrapper has none
@@ -22,6 +28,7 @@ type settings struct {
 	Targets []string
 
 	RuntimeName, RuntimeProject string
+	Thin                        bool
 	SDKs                        []string
 	Hooked                      []string // the Python projects that have a build hook
 

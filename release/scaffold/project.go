@@ -21,9 +21,8 @@ import (
 )
 
 // Config writes a config for the app in dir, or in a folder below it. Where the package.json files leave open which
-// is the app or what starts it, the config shows the choices as comments. projectName is the name on the index; ""
-// is the default.
-func Config(dir, projectName string) (*Result, error) {
+// is the app or what starts it, the config shows the choices as comments.
+func Config(dir string, choices Choices) (*Result, error) {
 	if err := refuseExisting(dir, config.FileName); err != nil {
 		return nil, err
 	}
@@ -49,11 +48,15 @@ func Config(dir, projectName string) (*Result, error) {
 	if len(apps) == 1 {
 		s.settleName(manifest)
 	}
-	if projectName != "" && s.RuntimeProject != "" {
+	if choices.Name != "" && s.RuntimeProject != "" {
 		return nil, fmt.Errorf("the pyproject.toml in %s names the project already; change it there, "+
 			"and leave out --name", s.RuntimeProject)
 	}
-	s.RuntimeName = cmp.Or(projectName, s.RuntimeName)
+	if choices.Thin && s.RuntimeProject != "" {
+		return nil, fmt.Errorf("the package in %s looks for an executable, which a thin wheel lacks; leave out --thin",
+			s.RuntimeProject)
+	}
+	s.RuntimeName, s.Thin = cmp.Or(choices.Name, s.RuntimeName), choices.Thin
 	f, err := s.file()
 	if err != nil {
 		return nil, err

@@ -34,8 +34,7 @@ type wrapperManifest struct {
 }
 
 // Tool writes a locked project in dir around a published package. spec has passed wrapper.CheckSpec.
-// projectName is the name on the index; "" is the default.
-func Tool(ctx context.Context, c *cache.Cache, dir, spec, projectName string) (*Result, error) {
+func Tool(ctx context.Context, c *cache.Cache, dir, spec string, choices Choices) (*Result, error) {
 	if err := refuseExisting(dir, config.FileName, wrapper.ManifestName, wrapper.LockName); err != nil {
 		return nil, err
 	}
@@ -64,7 +63,7 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec, projectName string) (*
 	if err != nil {
 		return nil, err
 	}
-	s.RuntimeName = projectName
+	s.RuntimeName, s.Thin = choices.Name, choices.Thin
 	project.Version, project.Dependencies[name] = tool.Version, tool.Version
 	project.Description, project.License, project.Homepage = about.Description, about.License, about.Homepage
 	if about.HasInstallScript() {

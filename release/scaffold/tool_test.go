@@ -45,12 +45,12 @@ func TestTool(t *testing.T) {
 
 	dir := toolbox.Tree(t, map[string]string{".gitignore": "mine"})
 	for spec, part := range map[string]string{"@acme/cli": "2.0.0 has no command", "absent": "check its name"} {
-		if _, err := scaffold.Tool(t.Context(), c, dir, spec, ""); err == nil || !strings.Contains(err.Error(), part) {
+		if _, err := scaffold.Tool(t.Context(), c, dir, spec, scaffold.Choices{}); err == nil || !strings.Contains(err.Error(), part) {
 			t.Errorf("%s: got %v", spec, err)
 		}
 	}
 	t.Setenv("npm_config_ignore_scripts", "true")
-	result, err := scaffold.Tool(t.Context(), c, dir, "@acme/cli@1", "acme-bin")
+	result, err := scaffold.Tool(t.Context(), c, dir, "@acme/cli@1", scaffold.Choices{Name: "acme-bin"})
 	must(t, err)
 	if !strings.Contains(strings.Join(result.Notes, ""), "skip the install script of @acme/cli") {
 		t.Errorf("the notes are %q", result.Notes)

@@ -11,6 +11,7 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
 	"nodewheel/wheel/audit"
+	"nodewheel/wheel/sbom"
 )
 
 // A Wheel is an audited wheel whose programs are to be signed.
@@ -22,10 +23,10 @@ type Wheel struct {
 // Select keeps the wheels that hold an executable for a platform that has a signing command.
 func Select(reports []*audit.Report, command func(target.Platform) string) (wheels []Wheel) {
 	for _, report := range reports {
-		if report.Provenance == nil || report.Provenance.Runtime == nil || report.Provenance.Runtime.Executable == "" {
+		if report.Runtime() == nil {
 			continue
 		}
-		platform, err := target.ParsePlatform(report.Provenance.Runtime.Platform)
+		platform, err := target.ParsePlatform(report.Runtime().Platform) // A pure wheel has none, and no program.
 		if err == nil && command(platform) != "" {
 			wheels = append(wheels, Wheel{Report: report, Platform: platform})
 		}
@@ -44,7 +45,7 @@ func (w Wheel) Unsigned() (members []string, err error) {
 	return members, err
 }
 
-// eachUnsigned visits the executable, the programs for further commands, and the sidecars' programs and libraries.
+// eachUnsigned visits the executable, the programs for further commands, and the binaries of sidecars or of a thin app.
 // One that its own publisher has signed is left alone.
 func (w Wheel) eachUnsigned(visit func(member string, data []byte, unsigned program) error) error {
 	archive, err := zip.OpenReader(w.Path)
@@ -97,7 +98,7 @@ func (w Wheel) readBill() (string, []byte, error) {
 		return "", nil, err
 	}
 	defer archive.Close()
-	name := w.Filename.DistInfo() + "/sboms/nodewheel.cdx.json"
+	name := w.Filename.DistInfo() + "/" + sbom.File
 	text, err := fs.ReadFile(archive, name)
 	return name, text, err
 }

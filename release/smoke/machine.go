@@ -24,7 +24,8 @@ import (
 type machine struct {
 	venv, empty string
 	env         []string // the whole environment
-	belowDot    bool
+	belowDot    bool     // an executable unpacks there
+	isThin      bool
 }
 
 // systemVariable matches what any account has, and what says how to reach the network or an index.
@@ -43,7 +44,8 @@ func newMachine(scratch string, keep []string) (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{venv: filepath.Join(scratch, "venv"), empty: filepath.Join(scratch, "empty")}
+	// The usual name has a dot, and a thin app lies below it.
+	m := &machine{venv: filepath.Join(scratch, ".venv"), empty: filepath.Join(scratch, "empty")}
 	m.env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return !systemVariable.MatchString(name) && !slices.Contains(keep, name)
@@ -66,7 +68,11 @@ func (m *machine) unpackBelowDot(scratch string) {
 
 // explain adds to the app's failure a cause that it does not have on its author's machine.
 func (m *machine) explain(failure error) error {
-	if failure == nil || !m.belowDot {
+	switch {
+	case failure != nil && m.isThin:
+		return fmt.Errorf("%w\nThe app ran below a dot folder, as it does in .venv. "+
+			`If it cannot find its own files there, set runtime.layout = "executable"`, failure)
+	case failure == nil || !m.belowDot:
 		return failure
 	}
 	return fmt.Errorf("%w\nThe app ran below a dot folder, as it does in ~/.cache. "+

@@ -54,7 +54,8 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if !req.AvoidsDots {
+	m.isThin = req.Runtime.IsThin()
+	if !m.isThin && !req.AvoidsDots {
 		m.unpackBelowDot(scratch)
 	}
 	if err := m.install(ctx, req.Python, req.Wheels); err != nil {

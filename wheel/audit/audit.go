@@ -45,6 +45,7 @@ type Report struct {
 	Provenance *metadata.Provenance `json:"-"` // nil in a wheel that nodewheel did not build
 	Files      []File               `json:"-"`
 	Binaries   *platform.Scan       `json:"-"`
+	Bill       []byte               `json:"-"` // a thin wheel's SBOM
 }
 
 // A File is one of a wheel's files, with the sizes that the archive states.
@@ -114,6 +115,9 @@ func (a *auditor) run(ctx context.Context) error {
 	}
 	a.checkNames()
 	a.readDistInfo()
+	if runtime := a.Runtime(); runtime != nil {
+		a.Binaries.App = runtime.App
+	}
 	if err := a.readContents(ctx); err != nil {
 		return err
 	}

@@ -163,7 +163,10 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		m.faults = append(m.faults, err)
 	case binary != nil && binary.Kind == native.Program:
 		m.program, m.forWindows = true, binary.Images[0].OS == target.Windows
-		m.faults = a.verifyExecutable(m.name, io.NewSectionReader(unpacked, 0, int64(m.size)), binary)
+		// An app's own programs are the closure's to judge, as they are inside a payload.
+		if !a.Runtime().InApp(m.name) {
+			m.faults = a.verifyExecutable(m.name, io.NewSectionReader(unpacked, 0, int64(m.size)), binary)
+		}
 	}
 	return nil
 }

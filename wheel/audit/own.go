@@ -11,8 +11,10 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
+	"nodewheel/wheel/locator"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
+	"nodewheel/wheel/sbom"
 )
 
 // verifyExecutable checks a program's macOS signatures and, if it is one of ours, its payload and its Node's signature.
@@ -80,12 +82,21 @@ func (a *auditor) checkOwn() {
 }
 
 func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
-	if p, ok := platform.Of(a.Filename.Platform); a.Filename.Name != "" && (!ok || p.String() != runtime.Platform) {
+	tagged := a.Filename.Platform
+	if p, known := platform.Of(tagged); known {
+		tagged = p.String()
+	}
+	if a.Filename.Name != "" && tagged != runtime.Platform {
 		a.errorf("it was built for %s, but is tagged %s", runtime.Platform, a.Filename.Platform)
 	}
-	if m := a.byName[runtime.Executable]; m == nil {
+	switch m := a.byName[runtime.Executable]; {
+	case m == nil:
 		a.errorf("the executable %s is missing", runtime.Executable)
-	} else if m.intact && !m.program && len(m.faults) == 0 {
+	case runtime.IsThin():
+		a.checkThin(runtime)
+	case runtime.IsPure():
+		a.errorf("it holds an executable, so it cannot serve every platform")
+	case m.intact && !m.program && len(m.faults) == 0:
 		a.errorf("the executable %s is not a native program", runtime.Executable)
 	}
 	if runtime.Foreign {
@@ -95,9 +106,31 @@ func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
 	a.checkPrograms(runtime)
 }
 
+// checkThin finds what a thin wheel cannot run without: its app, any Node, and addons that any Node loads.
+func (a *auditor) checkThin(runtime *metadata.RuntimeRecord) {
+	if !slices.ContainsFunc(a.members, func(m *member) bool { return runtime.InApp(m.name) }) {
+		a.errorf("the app's folder %s is missing", runtime.App)
+	}
+	requiresNode := slices.ContainsFunc(a.Metadata.RequiresDist, func(text string) bool {
+		r, err := metadata.ParseRequirement(text)
+		return err == nil && metadata.NormalizeName(r.Name) == locator.NodeProject
+	})
+	if !requiresNode {
+		a.errorf("it holds no Node, and does not require %s", locator.NodeProject)
+	}
+	for _, f := range a.Binaries.Files() {
+		if f.NodeABI != 0 {
+			a.errorf("%s does not use Node-API, so most of the Nodes that the wheel allows cannot load it", f)
+		}
+	}
+	a.Bill = a.readSmall(sbom.File, maxBill)
+}
+
+const maxBill = 64 << 20
+
 // checkPrograms finds the sidecars, and nothing beside them that is for another wheel or none.
 func (a *auditor) checkPrograms(runtime *metadata.RuntimeRecord) {
-	p, _ := target.ParsePlatform(runtime.Platform) // checkRuntime has reported an unknown one
+	p, _ := target.ParsePlatform(runtime.Platform) // A pure wheel has none, and checkRuntime has reported an unknown one.
 	stem, folder := p.SidecarName(runtime.Executable, ""), path.Dir(runtime.Executable)
 	// A sidecar may be a folder, so a member belongs to the entry of the executable's folder that holds it.
 	entryOf := func(m *member) string {

@@ -13,11 +13,20 @@ import (
 
 func (r *Report) project() string { return metadata.NormalizeName(r.Filename.Name) }
 
-func (r *Report) runtimeRecord() *metadata.RuntimeRecord {
+// Runtime is the record of one of our runtime wheels. It is nil for any other wheel.
+func (r *Report) Runtime() *metadata.RuntimeRecord {
 	if r.Provenance == nil {
 		return nil
 	}
 	return r.Provenance.Runtime
+}
+
+// serves lists those of some platforms that a runtime wheel is for.
+func (r *Report) serves(platforms []target.Platform) []target.Platform {
+	tagged, _ := platform.Of(r.Filename.Platforms()[0])
+	return slices.DeleteFunc(slices.Clone(platforms), func(p target.Platform) bool {
+		return p != tagged && !r.Runtime().IsPure()
+	})
 }
 
 func checkRelease(c *collector, wheels []*Report, want *Expectation) {
@@ -67,11 +76,13 @@ func recordedExpectation(wheels []*Report) *Expectation {
 	sidecarsByOS := map[string][]string{}
 	var pins []string
 	for _, r := range wheels {
-		if record := r.runtimeRecord(); record != nil {
+		if record := r.Runtime(); record != nil {
 			want.Runtime = cmp.Or(want.Runtime, r.project())
-			if p, ok := platform.Of(r.Filename.Platform); ok && !slices.Contains(want.Platforms, p) {
-				want.Platforms = append(want.Platforms, p)
-				sidecarsByOS[p.OS] = append(sidecarsByOS[p.OS], record.Sidecars...)
+			for _, p := range r.serves(target.Supported()) {
+				if !slices.Contains(want.Platforms, p) {
+					want.Platforms = append(want.Platforms, p)
+					sidecarsByOS[p.OS] = append(sidecarsByOS[p.OS], record.Sidecars...)
+				}
 			}
 		} else if r.Provenance != nil {
 			want.SDKs, pins = append(want.SDKs, r.project()), append(pins, r.Provenance.Pins...)
@@ -127,18 +138,20 @@ func checkOneCommit(c *collector, wheels []*Report) {
 func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
 	byPlatform := map[target.Platform][]string{}
 	for _, r := range wheels {
-		p, ok := platform.Of(r.Filename.Platforms()[0])
-		if !ok || !slices.Contains(want.Platforms, p) {
+		served := r.serves(want.Platforms)
+		if len(served) == 0 {
 			c.errorf("%s is a stray: it is for none of the release's platforms (%s); remove it",
 				r.name(), strings.Join(target.Names(want.Platforms), ", "))
 			continue
 		}
-		byPlatform[p] = append(byPlatform[p], r.name())
-		if stated := want.Tags[p]; stated != "" && stated != r.Filename.Platform {
-			c.errorf("%s does not have the tag that the config states, %s", r.name(), stated)
+		for _, p := range served {
+			byPlatform[p] = append(byPlatform[p], r.name())
+			if stated := want.Tags[p]; stated != "" && stated != r.Filename.Platform {
+				c.errorf("%s does not have the tag that the config states, %s", r.name(), stated)
+			}
 		}
-		if record := r.runtimeRecord(); record != nil {
-			checkSidecars(c, r.name(), sortedSet(record.Sidecars), sortedSet(want.Sidecars[p]))
+		if record := r.Runtime(); record != nil {
+			checkSidecars(c, r.name(), sortedSet(record.Sidecars), sortedSet(want.Sidecars[served[0]]))
 		}
 		// PyPI takes a release's metadata from its first file, and uv reads one wheel's for all.
 		first, this := wheels[0].Metadata, r.Metadata

@@ -18,7 +18,7 @@ import (
 type Expectation struct {
 	Version   string                       // empty for any one version
 	Runtime   string                       // the runtime's project name, which every SDK must pin
-	Platforms []target.Platform            // exactly one runtime wheel for each
+	Platforms []target.Platform            // exactly one runtime wheel serves each
 	Sidecars  map[target.Platform][]string // their suffixes; a platform that is left out has none
 	Tags      map[target.Platform]string   // those that the config states
 	SDKs      []string                     // project names

@@ -2,6 +2,7 @@ package develop
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,9 +44,9 @@ func refreshCarrier(ctx context.Context, executable, dir string) error {
 }
 
 func copyApp(ctx context.Context, r *payload.Reader, dir string) error {
-	// An empty record marks the folder as ours, and as not ready to run.
+	// An empty record marks the folder as ours. Until the starter is back, it is not ready to run.
 	record := filepath.Join(dir, locator.CarrierRecord)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := cmp.Or(os.MkdirAll(dir, 0o755), os.RemoveAll(filepath.Join(dir, locator.CarrierStarter))); err != nil {
 		return err
 	}
 	if err := os.WriteFile(record, []byte("{}"), 0o644); err != nil {
@@ -70,7 +71,12 @@ func copyApp(ctx context.Context, r *payload.Reader, dir string) error {
 	if err := fillCarrier(ctx, r, app, kept); err != nil {
 		return err
 	}
-	return writeLaunch(r.Launch, dir)
+	for _, f := range locator.CarrierFiles(r.Launch) {
+		if err := writeIfChanged(filepath.Join(dir, f.Name), f.Data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // pruneCarrier removes what is not wanted, or has the wrong kind, size or link. It returns the paths that remain.

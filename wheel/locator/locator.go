@@ -1,5 +1,5 @@
-// Package locator generates the Python in a runtime package: the module that finds the executable,
-// the commands that start as Python, and a hook for PyInstaller. It also decides where programs
+// Package locator generates the Python in a runtime package: the module that finds the executable or
+// the thin app, the commands that start as Python, and hooks for PyInstaller. It also decides where programs
 // are installed, since that is where the module must look.
 package locator
 
@@ -7,12 +7,14 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"nodewheel/exe/target"
 	"nodewheel/wheel/archive"
+	"nodewheel/wheel/metadata"
 )
 
 //go:embed python/locator/*.py
@@ -23,22 +25,6 @@ const RequiresPython = ">=3.9"
 
 // RuntimeFolder, in the runtime's module, holds the executable and all that goes with it.
 const RuntimeFolder = "runtime"
-
-// CarrierFolder, in runtime/, holds the app as plain files for a system Node.
-const CarrierFolder = "node"
-
-// CarrierRecord is the file in the node carrier that says how to start it. It holds a CarrierLaunch, or
-// {} while the carrier changes.
-const CarrierRecord = ".nodewheel-carrier.json"
-
-// A CarrierLaunch says how to start the node carrier.
-type CarrierLaunch struct {
-	Entry     string   `json:"entry"` // relative to the carrier
-	Direct    bool     `json:"direct"`
-	NodeFlags []string `json:"node_flags,omitempty"` // payload.RootMark, a NUL, stands for the carrier
-
-	Commands map[string]CarrierLaunch `json:"commands,omitempty"` // the app's other commands
-}
 
 // Settings describe a runtime package.
 type Settings struct {
@@ -56,28 +42,37 @@ func (s Settings) Executable(p target.Platform) string { return p.FileName(s.Exe
 // ModuleFiles are the public part of a generated module. A team's own module takes their place.
 func (s Settings) ModuleFiles() []archive.File {
 	module := render("__init__.py", map[string]any{
-		"RUNTIME_MODE_ENV_VAR": s.ModeEnv, "_COMMANDS": s.Commands, "_CARRIER_RECORD": CarrierRecord,
+		"RUNTIME_MODE_ENV_VAR": s.ModeEnv, "_COMMANDS": s.Commands,
+		"_CARRIER_STARTER": path.Join(CarrierFolder, CarrierStarter),
 	})
 	return []archive.File{s.file("__init__.py", module), s.file("py.typed", nil)}
 }
 
 const (
 	filesModule   = "_nodewheel_files"
+	layoutModule  = "_nodewheel_layout" // differs between an executable's wheel and a thin one
 	consoleModule = "_nodewheel_console"
+	execModule    = "_nodewheel_exec"
 )
 
 // SupportFiles find and start the programs in these layouts. They need nothing else from their
 // package, so they can join a team's own module.
 func (s Settings) SupportFiles(layouts ...Layout) []archive.File {
+	return append(s.commonFiles(),
+		s.file(layoutModule+".py", render(layoutModule+".py", map[string]any{"_LAYOUTS": layouts})),
+		s.file(execModule+".py", render(execModule+".py", nil)))
+}
+
+func (s Settings) commonFiles() []archive.File {
 	finder := render(filesModule+".py", map[string]any{
-		"PROJECT": s.Project, "DEFAULT_CONFIG": s.DefaultConfig, "_LAYOUTS": layouts,
+		"PROJECT": s.Project, "DEFAULT_CONFIG": s.DefaultConfig, "_DIST_INFO": metadata.EscapeName(s.Project) + "-",
 	})
 	console := render(consoleModule+".py", nil)
 	for i := 1; i < len(s.Commands); i++ {
-		console = fmt.Appendf(console, "\n\ndef %s() -> int:\n    return become(%+q)\n", function(i), s.Commands[i])
+		console = fmt.Appendf(console, "\n\ndef %s() -> int:\n    return run(%+q)\n", function(i), s.Commands[i])
 	}
 	hook := fmt.Appendf(nil, "from %s.%s import pyinstaller_datas\n\ndatas = pyinstaller_datas()\n",
-		s.Module, filesModule)
+		s.Module, layoutModule)
 	return []archive.File{
 		s.file(filesModule+".py", finder),
 		s.file(consoleModule+".py", console),
@@ -96,7 +91,7 @@ func (s Settings) Main(object string) archive.File {
 
 // StartCode is Python that runs one of the app's commands from an installed runtime module.
 func StartCode(module, command string) string {
-	return fmt.Sprintf("from %s.%s import become; raise SystemExit(become(%+q))", module, consoleModule, command)
+	return fmt.Sprintf("from %s.%s import run; raise SystemExit(run(%+q))", module, consoleModule, command)
 }
 
 // ConsoleScripts gives each command's function in the SupportFiles.

@@ -1,12 +1,14 @@
 package locator
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
@@ -82,11 +84,12 @@ func TestExeMode(t *testing.T) {
 	s.expect("run `chmod +x` on it", "import os; os.access = lambda *_: False\n"+resolve)
 	s.expect("imported from the zip archive", "import shutil, sys; sys.path[0] = shutil.make_archive('../job', 'zip', '.')\n"+resolve)
 	os.Remove(s.executable + "-rg")
+	s.expect("the tool that froze this program", "import sys; sys.frozen = True\n"+resolve)
 	s.expect("FileNotFoundError: "+s.executable+"-rg is missing. Install this machine's wheel", resolve)
 }
 
 func TestACommandIsNamedWithoutArgv0(t *testing.T) {
-	const become = "import sys, acme._nodewheel_console as c; sys.argv[1:] = ['-c', 'echo \"<$NODEWHEEL_COMMAND>\"']; c.become('second')"
+	const become = "import sys, acme._nodewheel_console as c; sys.argv[1:] = ['-c', 'echo \"<$NODEWHEEL_COMMAND>\"']; c.run('second')"
 	newSite(t).expect("<second>", become)
 }
 
@@ -95,20 +98,25 @@ func TestNodeMode(t *testing.T) {
 	carrier, bin := filepath.Join(s.runtime, "node"), t.TempDir()
 	env := []string{"ACME_MODE=node", "PATH=" + bin}
 	s.expect("FileNotFoundError: the node carrier", resolve, env...)
-	s.write(carrier+"/lib/main.js", "")
-	s.write(carrier+"/"+CarrierRecord, "{}")
-	s.expect("missing or incomplete", resolve, env...)
-	s.write(carrier+"/"+CarrierRecord, `{"entry": "lib/main.js", "direct": false, "node_flags": ["--import=\u0000/a.js"],
-		"commands": {"second": {"entry": "lib/main.js", "direct": true}}}`)
-	s.expect("('"+carrier+"/lib/main.js',)", "import acme; print(acme.resolve_bundled_launch_args(command='second'))", env...)
+	launch := payload.Launch{NodeFlags: []string{"--import=" + payload.RootMark + "/app/a#.js"}, Commands: []payload.Command{
+		{Name: "acme", Path: "app/lib/main.js"}, {Name: "second", Path: "app/tool", Direct: true},
+	}}
+	for _, f := range CarrierFiles(launch) {
+		s.expect("missing or incomplete", resolve, env...)
+		s.write(carrier+"/"+f.Name, string(f.Data))
+	}
 	s.expect("there is no node on PATH", resolve, env...)
 	s.write(bin+"/node", "#!/bin/sh\necho v22.18.9")
 	s.expect("needs Node 22.19 or later, and "+bin+"/node reports 'v22.18.9'", resolve, env...)
-	s.write(bin+"/node", "#!/bin/sh\necho v22.19.0")
-	s.expect("('"+bin+"/node', '--import="+carrier+"/a.js', '"+carrier+"/lib/main.js')", resolve, env...)
+	s.write(bin+"/node", "#!/bin/sh\necho v22.19.0 \"$@\" $NODEWHEEL_EXECUTABLE")
+	const start = "import acme, subprocess; subprocess.run([*acme.resolve_bundled_launch_args(command=%q), 'x'])"
+	s.expect("--import=file://"+carrier+"/a%23.js -- "+carrier+"/lib/main.js x "+s.executable, fmt.Sprintf(start, "acme"), env...)
+	s.write(carrier+"/tool", "#!/bin/sh\necho tool $1")
+	s.expect("tool x", fmt.Sprintf(start, "second"), env...)
 
 	os.Remove(s.executable)
 	s.expect("is missing", resolve, env[1]) // the carrier is never a fallback
+	s.expect("tool x", fmt.Sprintf(start, "second"), env...)
 }
 
 func console(function, script string) string {
@@ -125,7 +133,7 @@ func TestConsoleCommands(t *testing.T) {
 	locale := console("main", "echo [${LC_CTYPE-unset}]")
 	s.expect("[C.UTF-8]", locale, "LC_ALL=", "LANG=", "LC_CTYPE=C.UTF-8")
 	s.expect("[unset]", "import os, sys; os.execve(sys.executable, [sys.executable, '-c', \""+locale+"\"], {})")
-	s.expect("['__future__', 'acme', 'acme._nodewheel_console', 'acme._nodewheel_files']",
+	s.expect("['__future__', 'acme', 'acme._nodewheel_console', 'acme._nodewheel_exec', 'acme._nodewheel_files', 'acme._nodewheel_layout']",
 		"import os, sys; had = {*sys.modules} - {'__future__'}; import acme._nodewheel_console; print(sorted({*sys.modules} - had))")
 	os.Remove(s.executable)
 	s.expect("exit status 127\n  cannot run the bundled executable: "+s.executable, console("main", ""))

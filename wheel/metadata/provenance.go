@@ -3,6 +3,7 @@ package metadata
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 // ProvenanceFile is the name of the provenance record in .dist-info.
@@ -29,7 +30,7 @@ type Provenance struct {
 
 // A RuntimeRecord names the programs in a runtime wheel.
 type RuntimeRecord struct {
-	Platform   string   `json:"platform"`           // such as linux-x64
+	Platform   string   `json:"platform"`           // such as linux-x64, or AnyPlatform for a pure thin wheel
 	Executable string   `json:"executable"`         // its path in the wheel
 	Sidecars   []string `json:"sidecars,omitempty"` // sorted suffixes; each names a file or folder beside Executable
 
@@ -38,6 +39,20 @@ type RuntimeRecord struct {
 	Module   string   `json:"module,omitempty"`   // the Python module that finds it
 	Commands []string `json:"commands,omitempty"` // the default first, whether or not they are installed
 	Foreign  bool     `json:"foreign,omitempty"`  // another tool built the executable
+
+	// App is set in a thin wheel only: the folder of the app's files. Executable is then a script that starts it.
+	App string `json:"app,omitempty"`
+}
+
+// IsPure reports a wheel that serves every platform.
+func (r *RuntimeRecord) IsPure() bool { return r != nil && r.Platform == AnyPlatform }
+
+// IsThin reports a wheel that holds the app as plain files, and no Node.
+func (r *RuntimeRecord) IsThin() bool { return r != nil && r.App != "" }
+
+// InApp reports a file of a thin wheel that is the app's.
+func (r *RuntimeRecord) InApp(member string) bool {
+	return r.IsThin() && strings.HasPrefix(member, r.App+"/")
 }
 
 type storedProvenance struct {

@@ -42,7 +42,7 @@ func (s *Scan) Check(platformTag string) []Problem {
 	t := parseTag(platformTag)
 	var found problems
 	for _, f := range s.sorted() {
-		if f.damage != nil && f.Inside == "" {
+		if f.damage != nil && !f.ofApp {
 			found.add(Broken, "%s is a %v; build or copy it again", f, f.damage)
 		} else if f.damage != nil {
 			// Packages hold such files as test data, and they fail in the same way under Node.
@@ -55,6 +55,10 @@ func (s *Scan) Check(platformTag string) []Problem {
 		found.checkPure(files)
 	default:
 		found.checkPlatform(t, files)
+		// A thin app may differ between platforms in its scripts alone, or have native code on only some.
+		if len(files) == 0 && s.App == "" {
+			found.add(Customary, "the wheel is tagged %s but holds no native binary", t.text)
+		}
 		for _, cpu := range t.cpus() {
 			objects := t.objects(files, cpu)
 			found.checkNeeds(t, objects)
@@ -121,9 +125,6 @@ func (p *problems) checkPlatform(t tag, files []*File) {
 		}
 		p.add(level, "%s is a %s, which is not for %s; leave it out, or use that platform's build",
 			f, f.Describe(), t.text)
-	}
-	if len(files) == 0 {
-		p.add(Customary, "the wheel is tagged %s but holds no native binary", t.text)
 	}
 }
 

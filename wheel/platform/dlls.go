@@ -36,7 +36,7 @@ var (
 
 // isProvided reports whether a DLL, named in lower case, comes with Windows or with the program that loads the file.
 func isProvided(dll string, f *File) bool {
-	ofHost := dll == "node.exe" || f.Inside == "" && pythonsDLLs.MatchString(dll)
+	ofHost := dll == "node.exe" || !f.ofApp && pythonsDLLs.MatchString(dll)
 	return ofHost || apiSet.MatchString(dll) || slices.Contains(windowsDLLs, strings.TrimSuffix(dll, ".dll"))
 }
 

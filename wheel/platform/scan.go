@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -41,6 +42,7 @@ type File struct {
 	Size   int64
 	*native.Binary
 
+	ofApp  bool   // the app's, packed or in a thin wheel
 	node   string // the path of the Node that shares its payload
 	damage error  // set in place of Binary
 }
@@ -56,6 +58,8 @@ func (f *File) isNode() bool { return f.Path == f.node }
 
 // A Scan gathers the binaries of one wheel. The zero value is ready, and Add may be called concurrently.
 type Scan struct {
+	App string // in a thin wheel, the folder of the app's files
+
 	mutex          sync.Mutex
 	files          []*File
 	links          map[place]string // the payloads' symbolic links
@@ -66,7 +70,8 @@ type Scan struct {
 // Add looks at one of the wheel's files, and inside it if it is one of our executables.
 // It returns what the file is, or nil if it is no native binary.
 func (s *Scan) Add(ctx context.Context, name string, r io.ReaderAt, size int64) (*native.Binary, error) {
-	binary, err := s.add(ctx, &File{Path: name, Size: size}, r)
+	ofApp := s.App != "" && strings.HasPrefix(name, s.App+"/")
+	binary, err := s.add(ctx, &File{Path: name, Size: size, ofApp: ofApp}, r)
 	if err == nil && binary != nil && binary.Kind == native.Program {
 		err = s.addPayload(ctx, name, r, size)
 	}
@@ -186,7 +191,7 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 	}
 	slices.SortFunc(large, func(a, b payload.Entry) int { return cmp.Compare(a.Offset, b.Offset) })
 	packedFile := func(e payload.Entry) *File {
-		return &File{Path: e.Path, Inside: name, Size: e.Size, node: packed.Launch.Node.Path}
+		return &File{Path: e.Path, Inside: name, Size: e.Size, ofApp: true, node: packed.Launch.Node.Path}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {

@@ -24,22 +24,25 @@ var (
 	codeName      = regexp.MustCompile(`(?i)\.([cm]?[jt]sx?|map|json|node|wasm|py|sh|svg|png|css|ya?ml)$`)
 )
 
-// Licenses returns three texts: Node's licence, the launcher's, and those of the npm packages.
+// Licenses returns the licences of the npm packages as one text and, for an executable, Node's and the launcher's.
 // One file for each package would add half a megabyte of ZIP headers and repeated text to a large app's wheel.
-func Licenses(ctx context.Context, r *payload.Reader, c *contents.Contents) ([]archive.File, error) {
-	index, err := r.Index()
+func Licenses(ctx context.Context, files contents.Files, c *contents.Contents) ([]archive.File, error) {
+	entries, err := files.Entries()
 	if err != nil {
 		return nil, err
 	}
-	byPackage := findLicenses(index.Entries, c.Packages)
-	paths := []string{contents.NodeLicense}
+	byPackage := findLicenses(entries, c.Packages)
+	var paths []string
+	if c.HoldsNode() {
+		paths = append(paths, contents.NodeLicense)
+	}
 	for _, m := range c.Launcher {
 		paths = append(paths, m.LicenseFile)
 	}
 	for _, p := range c.Packages {
 		paths = append(paths, byPackage[p.Path]...)
 	}
-	texts, err := readTexts(ctx, r, index, paths)
+	texts, err := readTexts(ctx, files, entries, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +61,14 @@ func Licenses(ctx context.Context, r *payload.Reader, c *contents.Contents) ([]a
 				"package.json declares.")
 		}
 	}
+	npm := archive.File{Name: "bundled/npm-packages/LICENSES", Data: packages.bytes()}
+	if !c.HoldsNode() {
+		return []archive.File{npm}, nil
+	}
 	return []archive.File{
 		{Name: "bundled/node/LICENSE", Data: []byte(texts[contents.NodeLicense])},
 		{Name: "bundled/launcher/LICENSE", Data: launcher.bytes()},
-		{Name: "bundled/npm-packages/LICENSES", Data: packages.bytes()},
+		npm,
 	}, nil
 }
 
@@ -96,17 +103,21 @@ func isLicense(file string) bool {
 	return named && !codeName.MatchString(name)
 }
 
-func readTexts(ctx context.Context, r *payload.Reader, index payload.Index, paths []string) (map[string]string, error) {
-	var entries []payload.Entry
+func readTexts(ctx context.Context, files contents.Files, all []payload.Entry, paths []string) (map[string]string, error) {
 	buffers := map[string][]byte{}
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		e, found := index.Lookup(file)
-		if !found || !e.IsFile() || e.Size > maxLicenseBytes {
-			return nil, fmt.Errorf("%w: it lacks the licence %s", payload.ErrDamaged, file)
-		}
-		entries, buffers[file] = append(entries, e), make([]byte, e.Size)
+	for _, file := range paths {
+		buffers[file] = nil
 	}
-	err := r.Extract(entries, func(part payload.Part) error {
+	var entries []payload.Entry
+	for _, e := range all {
+		if _, isWanted := buffers[e.Path]; isWanted && e.IsFile() && e.Size <= maxLicenseBytes {
+			entries, buffers[e.Path] = append(entries, e), make([]byte, e.Size)
+		}
+	}
+	if i := slices.IndexFunc(paths, func(file string) bool { return buffers[file] == nil }); i >= 0 {
+		return nil, fmt.Errorf("%w: it lacks the licence %s", payload.ErrDamaged, paths[i])
+	}
+	err := files.Extract(entries, func(part payload.Part) error {
 		copy(buffers[part.Path][part.At:], part.Data)
 		return context.Cause(ctx)
 	})

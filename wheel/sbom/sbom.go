@@ -1,4 +1,4 @@
-// Package sbom describes what is inside one of our executables: a CycloneDX bill of materials,
+// Package sbom describes what is inside one of our executables or thin wheels: a CycloneDX bill of materials,
 // and the licence texts that must travel with it.
 package sbom
 
@@ -27,16 +27,23 @@ type Subject struct {
 	Time          time.Time // left out when it is zero
 }
 
+// File is the bill's path in a wheel's .dist-info.
+const File = "sboms/nodewheel.cdx.json"
+
 const nodeRef = "node"
 
 // CycloneDX returns the bill as JSON. It has no serial number, so that the same executable gives the same bytes.
 func CycloneDX(subject Subject, c *contents.Contents) ([]byte, error) {
-	components := []cdx.Component{{
-		BOMRef: nodeRef, Type: cdx.ComponentTypePlatform, Name: "node", Version: c.Node,
-		PackageURL: purl("generic", "node", c.Node), CPE: "cpe:2.3:a:nodejs:node.js:" + c.Node + ":*:*:*:*:*:*:*",
-		Licenses: licenses("MIT"), Hashes: &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: c.NodeSHA256}},
-	}}
-	direct := []string{nodeRef}
+	var components []cdx.Component
+	var direct []string
+	// A thin wheel's Node is a requirement, which its metadata names.
+	if c.HoldsNode() {
+		components, direct = []cdx.Component{{
+			BOMRef: nodeRef, Type: cdx.ComponentTypePlatform, Name: "node", Version: c.Node,
+			PackageURL: purl("generic", "node", c.Node), CPE: "cpe:2.3:a:nodejs:node.js:" + c.Node + ":*:*:*:*:*:*:*",
+			Licenses: licenses("MIT"), Hashes: &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: c.NodeSHA256}},
+		}}, []string{nodeRef}
+	}
 	for _, m := range c.Launcher {
 		component := goComponent(m)
 		components, direct = append(components, component), append(direct, component.BOMRef)
@@ -51,6 +58,18 @@ func CycloneDX(subject Subject, c *contents.Contents) ([]byte, error) {
 		}
 	}
 	return encode(subject, components, direct, graph)
+}
+
+// Packages reads back the names, versions and folders in a thin wheel's bill.
+func Packages(bill []byte) (packages []contents.Package, err error) {
+	var bom cdx.BOM
+	if err := cdx.NewBOMDecoder(bytes.NewReader(bill), cdx.BOMFileFormatJSON).Decode(&bom); err != nil || bom.Components == nil {
+		return nil, err
+	}
+	for _, c := range *bom.Components {
+		packages = append(packages, contents.Package{Name: c.Name, Version: c.Version, Path: c.BOMRef})
+	}
+	return packages, nil
 }
 
 // Opaque is the bill for an executable that another tool built, of which only the hash is known.

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from . import _nodewheel_files as _files
+from . import _nodewheel_layout as _layout
 
 # Console commands import this module on every start, so the rest is imported when it is needed.
 TYPE_CHECKING = False
@@ -21,7 +23,7 @@ __all__ = [
 
 RUNTIME_MODE_ENV_VAR: str = "EXAMPLE_RUNTIME_MODE"
 _COMMANDS: list[str] = []
-_CARRIER_RECORD: str = ".nodewheel-carrier.json"
+_CARRIER_STARTER: str = "node/.nodewheel/_nodewheel_start.py"
 
 _OLDEST_NODE = (22, 19)
 
@@ -33,7 +35,7 @@ def bundled_package_dir() -> Path:
 
 def bundled_runtime_path() -> Path:
     """Return the executable. Raise FileNotFoundError if it or a sidecar is missing."""
-    return _path(_files.find_program())
+    return _path(_layout.find_program())
 
 
 def bundled_default_config_path() -> Path:
@@ -57,7 +59,7 @@ def resolve_bundled_launch_args(mode: str | None = None, *, command: str | None 
     other = "" if command is None or command == _COMMANDS[0] else command
     chosen = mode if mode is not None else os.environ.get(RUNTIME_MODE_ENV_VAR) or "exe"
     if chosen == "exe":
-        return (_files.find_program(other),)
+        return _layout.launch_args(other)
     if chosen == "node":
         return _carrier_args(other)
     source = "mode" if mode is not None else RUNTIME_MODE_ENV_VAR
@@ -71,21 +73,17 @@ def _path(text: str) -> Path:
 
 
 def _carrier_args(command: str) -> tuple[str, ...]:
-    import json
-
-    carrier = _path(_files.RUNTIME) / "node"
-    record = carrier / _CARRIER_RECORD
-    launch = json.loads(record.read_bytes()) if record.is_file() else {}
-    if command:
-        launch = launch.get("commands", {}).get(command, {})
-    if "entry" not in launch or not (carrier / launch["entry"]).is_file():
+    starter = os.path.join(_files.RUNTIME, _CARRIER_STARTER)
+    if not os.path.isfile(starter):
         raise FileNotFoundError(
-            f"the node carrier {carrier} is missing or incomplete. Wheels never hold it: in a source "
-            'checkout, run `nodewheel exe` and install the runtime package editable. Or use mode "exe".'
+            f"the node carrier {os.path.join(_files.RUNTIME, 'node')} is missing or incomplete. Wheels never hold it: "
+            'in a source checkout, run `nodewheel exe` and install the runtime package editable. Or use mode "exe".'
         )
-    entry = str(carrier / launch["entry"])
-    flags = [flag.replace("\0", str(carrier)) for flag in launch.get("node_flags", ())]
-    return (entry,) if launch["direct"] else (_system_node(), *flags, entry)
+    try:
+        executable = _layout.find_program()
+    except FileNotFoundError:
+        executable = ""  # Only an app that has sidecars, or starts itself, will miss it.
+    return (sys.executable, "-S", starter, _system_node(), executable, command)
 
 
 def _system_node() -> str:
@@ -95,7 +93,7 @@ def _system_node() -> str:
 
     need = 'mode "node" needs Node {}.{} or later'.format(*_OLDEST_NODE)
     remedy = 'Install a newer Node, or use mode "exe".'
-    node = shutil.which("node")
+    node = _files.users_node() or shutil.which("node")
     if node is None:
         raise FileNotFoundError(f"{need}, and there is no node on PATH. {remedy}")
     done = subprocess.run([node, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True)

@@ -1,0 +1,107 @@
+package exe
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"nodewheel/exe/closure"
+	"nodewheel/exe/contents"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+)
+
+// A form is what an image is laid out for.
+type form struct {
+	target.Platform      // zero for every platform, which only a thin wheel can serve
+	thin            bool // it lies in a wheel as it is, and Node is elsewhere
+}
+
+func (f form) isPure() bool        { return f.Platform == target.Platform{} }
+func (f form) servesWindows() bool { return f.isPure() || f.OS == target.Windows }
+func (f form) servesUnix() bool    { return f.OS != target.Windows }
+
+// hasLinks is false for Windows, where an ordinary account can make none, and for wheels, which cannot hold them.
+func (f form) hasLinks() bool { return !f.thin && f.OS != target.Windows }
+
+func (f form) String() string {
+	if f.isPure() {
+		return "every platform"
+	}
+	return f.Platform.String()
+}
+
+// layOut makes the app's image, which lacks only Node, and writes the sidecars beside out.
+func (b *builder) layOut(ctx context.Context, app *closure.Closure, f form, out string) (Executable, error) {
+	launch, err := b.launch(ctx, app, f)
+	if err != nil {
+		return Executable{}, err
+	}
+	sidecars, err := b.writeSidecars(app, f, out)
+	if err != nil {
+		return Executable{}, err
+	}
+	notes := slices.Clone(app.Notes)
+	if f.servesUnix() {
+		notes = append(notes, noteFixedNodes(app, launch)...)
+	}
+	if !f.hasLinks() {
+		if app, err = withoutLinks(app, &launch, f); err != nil {
+			return Executable{}, err
+		}
+	}
+	if f.thin {
+		nameSharedEntries(app, &launch)
+	}
+	if f.servesUnix() {
+		notes = append(notes, noteSharedEntries(launch.Commands)...)
+	}
+	image := &contents.Image{Files: launchInputs(launch, app, f), Launch: launch, Contents: b.account(app, f)}
+	image.Files = slices.Grow(image.Files, len(app.Files))
+	for _, file := range app.Files {
+		image.Files = append(image.Files, appInput(file, f.Platform))
+	}
+	return Executable{
+		Platform: f.Platform, Image: image, Sidecars: sidecars, Notes: notes,
+		Files: len(app.Files), Packages: len(app.Packages), Dropped: app.Dropped, DroppedBytes: app.DroppedBytes,
+	}, nil
+}
+
+func (b *builder) account(app *closure.Closure, f form) contents.Contents {
+	account := contents.Contents{Platform: f.Platform, Origin: b.origin, AppDir: inPayload(app.AppDir)}
+	if b.App.HoldsVersion() {
+		account.Version = b.App.Version
+	}
+	for _, pkg := range app.Packages {
+		listed := contents.Package{
+			Name: pkg.Name, Version: pkg.Version, License: pkg.License, Path: inPayload(pkg.Path),
+			Integrity: pkg.Integrity, Own: pkg.Own,
+		}
+		for _, dependency := range pkg.Dependencies {
+			listed.Dependencies = append(listed.Dependencies, inPayload(dependency))
+		}
+		account.Packages = append(account.Packages, listed)
+	}
+	return account
+}
+
+func inPayload(appPath string) string { return path.Join(payload.AppDir, appPath) }
+
+var codeOf = map[string]payload.Code{target.X64: payload.X64Code, target.ARM64: payload.ARM64Code}
+
+func appInput(f closure.File, p target.Platform) payload.Input {
+	switch {
+	case f.Dir:
+		return payload.Input{Path: inPayload(f.Path), Kind: payload.Dir}
+	case f.Link != "":
+		return payload.Input{Path: inPayload(f.Path), Kind: payload.Link, Link: f.Link}
+	}
+	in := payload.Input{Path: inPayload(f.Path), Source: f.Source, Data: []byte(f.Text), Size: f.Size}
+	if f.Executable {
+		in.Kind = payload.Executable
+	}
+	if f.PerTarget {
+		in.Lane, in.Code = payload.PerTarget, codeOf[p.Arch]
+	}
+	return in
+}

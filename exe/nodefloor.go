@@ -1,0 +1,65 @@
+package exe
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"nodewheel/exe/closure"
+	"nodewheel/exe/npm"
+	"nodewheel/exe/payload"
+	"nodewheel/exe/target"
+	"nodewheel/internal/setting"
+)
+
+// The Nodes that a thin wheel can get. pip takes the newest, unless another package holds it back.
+var (
+	oldestThinNode = semver.MustParse("22.0.0")
+	newestThinNode = semver.MustParse("24.19.0")
+)
+
+const useExecutable = `use layout = "executable", which brings its own Node`
+
+// checkThinEngine refuses a range that a floor alone cannot hold Node to.
+func checkThinEngine(e closure.Engine) error {
+	if !npm.RulesOut(e.Range, newestThinNode.String()) {
+		return nil
+	}
+	return setting.Errorf("runtime.layout", `%s needs Node %s ("engines" in its package.json), but a thin wheel gets `+
+		"the newest Node that has a wheel, which is %s; %s", e.Package, e.Range, newestThinNode, useExecutable)
+}
+
+// checkThinNode refuses an exe.node that no wheel has.
+func checkThinNode(version string) error {
+	if semver.MustParse(version).Major() <= newestThinNode.Major() {
+		return nil
+	}
+	return setting.Errorf("runtime.layout", "exe.node is %s, but the newest Node that has a wheel is %s; "+
+		"lower exe.node, or %s", version, newestThinNode, useExecutable)
+}
+
+// nodeFloor is the oldest Node that a thin wheel may run on.
+func (b *builder) nodeFloor(launch payload.Launch) (floor string, notes []string, err error) {
+	lowest := oldestThinNode
+	// Flags come and go, and only the build's own Node has been asked about them.
+	hasFlags := len(launch.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
+		return len(c.NodeFlags) > 0
+	})
+	if hasFlags || b.App.Node.Version != target.DefaultNode {
+		lowest = semver.MustParse(b.App.Node.Version)
+	}
+	var ranges []string
+	for _, e := range b.tree.Engines() {
+		if err := checkThinEngine(e); err != nil && e.Binds {
+			return "", nil, err
+		} else if err == nil {
+			ranges = append(ranges, e.Range)
+		}
+		if e.Binds && npm.RulesOut(e.Range, "999.0.0") {
+			notes = append(notes, fmt.Sprintf("%s asks for Node %s, but a thin wheel sets no upper bound, "+
+				"so users will get later Nodes as those come out", e.Package, e.Range))
+		}
+	}
+	return npm.LowestIn(ranges, lowest, newestThinNode).String(), notes, nil
+}

@@ -167,8 +167,11 @@ func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 		if extension := path.Ext(entry.Path); extension != ".js" {
 			named.Path += extension // It tells Node how to read the file.
 		}
+		// require("./NAME") would find the copy before NAME.js or the folder NAME.
+		stem := strings.ToLower(path.Join(path.Dir(entry.Path), c.Name))
 		isTaken := func(f closure.File) bool {
-			return strings.HasPrefix(strings.ToLower(f.Path)+"/", strings.ToLower(named.Path)+"/")
+			rest, isAlike := strings.CutPrefix(strings.ToLower(f.Path), stem)
+			return isAlike && (rest == "" || rest[0] == '.' || rest[0] == '/')
 		}
 		if !slices.ContainsFunc(app.Files, isTaken) {
 			at, _ := slices.BinarySearchFunc(app.Files, named.Path, comparePath)

@@ -196,9 +196,10 @@ func TestThinWheelsUnderEachInstaller(t *testing.T) {
 		},
 		"pre-commit": func(t *testing.T, dir, _ string) {
 			hooked := newRepository(t, map[string]string{".pre-commit-config.yaml": `repos: [{repo: local, hooks: [
-  {id: acme, name: acme, entry: acme, language: python, additional_dependencies: [acme==1.0.0], verbose: true}]}]`})
+  {id: acme, name: acme, entry: acme, language: python, additional_dependencies: [` + glob(t, wheels, "*.whl")[0] + `], verbose: true}]}]`})
 			commitAll(t, hooked)
-			wantIn(t, do(t, hooked, "PRE_COMMIT_HOME="+dir+"/home", toolbox.PythonTool(t, "pre-commit", "pre-commit==4.3.0")+"/pre-commit", "run", "--all-files"),
+			// pre-commit needs the index for setuptools.
+			wantIn(t, do(t, hooked, "PIP_NO_INDEX=0", "PRE_COMMIT_HOME="+dir+"/home", toolbox.PythonTool(t, "pre-commit", "pre-commit==4.3.0")+"/pre-commit", "run", "--all-files"),
 				"acme preloaded data sidecar sidecar true .pre-commit-config.yaml")
 		},
 		"PyInstaller": func(t *testing.T, dir, _ string) {
@@ -226,8 +227,8 @@ func TestThinWheelsUnderEachInstaller(t *testing.T) {
 	}
 
 	t.Run("a littered clone gives the same bytes", func(t *testing.T) {
-		clone, _ := releaseOfClone(t, project, "mkdir -p node_modules/stale; chmod -R go= .", ".")
-		run(t, project, "cmp", glob(t, clone, "dist-python", "*.whl")[0], "dist-python/acme-1.0.0-py3-none-any.whl")
+		run(t, t.TempDir(), "sh", "-ec", `umask 077; git clone -q "$1" .; mkdir -p node_modules/stale
+			"$0" build --targets=macos-arm64; cmp dist-python/*.whl "$1"/dist-python/*.whl`, nodewheel, project)
 	})
 }
 
@@ -243,11 +244,11 @@ func TestChangingTheLayout(t *testing.T) {
 			t.Parallel()
 			project, unpack := buildEveryFeature(t, edit), unpackIn(t)
 			bin := install(t, "pip", "--find-links", project+"/dist-python", "--find-links", nodeWheels(t), "acme")
-			for i, layout := range []string{"executable", "thin"} {
+			for _, layout := range []string{"executable", "thin"} {
 				run(t, project, "sed", "-i", `s/^layout.*/layout = "`+layout+`"/`, "nodewheel.toml")
 				commitAll(t, project)
-				run(t, project, nodewheel, "build", "--tag=python-v2.0."+string(rune('0'+i)))
-				run(t, project, toolbox.Python(t, "pip"), "--python", bin+"/python", "install", "--no-index", "--find-links=dist-python", "-U", "acme")
+				run(t, project, nodewheel, "build")
+				run(t, project, toolbox.Python(t, "pip"), "--python", bin+"/python", "install", "--no-index", "--find-links=dist-python", "--pre", "-U", "acme")
 				got := run(t, filepath.Dir(own), unpack, "NODEWHEEL_NODE=own-node", "PATH=/nowhere", bin+"/acme-too", "node")
 				wantIn(t, got, own+"\n", " preloaded data sidecar sidecar true node\n")
 				wantIn(t, run(t, project, unpack, bin+"/python", "-c", useThinLocator), "sidecar true default", "sidecar true a b")

@@ -175,6 +175,20 @@ func TestInstallers(t *testing.T) {
 	}
 }
 
+// In an earlier nodewheel's releases, both wheels had the commands. pip deletes them with the old runtime.
+func TestAnUpgradeKeepsCommandsThatBothWheelsHad(t *testing.T) {
+	t.Parallel()
+	s, e, old, bin := shapes[2], probe(t, host), t.TempDir(), newVenv(t)
+	before, runtime := wheel.Release{Version: "1.0.0"}, wheel.Runtime{ExeName: "acme", Commands: []string{"renamed", "second"}}
+	without := must(wheel.Load(runtime, []wheel.SDK{{Project: sdkProject(t, "acme", "", nil), NoCommands: true}}))
+	must(without.BuildRuntime(t.Context(), before, e, old))
+	must(s.load(t, host).BuildSDKs(t.Context(), before, old))
+	for _, wheels := range []string{old, s.build(t, e)} {
+		toolbox.Run(t, bin, toolbox.Python(t, "pip"), "--python", "./python", "install", "--no-index", "--find-links", wheels, "--upgrade", "acme")
+	}
+	s.tryCommands(t, bin)
+}
+
 func TestEditableRuntime(t *testing.T) {
 	t.Parallel()
 	s := shape{sidecar: "data", hasSDK: true}

@@ -125,7 +125,7 @@ func (s Settings) file(name string, data []byte) archive.File {
 // Folder is the module's path in a wheel.
 func (s Settings) Folder() string { return strings.ReplaceAll(s.Module, ".", "/") }
 
-var constant = regexp.MustCompile(`(?m)^([A-Z_]+)(: [^=\n]+ = ).*$`)
+var constant = regexp.MustCompile(`(?m)^([A-Z_][A-Z0-9_]*)(: [^=\n]+ = ).*$`)
 
 func render(name string, values map[string]any) []byte {
 	source, err := sources.ReadFile("python/locator/" + name)
@@ -137,6 +137,9 @@ func render(name string, values map[string]any) []byte {
 
 // Render gives a Python file's annotated constants new values: strings, and lists and maps of them.
 func Render(source []byte, values map[string]any) []byte {
+	if len(constant.FindAll(source, -1)) != len(values) {
+		panic("a constant would keep its example's value") // both are written in this repository
+	}
 	return constant.ReplaceAllFunc(source, func(line []byte) []byte {
 		m := constant.FindSubmatch(line)
 		// JSON of those types is also Python.

@@ -23,6 +23,7 @@ import (
 // Options says how much to measure.
 type Options struct {
 	Caxa     bool
+	Layouts  bool   // only compare the two layouts
 	Baseline string // another nodewheel program to measure too, or ""
 	Runs     int    // of each build; programs are started many more times
 }
@@ -70,8 +71,13 @@ func Run(ctx context.Context, options Options, out, log io.Writer) (err error) {
 	b := &bench{Options: options, ctx: ctx, out: out, log: log, host: get(target.Host()), scratch: get(os.MkdirTemp("", "bench"))}
 	b.Runs = max(b.Runs, 1)
 	defer os.RemoveAll(b.scratch)
-	hello, harness := b.setUp()
+	b.setUpTools()
 	fmt.Fprintf(out, "%s, %d cores, %s, Node %s. Medians of %d builds.\n", b.host, runtime.NumCPU(), runtime.Version(), nodedist.DefaultVersion, b.Runs)
+	b.layouts()
+	if b.Layouts {
+		return nil
+	}
+	hello, harness := b.setUpApps()
 	b.compare(hello)
 	b.ratios(harness, b.compare(harness))
 	b.scale(harness)
@@ -83,13 +89,16 @@ func (b *bench) run(dir string, words ...string) sample { return get(try(b.ctx, 
 
 func (b *bench) doing(what string) { fmt.Fprintln(b.log, "bench:", what) }
 
-func (b *bench) setUp() (hello, harness app) {
-	b.doing("install the apps and the peers, and fill the caches")
+func (b *bench) setUpTools() {
 	b.tool, b.cacheDir = filepath.Join(b.scratch, "nodewheel"), filepath.Join(b.scratch, "cache")
 	b.run(toolbox.Root(), "go", "build", "-o", b.tool, ".")
 	c := get(cache.Open(b.ctx, b.cacheDir))
 	b.node = get(nodedist.Source{Version: nodedist.DefaultVersion, Dir: b.scratch}.Get(b.ctx, c, b.host)).Binary
 	must(c.Close())
+}
+
+func (b *bench) setUpApps() (hello, harness app) {
+	b.doing("install the apps and the peers, and fill the caches")
 	b.installPeers()
 
 	hello = app{name: "hello", dir: filepath.Join(b.scratch, "hello"), entry: "main.js"}

@@ -28,6 +28,9 @@ _TOP = os.path.dirname(os.path.realpath(__file__))
 
 def prepare(node: str, executable: str, command: str, *arguments: str) -> tuple[str, list[str]]:
     """Give this process the app's variables. Return the program that it must become, and the arguments."""
+    if os.environ.get("NODEWHEEL_UNPACK_ONLY") == "1":  # A Dockerfile that was written for an executable still works.
+        print(_TOP)
+        sys.exit(0)
     _set_defaults()
     os.environ.pop("NODEWHEEL_COMMAND", None)
     os.environ.update(NODEWHEEL_EXECUTABLE=executable, NODEWHEEL_APP_NODE=node, PATH=_search_path(node))

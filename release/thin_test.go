@@ -280,5 +280,5 @@ func TestThinPipelines(t *testing.T) {
 	g := newGitHub(newThin().tagged(".", "github"), "wheels.yml")
 	noError(t, g.runJobs())
 	g.index.wantUploads(t, "tiny by pypi attested")
-	wantIn(t, g.values["needs.collect.outputs.smoke"], `"platform":"win-x64"`, `"platform":"`+apps.Host().String(), "manylinux_2_28")
+	wantIn(t, g.values["needs.collect.outputs.matrix"], `"platform":"win-x64"`, `"platform":"`+apps.Host().String(), "manylinux_2_28")
 }

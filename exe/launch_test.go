@@ -59,6 +59,14 @@ func build(t *testing.T, app exe.App) exe.Executable {
 // runsALine is an app that runs its argument in a shell.
 const runsALine = "require('child_process').execSync(process.argv[2], { stdio: 'inherit' })"
 
+// shim is a version manager's, set to the system's Node. It searches PATH without its own folder. With FRONT set it
+// also puts the folder that it finds first on PATH, as nodenv does.
+const shim = `#!/bin/sh
+export ROUNDS=x$ROUNDS; [ ${#ROUNDS} -lt 9 ] || exit 1
+all=:$PATH
+found=$(PATH=${all%%:$SHIMS:*}:${all#*:$SHIMS:}; PATH=${PATH#:}; command -v node)
+PATH=${FRONT:+${found%/*}:}$PATH exec "$found" "$@"`
+
 func TestWhatTheAppStarts(t *testing.T) {
 	t.Parallel()
 	const show = "#!/usr/bin/env node\nconsole.log(process.version, ...process.execArgv, process.env.SET ?? '')"
@@ -87,8 +95,9 @@ func TestWhatTheAppStarts(t *testing.T) {
 	users := t.TempDir()
 	writePrograms(t, users, map[string]string{
 		"node": "#!/bin/sh\necho users", "script.js": show,
-		// As a version manager's does for the system's Node, this shim searches PATH without its own folder.
-		"shims/node": "#!/bin/sh\nall=:$PATH\nexec \"$(PATH=${all%%:$SHIMS:*}:${all#*:$SHIMS:}; PATH=${PATH#:}; command -v node)\" \"$@\"",
+		"shims/node": shim,
+		// As npm does for a script that runs another, this Node starts itself again with other arguments.
+		"nests/node": "#!/bin/sh\ncase $2 in outer) exec node npm inner ;; inner) exec \"$APP/plain.js\" ;; esac",
 	})
 	for _, tool := range []string{"env", "cp", "ln", "head"} {
 		toolbox.Run(t, users, "ln", "-s", toolbox.System(t, tool))
@@ -113,6 +122,9 @@ func TestWhatTheAppStarts(t *testing.T) {
 		`export SHIMS=$PWD/shims; PATH=${PATH%%:*}:$SHIMS:${PATH#*:} node`: "users",
 		`PATH=${PATH%%:*}:${PATH##*:} ./script.js`:                         version,
 
+		`export SHIMS=$PWD/shims; FRONT=1 PATH=${PATH%%:*}:$SHIMS:${PATH#*:} node`: "users",
+		`PATH=${PATH%%:*}:$PWD/nests:${PATH#*:} node npm outer`:                    version,
+
 		// The switch is a shell script, and hands on every variable all the same.
 		`env "a_@b:c=it's \$(so)" "$APP/env.js" a_@b:c`: "it's $(so)",
 		`env node=mine "$APP/env.js" node`:              "mine",
@@ -135,7 +147,9 @@ func TestOneAppStartsAnother(t *testing.T) {
 	}
 	old := version("1", map[string]string{"VERSION": "{version}", "OLD": "{app}", "KEPT": "old"})
 	next := version("2", map[string]string{"VERSION": "{version}", "KEPT": "new"})
-	env := []string{"env", "NODEWHEEL_UNPACK_DIR=" + t.TempDir(), "NEXT=" + next}
+	shims := t.TempDir()
+	writePrograms(t, shims, map[string]string{"node": shim})
+	env := []string{"env", "NODEWHEEL_UNPACK_DIR=" + t.TempDir(), "NEXT=" + next, "SHIMS=" + shims}
 	for _, c := range []struct{ user, line, want string }{
 		{"A=1", `"$NEXT" 'echo "$VERSION,$OLD,$KEPT"'`, "2,,new"},
 		{"KEPT=old", `"$NEXT" 'echo "$VERSION,$KEPT"'`, "2,old"},
@@ -143,6 +157,7 @@ func TestOneAppStartsAnother(t *testing.T) {
 		{"A=1", `"$NEXT" '[ "$NODEWHEEL_EXECUTABLE" -ef "$NEXT" ] && echo next'`, "next"},
 		{"A=1", `"$NEXT" "$OLD/own.js"`, "../node/bin/node"},
 		{"A=1", `export WAS="$PATH"; "$NODEWHEEL_EXECUTABLE" '[ "$PATH" = "$WAS" ] && echo same'`, "same"},
+		{"PATH=" + shims + ":/usr/bin:/bin", `"$NEXT" 'node -p 1'`, "1"},
 	} {
 		if got := toolbox.Run(t, ".", slices.Concat(env, []string{c.user, old, c.line})...); got != c.want+"\n" {
 			t.Errorf("%s: got %q, want %q", c.line, got, c.want)

@@ -38,6 +38,19 @@ func TestCommandsSeeTheirNames(t *testing.T) {
 	}
 }
 
+func TestASavedLinkStartsAVersionThatNeedsItsRealPath(t *testing.T) {
+	t.Parallel()
+	dir := toolbox.Tree(t, map[string]string{"package.json": `{"name": "app"}`, "main.js": "console.log(process.argv[1])"})
+	app := apps.App(dir)
+	command := []string{"env", "NODEWHEEL_UNPACK_DIR=" + t.TempDir(), build(t, app).Path}
+	entry := toolbox.Run(t, dir, command...)
+	tree, isReal := strings.CutSuffix(entry, "/app/main.js\n")
+	link := filepath.Join(tree, "bin", app.Commands[0].Name)
+	if got := toolbox.Run(t, dir, filepath.Join(tree, "node/bin/node"), link); !isReal || got != link+"\n" {
+		t.Errorf("the app starts as %q, and through the link says %q", entry, got)
+	}
+}
+
 func writePrograms(t *testing.T, dir string, programs map[string]string) {
 	t.Helper()
 	for name, text := range programs {

@@ -57,8 +57,9 @@ func launchInputs(launch payload.Launch, app *closure.Closure, f form) (inputs [
 		file(payload.GuardPath, payload.File, guardScript)
 	}
 	for _, c := range launch.Commands {
-		if path.Dir(c.ArgvLink) == payload.ArgvLinkDir {
-			link(c.ArgvLink, "../"+c.Path)
+		// Even where this version does not start through the link, a hook may have saved an earlier version's.
+		if f.hasLinks() {
+			link(path.Join(payload.ArgvLinkDir, c.Name), "../"+c.Path)
 		}
 	}
 	for _, command := range []string{"npm", "npx"} {

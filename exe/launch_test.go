@@ -93,6 +93,7 @@ func TestWhatTheAppStarts(t *testing.T) {
 		"plain.js":                        show,
 		"flags.js":                        strings.Replace(show, "node", "-S SET=1 node --no-warnings --expose-gc", 1),
 		"fixed.js":                        "#!/usr/bin/node\n",
+		"garbled.js":                      "#!/usr/bin/env node --no-warnings\n",
 		"env.js":                          "#!/usr/bin/env node\nconsole.log(process.env[process.argv[2]])",
 		"node_modules/npm/bin/npm-cli.js": show,
 		"node_modules/npm/bin/npx-cli.js": show,
@@ -101,7 +102,8 @@ func TestWhatTheAppStarts(t *testing.T) {
 	app.Env = map[string]string{"APP": "{app}", "OURS": "default", "THEIRS": "default", "EMPTY": "default"}
 	app.NodeFlags = []string{"--import", "./first.mjs"}
 	built := build(t, app)
-	if len(built.Notes) != 1 || !strings.Contains(built.Notes[0], "the #! line of fixed.js") {
+	if len(built.Notes) != 2 || !strings.Contains(built.Notes[0], "the #! line of fixed.js") ||
+		!strings.Contains(built.Notes[1], "cannot start garbled.js") {
 		t.Errorf("notes: %q", built.Notes)
 	}
 

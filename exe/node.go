@@ -118,6 +118,9 @@ func noteFixedNodes(app *closure.Closure, launch payload.Launch) (notes []string
 		if line.StartsNode() && !findsSwitch {
 			notes = append(notes, fmt.Sprintf("the #! line of %s names a Node that users may not have; "+
 				"make it `#!/usr/bin/env node`, or start the script with process.execPath", script.Path))
+		} else if findsSwitch && line.Garbled {
+			notes = append(notes, fmt.Sprintf("Linux cannot start %s by its #! line; write `env -S node` if the line has "+
+				"flags and end it with LF, or start the script with process.execPath", script.Path))
 		}
 	}
 	return notes

@@ -15,6 +15,7 @@ const longest = 256
 type Line struct {
 	Program  string   // its name, without a folder
 	OnPath   bool     // env looks it up
+	Garbled  bool     // on Linux, env takes further words or a CR for a part of its name
 	Settings []string // the NAME=value words that env gets
 	Args     []string
 }
@@ -55,6 +56,7 @@ func Parse(text string) Line {
 			line.Settings = append(line.Settings, word)
 		default:
 			line.Program, line.OnPath, line.Args = path.Base(word), !strings.Contains(word, "/"), line.Args[i+1:]
+			line.Garbled = len(words) > 2 && !strings.HasPrefix(words[1], "-") || len(words) == 2 && strings.HasSuffix(first, "\r")
 			return line
 		}
 	}

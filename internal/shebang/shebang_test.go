@@ -14,6 +14,8 @@ func TestParse(t *testing.T) {
 		"#!/bin/sh -e\nnode":             {Program: "sh", Args: []string{"-e"}},
 		"#! /usr/bin/node\r\n":           {Program: "node"},
 		"\ufeff#!/usr/bin/env node":      {Program: "node", OnPath: true},
+		"#!/usr/bin/env node\r\n":        {Program: "node", OnPath: true, Garbled: true},
+		"#!/usr/bin/env node --harmony":  {Program: "node", OnPath: true, Garbled: true, Args: []string{"--harmony"}},
 		"#!/usr/bin/env ts-node":         {Program: "ts-node", OnPath: true},
 		"#!/usr/bin/env /opt/bin/nodejs": {Program: "nodejs"},
 		"#!/usr/bin/env -S A=1 node --title=b": {

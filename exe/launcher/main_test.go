@@ -47,6 +47,7 @@ const modes = {
     }, 20);
   },
   helper: () => process.stdout.write(cp.execFileSync(__dirname + "/helper.js")),
+  confined: () => cp.fork(__dirname + "/helper.js", { execArgv: ["--permission", "--allow-fs-read=" + __dirname] }),
   fork: () => cp.fork(__dirname + "/helper.js"),
   note: () => {
     if (box) for (const name of ["notes.txt", "todo.txt"]) fs.writeFileSync(__dirname + "/" + name, box.padEnd(12));

@@ -136,6 +136,12 @@ func TestOnlyOwnModulesLoadFromASharedFolder(t *testing.T) {
 	}
 }
 
+func TestTheGuardAllowsNodesPermissionModel(t *testing.T) {
+	m := newPod(t)
+	m.mkdir("tmp", 0, 0, sticky)
+	prints(t, "helped", m.as(ann, "HOME=/", "/opt/app", "confined"))
+}
+
 func plant(dir string) string {
 	return strings.ReplaceAll(`(rm -f D; mkdir D; echo 'console.log("planted")' >D/planted.js) 2>/dev/null || true;`, "D", dir+"/node_modules")
 }

@@ -10,8 +10,20 @@ const { fileURLToPath, pathToFileURL } = require("url");
 
 const tree = path.dirname(__dirname);
 
+/**
+ * @param {string} file
+ * @returns {fs.Stats | undefined} nothing for a file that is missing, or that Node's --permission hides
+ */
+function stateOf(file) {
+  try {
+    return fs.lstatSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
 // In a user namespace, root's files show another owner: that of "/".
-const trustedOwners = [0, process.geteuid?.(), fs.statSync("/").uid];
+const trustedOwners = [0, process.geteuid?.(), stateOf("/")?.uid];
 
 /**
  * @param {string} file
@@ -28,7 +40,7 @@ function foldersAbove(file) {
  * @param {number} [excuse] a mode bit that makes it safe for others to write
  */
 function isSafe(file, excuse = 0) {
-  const state = fs.lstatSync(file, { throwIfNoEntry: false });
+  const state = stateOf(file);
   if (!state || !trustedOwners.includes(state.uid)) return false;
   if (state.isSymbolicLink()) return true;
   const hasPrivateGroup = state.gid === state.uid;

@@ -80,7 +80,7 @@ func (p *Project) InstallPinnedNpm(ctx context.Context) (string, error) {
 	defer progress.Start(ctx, "install npm "+pin.Versions, 0).End()
 	source := "npm@" + pin.Versions
 	if pin.Hash != "" {
-		if source, err = pin.download(ctx, p.Root, scratch); err != nil {
+		if source, err = pin.download(ctx, scratch); err != nil {
 			return "", err
 		}
 	}
@@ -96,9 +96,10 @@ func (p *Project) InstallPinnedNpm(ctx context.Context) (string, error) {
 	return present, err
 }
 
-// download returns the pinned tarball's path in dest. npm's settings come from dir.
-func (pin Pin) download(ctx context.Context, dir, dest string) (string, error) {
-	tarballs, err := Pack(ctx, dir, dest, Release{Name: "npm", Version: pin.Versions})
+// download returns the pinned tarball's path in dir. The project's .npmrc does not apply, as it does not to a global
+// install: its registry may need a login that the job has yet to get.
+func (pin Pin) download(ctx context.Context, dir string) (string, error) {
+	tarballs, err := Pack(ctx, dir, dir, Release{Name: "npm", Version: pin.Versions})
 	if err != nil {
 		return "", err
 	}

@@ -19,7 +19,11 @@ func TestInstallPinnedNpm(t *testing.T) {
 		published.Publish(fmt.Sprintf(`{"name": "npm", "version": %q, "bin": {"npm": "cli.js"}}`, version),
 			map[string]string{"cli.js": fmt.Sprintf("#!/usr/bin/env node\nconsole.log(%q)", version)})
 	}
-	t.Setenv("npm_config_registry", published.URL)
+	// The machine's registry serves npm. The project's own is out of reach.
+	settings := toolbox.Tree(t, map[string]string{"npmrc": "fetch-retries=0\nregistry=" + published.URL})
+	t.Setenv("npm_config_userconfig", filepath.Join(settings, "npmrc"))
+	t.Setenv("npm_config_registry", "")
+	private := registry.New(t)
 	t.Setenv("npm_config_cache", t.TempDir())
 	tarballs, err := npm.Pack(t.Context(), t.TempDir(), t.TempDir(), npm.Release{Name: "npm", Version: "99.0.0"})
 	if err != nil {
@@ -40,7 +44,9 @@ func TestInstallPinnedNpm(t *testing.T) {
 			prefix := t.TempDir()
 			t.Setenv("npm_config_prefix", prefix)
 			t.Setenv("PATH", filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"))
-			project, err := npm.FindProject(toolbox.Tree(t, map[string]string{"package.json": "{" + fields + "}"}))
+			project, err := npm.FindProject(toolbox.Tree(t, map[string]string{
+				"package.json": "{" + fields + "}", ".npmrc": "registry=" + private.URL,
+			}))
 			if err != nil {
 				t.Fatal(err)
 			}

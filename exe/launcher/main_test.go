@@ -74,6 +74,9 @@ const here = async () => {
   const results = [
     await here(), await worker(), await worker({ env: {}, execArgv: [] }),
     cp.execFileSync(process.execPath, [__filename]) + "",
+    // The app has a loader of its own.
+    cp.execFileSync(process.execPath, ["--no-warnings", "--loader", "data:text/javascript,", __filename]) + "",
+    cp.execFileSync(process.execPath, ["--import", "data:text/javascript,import {register} from 'module'; register('data:text/javascript,')", __filename]) + "",
     cp.execFileSync(process.execPath, [__filename], { env: {} }) + "",
     (await promisify(cp.execFile)(process.execPath, [__filename], { env: { NODE_OPTIONS: "--no-warnings" } })).stdout,
   ];

@@ -81,19 +81,32 @@ function judgeImport(specifier, { parentURL, conditions }, resolved) {
 }
 
 /**
- * Before 22.15, Node runs hooks only on a thread of their own, which loads this file again.
+ * The older kind of hook runs on a thread of its own, which loads this file again.
  * @type {import("module").ResolveHook}
  */
 exports.resolve = async (specifier, context, next) => judgeImport(specifier, context, await next(specifier, context));
 
+/** Node 22, and the earlier versions of 24, cannot mix the two kinds of hooks. So the guard uses the kind that the app does. */
 function guardImport() {
-  if (Module.registerHooks) {
-    Module.registerHooks({ resolve: (specifier, context, next) => judgeImport(specifier, context, next(specifier, context)) });
-    return;
-  }
   const { isMainThread, parentPort } = require("worker_threads");
   const isHooksThread = !isMainThread && !parentPort;
-  if (!isHooksThread) Module.register(pathToFileURL(__filename));
+  if (isHooksThread) return;
+  const { register } = Module;
+  const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
+  if (!Module.registerHooks || /(^| )--(experimental-)?loader\b/.test(flags)) return register(pathToFileURL(__filename));
+
+  /** @type {import("module").ModuleHooks | undefined} */
+  let hooks = Module.registerHooks({ resolve: (specifier, context, next) => judgeImport(specifier, context, next(specifier, context)) });
+  Module.register = new Proxy(register, {
+    apply(_, self, args) {
+      if (hooks) {
+        hooks.deregister();
+        hooks = undefined;
+        register(pathToFileURL(__filename));
+      }
+      return Reflect.apply(register, self, args);
+    },
+  });
 }
 
 /**

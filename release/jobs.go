@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"os"
 
 	"nodewheel/ci"
 	"nodewheel/exe"
@@ -77,11 +78,17 @@ func (p *Project) Frames(ctx context.Context, dir string, fill bool) (ready []ta
 		return nil, err
 	}
 	defer c.Close()
+	// The job that fills has no login for the project's registry, so npm runs outside the project.
+	node := p.app.Node
+	if node.Dir, err = c.TempDir(); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(node.Dir)
 	for _, platform := range p.Config.Exe.Platforms() {
-		isReady, err := exe.LoadFrames(c, p.app.Node, platform, dir)
-		canMake := exe.FramesPin(p.app.Node.Version, platform) != ""
+		isReady, err := exe.LoadFrames(c, node, platform, dir)
+		canMake := exe.FramesPin(node.Version, platform) != ""
 		if !isReady && fill && canMake {
-			isReady, err = true, exe.SaveFrames(ctx, c, p.app.Node, platform, dir)
+			isReady, err = true, exe.SaveFrames(ctx, c, node, platform, dir)
 		}
 		if err != nil {
 			return nil, err

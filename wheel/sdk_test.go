@@ -209,9 +209,9 @@ func TestWhoInstallsTheCommands(t *testing.T) {
 		"runtime:ours optional: quiet:": {sdks: []wheel.SDK{
 			{Project: sdkProject(t, "optional", "", nil), RequiresRuntime: new(false)}, {Project: sdkProject(t, "quiet", "", nil), NoCommands: true},
 		}},
-		"runtime: sdk: cli:cli:main":     {sdks: []wheel.SDK{sdk("sdk", ""), sdk("cli", "scripts = { acme = 'cli:main' }")}},
-		"runtime: sdk:":                  {sdks: []wheel.SDK{sdk("sdk", "")}, none: true},
-		"runtime:":                       {none: true},
+		"runtime: sdk: cli:cli:main": {sdks: []wheel.SDK{sdk("sdk", ""), sdk("cli", "scripts = { acme = 'cli:main' }")}},
+		"runtime: sdk:":              {sdks: []wheel.SDK{sdk("sdk", "")}, none: true},
+		"runtime:":                   {none: true},
 	} {
 		set, dir := must(wheel.Load(wheel.Runtime{ExeName: "acme", Name: "runtime", NoCommands: c.none}, c.sdks)), t.TempDir()
 		var got []string

@@ -76,8 +76,9 @@ def _carrier_args(command: str) -> tuple[str, ...]:
     starter = os.path.join(_files.RUNTIME, _CARRIER_STARTER)
     if not os.path.isfile(starter):
         raise FileNotFoundError(
-            f"the node carrier {os.path.join(_files.RUNTIME, 'node')} is missing or incomplete. Wheels never hold it: "
-            'in a source checkout, run `nodewheel exe` and install the runtime package editable. Or use mode "exe".'
+            f"the node carrier in {_files.RUNTIME} is missing or incomplete. Wheels never hold it: in a "
+            "source checkout, run `nodewheel exe` and install the runtime package editable. "
+            'Or use mode "exe".'
         )
     try:
         executable = _layout.find_program()

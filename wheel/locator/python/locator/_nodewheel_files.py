@@ -24,8 +24,8 @@ def require(folder: str, name: str) -> str:
         return path
     if getattr(sys, "frozen", False) or "__compiled__" in globals():
         raise FileNotFoundError(
-            f"{path} is missing: the tool that froze this program took the Python of {PROJECT}, and left its "
-            "other files behind. Have it include them at that path, or use PyInstaller, which does so unasked."
+            f"{path} is missing: the tool that froze this program took the Python of {PROJECT}, and left "
+            "its other files behind. Have it include them at that path, or use PyInstaller, which does."
         )
     archive = getattr(__spec__ and __spec__.loader, "archive", None)
     if archive:
@@ -75,7 +75,9 @@ def users_node() -> str:
     """Return the Node that NODEWHEEL_NODE names, or "" if it is not set."""
     node = os.environ.get("NODEWHEEL_NODE", "")
     if node and not os.path.isfile(node):
-        raise FileNotFoundError(f"NODEWHEEL_NODE is {node!r}, which is no file; give the path of a Node, or unset it")
+        raise FileNotFoundError(
+            f"NODEWHEEL_NODE is {node!r}, which is no file; give the path of a Node, or unset it"
+        )
     return node and os.path.abspath(node)
 
 

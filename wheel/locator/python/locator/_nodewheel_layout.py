@@ -92,4 +92,5 @@ def pyinstaller_datas() -> list[tuple[str, str]]:
     folder = _folder(layout)
     names = [layout["executable"], *layout["sidecars"], *layout["aliases"].values()]
     datas = files.frozen_places(folder, names, runtime if folder == files.RUNTIME else layout["folder"])
-    return datas + files.frozen_places(files.RUNTIME, [files.DEFAULT_CONFIG] if files.DEFAULT_CONFIG else [], runtime)
+    config = [files.DEFAULT_CONFIG] if files.DEFAULT_CONFIG else []
+    return datas + files.frozen_places(files.RUNTIME, config, runtime)

@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 import sys
 
-# Each command's Node flags and entry, the commands that are programs themselves, and [app.env]. \0 stands for the
-# app's folder. \1 does too, and says that Node reads the path as a URL.
+# Each command's Node flags and entry, the commands that are programs themselves, and [app.env].
+# \0 stands for the app's folder. \1 does too, and says that Node reads the path as a URL.
 _COMMANDS: dict[str, list[str]] = {}
 _PROGRAMS: list[str] = []
 _DEFAULTS: dict[str, str] = {}
@@ -28,7 +28,8 @@ _TOP = os.path.dirname(os.path.realpath(__file__))
 
 def prepare(node: str, executable: str, command: str, *arguments: str) -> tuple[str, list[str]]:
     """Give this process the app's variables. Return the program that it must become, and the arguments."""
-    if os.environ.get("NODEWHEEL_UNPACK_ONLY") == "1":  # A Dockerfile that was written for an executable still works.
+    # A Dockerfile that was written for the executable must not start the app.
+    if os.environ.get("NODEWHEEL_UNPACK_ONLY") == "1":
         print(_TOP)
         sys.exit(0)
     _set_defaults()
@@ -41,9 +42,10 @@ def prepare(node: str, executable: str, command: str, *arguments: str) -> tuple[
     if command in _PROGRAMS:
         return entry, [entry, *arguments]
     # Without /proc, Node on Linux takes argv[0] for process.execPath.
-    names_executable = _ARGV0 == "executable" and (sys.platform != "linux" or os.path.exists("/proc/self/exe"))
+    knows_its_path = sys.platform != "linux" or os.path.exists("/proc/self/exe")
+    names_executable = _ARGV0 == "executable" and executable and knows_its_path
     # Without "--", Node takes an --env-file among the app's arguments for its own.
-    return node, [executable if names_executable and executable else node, *flags, "--", entry, *arguments]
+    return node, [executable if names_executable else node, *flags, "--", entry, *arguments]
 
 
 def _filled(text: str) -> str:
@@ -57,7 +59,7 @@ def _filled(text: str) -> str:
 
 
 def _set_defaults() -> None:
-    """NODEWHEEL_DEFAULTS marks what is only some app's default, so that the next app does not take it for a choice."""
+    """NODEWHEEL_DEFAULTS marks an app's defaults, so that the next app does not take them for the user's."""
     for mark in os.environ.pop("NODEWHEEL_DEFAULTS", "").split():
         name = mark.partition(":")[0]
         if name in os.environ and mark == _mark(name):
@@ -83,7 +85,8 @@ def _search_path(node: str) -> str:
     path = os.environ.get("PATH", unset)
     given = path.split(os.pathsep) if path else []
     # An app that starts itself has them already.
-    return os.pathsep.join([*first, *(f for f in given if f not in first), *(f for f in last if f not in given)])
+    middle = [folder for folder in given if folder not in first]
+    return os.pathsep.join([*first, *middle, *(folder for folder in last if folder not in given)])
 
 
 if __name__ == "__main__":

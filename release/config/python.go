@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -56,6 +57,7 @@ func (c *Config) checkPython(m *mistakes) {
 	c.Runtime.Command = name
 	m.require(isName || c.Runtime.CommandKey == nil || c.Runtime.CommandKey == false, "runtime.command",
 		"must be a command's name, or false to install none")
+	c.Runtime.Layout = strings.ToLower(c.Runtime.Layout)
 	m.require(slices.Contains([]string{"", executableLayout, ThinLayout}, c.Runtime.Layout), "runtime.layout",
 		"must be %q or %q", executableLayout, ThinLayout)
 	m.require(!c.Runtime.IsThin() || c.Runtime.Project == "", "runtime.layout", "a thin wheel has no executable for "+

@@ -27,14 +27,11 @@ func (b *build) audit(ctx context.Context) (err error) {
 		tooLarge := fmt.Sprintf("%s is %s, and the index takes at most %s. `nodewheel inspect` on a development build "+
 			"shows what to exclude; if your index takes more, set publish.size-limit-mb",
 			filepath.Base(w.Path), progress.Size(w.Size), progress.Size(options.SizeLimit))
-		switch {
-		case !options.NoUpload:
-			oversized = append(oversized, errors.New(tooLarge+". Nothing was kept; `nodewheel exe` builds the executable alone"))
 		// No index takes a development version anyway, and it is the one to try and to inspect.
-		case b.isThin():
-			b.warn(tooLarge)
-		default:
-			b.warn(tooLarge + ". A release is compressed harder, and is about a fifth smaller")
+		if options.NoUpload {
+			b.warn(tooLarge + ". A release is compressed harder, and is a tenth to a fifth smaller")
+		} else {
+			oversized = append(oversized, errors.New(tooLarge+". Nothing was kept; `nodewheel exe` builds the executable alone"))
 		}
 	}
 	if len(oversized) > 0 {

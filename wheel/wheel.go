@@ -116,7 +116,10 @@ func (p *pythonPackage) write(
 	}
 	defer progress.Start(ctx, "write "+name.String(), 0).End()
 	c.Info = append(slices.Clone(c.Info), archive.File{Name: metadata.ProvenanceFile, Data: record.Bytes()})
-	written, err := archive.Write(ctx, dir, name, c, archive.Stamp{Generator: release.Generator, Time: release.Time})
+	version, _ := metadata.ParseVersion(c.Core.Version) // Validate has checked it.
+	written, err := archive.Write(ctx, dir, name, c, archive.Stamp{
+		Generator: release.Generator, Time: release.Time, Quick: record.Runtime.IsThin() && version.IsDevelopment(),
+	})
 	return Built{
 		Project: c.Core.Name, Path: written.Path, Size: written.Size, SHA256: written.SHA256,
 		Backend: p.backend, Choice: platform.Choice{Tag: name.Platform},

@@ -29,7 +29,7 @@ func holding(files ...File) Contents {
 
 func mustWrite(t *testing.T, c Contents, when time.Time) Written {
 	t.Helper()
-	written, err := Write(t.Context(), t.TempDir(), name, c, Stamp{"test 1", when})
+	written, err := Write(t.Context(), t.TempDir(), name, c, Stamp{Generator: "test 1", Time: when})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -36,7 +36,7 @@ func Rewrite(ctx context.Context, wheel, dir string, changed []File) (Written, e
 		return Written{}, fmt.Errorf("%s: %w", recordName, err)
 	}
 	return writeFile(filepath.Join(dir, name.String()), func(out io.Writer) error {
-		z, err := newZipWriter(out, dir, old.File[0].Modified)
+		z, err := newZipWriter(out, dir, Stamp{Time: old.File[0].Modified})
 		if err != nil {
 			return err
 		}

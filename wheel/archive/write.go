@@ -25,6 +25,7 @@ import (
 type Stamp struct {
 	Generator string
 	Time      time.Time // the zero time stands for the earliest that ZIP has, 1980
+	Quick     bool      // compress lightly, for development
 }
 
 // A Written is a finished wheel.
@@ -50,7 +51,7 @@ func Write(ctx context.Context, dir string, name metadata.Filename, c Contents, 
 		return Written{}, err
 	}
 	return writeFile(filepath.Join(dir, name.String()), func(out io.Writer) error {
-		return writeMembers(ctx, out, dir, members, record, stamp.Time)
+		return writeMembers(ctx, out, dir, members, record, stamp)
 	})
 }
 
@@ -72,19 +73,15 @@ func writeFile(path string, write func(io.Writer) error) (Written, error) {
 	return written, err
 }
 
-func writeMembers(ctx context.Context, out io.Writer, dir string, members []File, record File, when time.Time) error {
-	z, err := newZipWriter(out, dir, when)
+func writeMembers(ctx context.Context, out io.Writer, dir string, members []File, record File, stamp Stamp) error {
+	z, err := newZipWriter(out, dir, stamp)
 	if err != nil {
 		return err
 	}
 	defer z.removeSpool()
-	var rows [][]string
-	for _, f := range members {
-		row, err := z.addListed(ctx, f)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, row)
+	rows, err := z.addAll(ctx, members)
+	if err != nil {
+		return err
 	}
 	return z.finish(ctx, record.Name, append(rows, []string{record.Name, "", ""}))
 }
@@ -92,7 +89,11 @@ func writeMembers(ctx context.Context, out io.Writer, dir string, members []File
 // addListed writes a member, and returns its row of RECORD.
 func (z *zipWriter) addListed(ctx context.Context, f File) ([]string, error) {
 	sum, size, err := z.add(ctx, f)
-	return []string{f.Name, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(size, 10)}, err
+	return recordRow(f.Name, sum, size), err
+}
+
+func recordRow(name string, sum []byte, size int64) []string {
+	return []string{name, "sha256=" + base64.RawURLEncoding.EncodeToString(sum), strconv.FormatInt(size, 10)}
 }
 
 // finish ends the archive with its RECORD.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -23,6 +24,7 @@ import (
 const (
 	copyBytes    = 256 << 10
 	deflateLevel = 7
+	quickLevel   = 2
 	zipVersion   = 20 // 2.0: deflate and folders
 	utf8Flag     = 0x800
 )
@@ -31,22 +33,26 @@ const (
 // would put them after it, in a data descriptor, which PyPI refuses.
 type zipWriter struct {
 	archive     *zip.Writer
-	deflater    *flate.Writer
+	deflaters   sync.Pool
 	spool       *os.File // holds a member's deflated bytes until their size is known
 	date, clock uint16
 }
 
-func newZipWriter(out io.Writer, scratchDir string, when time.Time) (*zipWriter, error) {
-	deflater, err := flate.NewWriter(nil, deflateLevel)
-	if err != nil {
-		return nil, err
-	}
+func newZipWriter(out io.Writer, scratchDir string, stamp Stamp) (*zipWriter, error) {
 	spool, err := os.CreateTemp(scratchDir, files.PartialPrefix)
 	if err != nil {
 		return nil, err
 	}
-	z := &zipWriter{archive: zip.NewWriter(out), deflater: deflater, spool: spool}
-	z.date, z.clock = dosTime(when)
+	z := &zipWriter{archive: zip.NewWriter(out), spool: spool}
+	z.date, z.clock = dosTime(stamp.Time)
+	level := deflateLevel
+	if stamp.Quick {
+		level = quickLevel
+	}
+	z.deflaters.New = func() any {
+		deflater, _ := flate.NewWriter(nil, level) // It fails only for an unknown level.
+		return deflater
+	}
 	return z, nil
 }
 
@@ -84,9 +90,10 @@ func (z *zipWriter) add(ctx context.Context, f File) (sum []byte, size int64, er
 	return sum, size, err
 }
 
-func (z *zipWriter) write(ctx context.Context, f File, content *io.SectionReader) (err error) {
+// header lacks what is known only once the member is packed.
+func (z *zipWriter) header(f File, content *io.SectionReader) *zip.FileHeader {
 	header := &zip.FileHeader{
-		Name: f.Name, Method: zip.Store, UncompressedSize64: uint64(content.Size()),
+		Name: f.Name, Method: zip.Deflate, UncompressedSize64: uint64(content.Size()),
 		CreatorVersion: zipVersion, ReaderVersion: zipVersion,
 	}
 	header.ModifiedDate, header.ModifiedTime = z.date, z.clock //nolint:staticcheck // CreateRaw ignores Modified
@@ -94,11 +101,15 @@ func (z *zipWriter) write(ctx context.Context, f File, content *io.SectionReader
 	if strings.ContainsFunc(f.Name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		header.Flags = utf8Flag
 	}
-	crc, packed := crc32.NewIEEE(), content
+	return header
+}
+
+func (z *zipWriter) write(ctx context.Context, f File, content *io.SectionReader) (err error) {
+	header, crc, packed := z.header(f, content), crc32.NewIEEE(), content
 	if f.Stored {
+		header.Method = zip.Store
 		err = copyAll(ctx, crc, content)
 	} else {
-		header.Method = zip.Deflate
 		packed, err = z.deflate(ctx, content, crc)
 	}
 	if err != nil {
@@ -114,11 +125,13 @@ func (z *zipWriter) write(ctx context.Context, f File, content *io.SectionReader
 
 func (z *zipWriter) deflate(ctx context.Context, content *io.SectionReader, crc io.Writer) (*io.SectionReader, error) {
 	spooled := io.NewOffsetWriter(z.spool, 0)
-	z.deflater.Reset(spooled)
-	if err := copyAll(ctx, io.MultiWriter(z.deflater, crc), content); err != nil {
+	deflater := z.deflaters.Get().(*flate.Writer)
+	defer z.deflaters.Put(deflater)
+	deflater.Reset(spooled)
+	if err := copyAll(ctx, io.MultiWriter(deflater, crc), content); err != nil {
 		return nil, err
 	}
-	if err := z.deflater.Close(); err != nil {
+	if err := deflater.Close(); err != nil {
 		return nil, err
 	}
 	size, err := spooled.Seek(0, io.SeekCurrent)

@@ -56,8 +56,8 @@ func (b *builder) layOut(ctx context.Context, app *closure.Closure, f form, out 
 	if f.servesUnix() {
 		notes = append(notes, noteSharedEntries(launch.Commands)...)
 	}
-	image := &contents.Image{Files: launchInputs(launch, app, f), Launch: launch, Contents: b.account(app, f)}
-	image.Files = slices.Grow(image.Files, len(app.Files))
+	image := &contents.Image{Launch: launch, Contents: b.account(app, f)}
+	image.Files = slices.Grow(launchInputs(launch, app, f, b.App.ThinFolder), len(app.Files))
 	for _, file := range app.Files {
 		image.Files = append(image.Files, appInput(file, f.Platform))
 	}

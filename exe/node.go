@@ -39,7 +39,7 @@ func describeNode(node nodedist.Node, p target.Platform) (payload.Node, error) {
 
 // launchInputs are the links and small files through which the app and its Node are started. Node's folder ends the
 // app's PATH, so npm and npx go there, as in Node's own download, if the app depends on npm.
-func launchInputs(launch payload.Launch, app *closure.Closure, f form) (inputs []payload.Input) {
+func launchInputs(launch payload.Launch, app *closure.Closure, f form, thinFolder string) (inputs []payload.Input) {
 	nodeDir := path.Dir(payload.NodePath)
 	file := func(name string, kind payload.Kind, content string) {
 		inputs = append(inputs, payload.Input{Path: name, Kind: kind, Data: []byte(content), Size: int64(len(content))})
@@ -51,7 +51,10 @@ func launchInputs(launch payload.Launch, app *closure.Closure, f form) (inputs [
 	// package.json above the unpacked folder, where other users may write.
 	file("package.json", payload.File, "{}\n")
 	if f.servesUnix() {
-		file(payload.SwitchPath, payload.Executable, switchScript)
+		// Each dot in a thin wheel's module puts the app a folder further from Node's wheel.
+		const toNode = "$tree/../"
+		further := strings.Repeat("../", strings.Count(thinFolder, "/"))
+		file(payload.SwitchPath, payload.Executable, strings.Replace(switchScript, toNode, toNode+further, 1))
 	}
 	if f.servesUnix() && !f.thin {
 		file(payload.GuardPath, payload.File, guardScript)

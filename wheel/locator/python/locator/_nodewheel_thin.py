@@ -23,7 +23,10 @@ FROZEN_FLAG = "--nodewheel-start=" + files.MODULE
 def find_program() -> str:
     """Return a program that starts the first command."""
     program = _check_app()
-    _find_node()
+    node = _find_node()
+    # The script starts another Python, which lacks this one's sys.path. Under pex, Node is found only there.
+    if not node.startswith(os.path.join(files.SITE, "")):
+        os.environ.setdefault("NODEWHEEL_APP_NODE", node)
     return files.require(*_console_script()) if sys.platform == "win32" else program
 
 
@@ -62,7 +65,8 @@ def _find_node() -> str:
 def _node_site() -> str:
     """Look for the file, since importing Node's package would cost more than the rest of the start."""
     # The working folder may be on sys.path, and it is no installation.
-    for site in [files.SITE, *filter(os.path.isabs, sys.path)]:
+    parents_site = os.environ.get("NODEWHEEL_APP_NODE", "").removesuffix(_NODE)
+    for site in filter(os.path.isabs, [files.SITE, *sys.path, parents_site]):
         if os.path.isfile(os.path.join(site, _NODE)):
             files.restore_modes(os.path.join(site, _NODE), [])
             return site

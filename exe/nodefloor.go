@@ -2,6 +2,7 @@ package exe
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -43,10 +44,11 @@ func checkThinNode(version string) error {
 func (b *builder) nodeFloor(launch payload.Launch) (floor string, notes []string, err error) {
 	lowest := oldestThinNode
 	// Flags come and go, and only the build's own Node has been asked about them.
-	hasFlags := len(launch.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
-		return len(c.NodeFlags) > 0
+	// Nor does every Node from 22 on run TypeScript.
+	needsOwnNode := len(launch.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
+		return len(c.NodeFlags) > 0 || slices.Contains([]string{".ts", ".mts", ".cts"}, path.Ext(c.Path))
 	})
-	if hasFlags || b.App.Node.Version != target.DefaultNode {
+	if needsOwnNode || b.App.Node.Version != target.DefaultNode {
 		lowest = semver.MustParse(b.App.Node.Version)
 	}
 	var ranges []string

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/contents"
+	"nodewheel/exe/jsimports"
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
@@ -151,7 +153,8 @@ func noteLongPaths(image *contents.Image, folder string) []string {
 }
 
 // nameSharedEntries gives each command that shares a file with another a copy of it under its own name. Without a
-// link, that is the only way to a process.argv[1] that tells them apart and is also the script's real path.
+// link, that is the only way to a process.argv[1] that tells them apart and is also the script's real path. An entry
+// that another script imports gets none, since both it and the copy would then run.
 func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 	users := map[string]int{}
 	for _, c := range launch.Commands {
@@ -159,7 +162,7 @@ func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 	}
 	for i, c := range launch.Commands {
 		entry := findFile(app, strings.TrimPrefix(c.Path, payload.AppDir+"/"))
-		if users[c.Path] < 2 || entry == nil || native.SniffFile(entry.Source) {
+		if users[c.Path] < 2 || entry == nil || native.SniffFile(entry.Source) || isImported(app, entry.Path) {
 			continue
 		}
 		named := *entry
@@ -178,4 +181,22 @@ func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 			app.Files, launch.Commands[i].Path = slices.Insert(app.Files, at, named), inPayload(named.Path)
 		}
 	}
+}
+
+// isImported reports whether a script of a file's own package imports it by a relative path, as a bundle's chunks do.
+func isImported(app *closure.Closure, file string) bool {
+	stem, owner := strings.TrimSuffix(file, path.Ext(file)), packageOf(file)
+	names := []string{file, stem}
+	if path.Base(stem) == "index" {
+		names = append(names, path.Dir(file))
+	}
+	return slices.ContainsFunc(app.Files, func(f closure.File) bool {
+		if packageOf(f.Path) != owner || !mayBeScript(f) {
+			return false
+		}
+		code, _ := os.ReadFile(f.Source) // Packing reports a file that cannot be read.
+		return slices.ContainsFunc(jsimports.Specifiers(code), func(spec string) bool {
+			return strings.HasPrefix(spec, ".") && slices.Contains(names, path.Join(path.Dir(f.Path), spec))
+		})
+	})
 }

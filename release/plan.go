@@ -152,7 +152,7 @@ func (plan *Plan) addVersion(ctx context.Context) (err error) {
 		return err
 	}
 	if plan.wantsWheels() {
-		plan.Warnings = slices.Concat(p.unconfiguredPython(), plan.passedOverTag(ctx, request))
+		plan.Warnings = slices.Concat(p.unconfiguredPython(), plan.passedOverTag(ctx, request), p.commandsLostOnUpgrade(ctx))
 	}
 	// A clean tree can still hold stale ignored files, so a release never reads it.
 	isRelease := plan.wantsWheels() && plan.Version.Tag != "" && plan.Version.Commit != ""

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -17,15 +18,18 @@ import (
 	"nodewheel/wheel/metadata"
 )
 
-// checkUpgrade refuses a project's first SDK if `pip install -U` from the release before would then break. pip installs
+// checkUpgrade refuses a new SDK if `pip install -U` from the release before would then break. pip installs
 // a new requirement before it removes the old version, and so deletes each file that has moved to another project.
 func (p *Project) checkUpgrade(ctx context.Context) error {
 	if len(p.Config.SDK) == 0 || p.wheels == nil {
 		return nil
 	}
-	tag, before := p.lastReleaseWithoutSDK(ctx)
+	tag, before := p.lastRelease(ctx)
 	if before == nil {
 		return nil
+	}
+	if len(before.SDK) > 0 {
+		return p.checkFurtherSDK(tag, before)
 	}
 	now := p.wheels.Runtime().Settings
 	name := cmp.Or(before.Runtime.Name, before.Exe.Name, p.Name)
@@ -49,9 +53,42 @@ func (p *Project) checkUpgrade(ctx context.Context) error {
 	return nil
 }
 
-// lastReleaseWithoutSDK returns the release before this one and its config, if that had no SDK. It finds none in a clone
-// without that tag.
-func (p *Project) lastReleaseWithoutSDK(ctx context.Context) (tag string, before *config.Config) {
+// checkFurtherSDK refuses an added SDK that would take the commands from a project that users have installed.
+func (p *Project) checkFurtherSDK(tag string, before *config.Config) error {
+	owner := slices.Index(p.wheels.SDKNames(), p.wheels.CommandOwner())
+	if owner < 0 || len(p.Config.SDK) <= len(before.SDK) {
+		return nil
+	}
+	now := p.Config.SDK[owner]
+	isOwner := func(sdk config.SDK) bool {
+		return path.Clean(sdk.Project) == path.Clean(now.Project) && sdk.Wheel == now.Wheel
+	}
+	if slices.ContainsFunc(before.SDK, isOwner) {
+		return nil
+	}
+	return setting.Errorf("sdk", "the commands would move to the new SDK %s, so whoever upgrades from %s would lose them; "+
+		"set commands = false under its [[sdk]]", p.wheels.CommandOwner(), tag)
+}
+
+// commandsLostOnUpgrade warns that the commands go back from an SDK to the runtime. No order of releases avoids that loss.
+func (p *Project) commandsLostOnUpgrade(ctx context.Context) []string {
+	couldOwn := func(sdk config.SDK) bool {
+		return (sdk.Commands == nil || *sdk.Commands) && (sdk.RequiresRuntime == nil || *sdk.RequiresRuntime)
+	}
+	runtimeOwns := !slices.ContainsFunc(p.Config.SDK, couldOwn) && p.Config.Runtime.CommandKey != false
+	if p.wheels == nil || len(p.Config.SDK) == 0 || !runtimeOwns {
+		return nil
+	}
+	tag, before := p.lastRelease(ctx)
+	if before == nil || before.Runtime.CommandKey == false || !slices.ContainsFunc(before.SDK, couldOwn) {
+		return nil
+	}
+	return []string{fmt.Sprintf("an SDK of %s has the commands, so pip deletes them when it upgrades that SDK; "+
+		"tell its users to run `pip install --force-reinstall %s` afterwards", tag, p.wheels.CommandOwner())}
+}
+
+// lastRelease returns the release before this one and its config. It finds none in a clone without that tag.
+func (p *Project) lastRelease(ctx context.Context) (tag string, before *config.Config) {
 	tag, err := tagging.Previous(ctx, p.Config.Dir, p.TagRules())
 	if err != nil || tag == "" {
 		return "", nil
@@ -59,7 +96,7 @@ func (p *Project) lastReleaseWithoutSDK(ctx context.Context) (tag string, before
 	before = &config.Config{}
 	text, err := git.Run(ctx, p.Config.Dir, "show", tag+":./"+config.FileName)
 	if err == nil {
-		if toml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), before) != nil || len(before.SDK) > 0 {
+		if toml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), before) != nil {
 			return "", nil
 		}
 		return tag, before

@@ -47,7 +47,7 @@ func (b *Prepared) tryFlags(ctx context.Context, flags []string) error {
 	version, err := b.askNode(ctx, append(slices.Clone(flags), "--version")...)
 	if _, refused := errors.AsType[*proc.Error](err); refused {
 		return fmt.Errorf("%w: %w", errBadFlags, err)
-	} else if err == nil && version != "v"+b.App.Node.Version {
+	} else if err == nil && version != "v"+b.App.Node.For(b.host).Version {
 		return fmt.Errorf("%w: %q", errBadFlags, flags)
 	}
 	return err

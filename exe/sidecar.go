@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ import (
 // A Sidecar is a file or folder beside the executable, named as it is plus a suffix.
 type Sidecar struct {
 	Suffix string
-	From   string   // relative to the app's folder; {os} and {arch} stand for npm's names of the target's
+	From   string   // relative to the app's folder; {os}, {arch} and {libc} stand for npm's names of the target's
 	Only   []string // operating systems or platforms; none means all
 }
 
@@ -42,6 +43,39 @@ func (s Sidecar) SuffixOn(p target.Platform) string {
 	return s.Suffix
 }
 
+// fromOn fills in From. Only Linux has a {libc}, so elsewhere it goes, with the separator before it.
+func (s Sidecar) fromOn(p target.Platform) string {
+	from := s.From
+	if p.Libc == "" {
+		from = libcMark.ReplaceAllString(from, "")
+	}
+	return strings.NewReplacer("{os}", p.NpmOS, "{arch}", p.Arch, "{libc}", p.Libc).Replace(from)
+}
+
+var libcMark = regexp.MustCompile(`[-_.]?\{libc\}`)
+
+// checkSidecarNames refuses a suffix such as -musl, which makes one platform's file take the name of another's.
+func checkSidecarNames(app App, platforms []target.Platform) error {
+	owners := map[string]target.Platform{}
+	for _, p := range platforms {
+		names := []string{p.FileName(app.Name)}
+		for _, s := range app.Sidecars {
+			if s.IsFor(p) {
+				names = append(names, p.SidecarName(names[0], s.SuffixOn(p)))
+			}
+		}
+		for _, name := range names {
+			owner, isTaken := owners[name]
+			if isTaken && owner != p {
+				return setting.Errorf("exe.sidecar", "%s and %s would both have a file named %s; choose another suffix",
+					owner, p, name)
+			}
+			owners[name] = p
+		}
+	}
+	return nil
+}
+
 // dependsOnPlatform reports a sidecar whose name or source is not the same on every platform.
 func (s Sidecar) dependsOnPlatform() bool {
 	return len(s.Only) > 0 || strings.Contains(s.From, "{") || s.SuffixOn(target.WindowsX64) != s.Suffix
@@ -53,7 +87,7 @@ func (b *builder) writeSidecars(app *closure.Closure, f form, executable string)
 		if !s.IsFor(p) {
 			continue
 		}
-		suffix, from := s.SuffixOn(p), strings.NewReplacer("{os}", p.NpmOS, "{arch}", p.Arch).Replace(s.From)
+		suffix, from := s.SuffixOn(p), s.fromOn(p)
 		written[suffix] = p.SidecarName(executable, suffix)
 		remedy := "correct the path, or list the platforms that have it in `only`"
 		if suffix != s.Suffix {
@@ -153,7 +187,7 @@ func copySidecar(source, destination string, p target.Platform) error {
 		return err
 	}
 	if binary != nil && !binary.RunsOn(p) {
-		return fmt.Errorf("%s is a %s, %w", source, binary.Describe(), errForeign)
+		return fmt.Errorf("%s is a %s, %w", source, binary.DescribeFor(p.Libc), errForeign)
 	}
 	if binary != nil && binary.Kind != native.Object && p == target.MacOSARM64 {
 		if err := native.VerifySignature(in, info.Size(), p.Arch); err != nil {

@@ -30,11 +30,11 @@ var hasZstd, _ = semver.NewConstraint("^22.15.0 || >=23.8.0")
 func (b *Prepared) strongCompressor(ctx context.Context) *payload.Strong {
 	source, get := b.App.Node, b.nodes[b.host]
 	if !hasZstd.Check(semver.MustParse(source.Version)) {
-		source.Version = nodedist.DefaultVersion
+		source.Version, source.IsChosen = nodedist.DefaultVersion, false
 		get = sync.OnceValues(func() (nodedist.Node, error) { return source.Get(ctx, b.cache, b.host) })
 	}
 	return &payload.Strong{
-		Name: "Node " + source.Version + compressScript,
+		Name: "Node " + source.For(b.host).Version + compressScript,
 		Compress: func(ctx context.Context, raw []byte) ([]byte, error) {
 			node, err := get()
 			if err != nil {

@@ -42,7 +42,8 @@ func (p *Project) resolveApp(commands []exe.Command, commandsErr error) (exe.App
 		Include: c.App.Include, Exclude: c.App.Exclude, Omit: p.ownFiles(), OptionalNative: c.App.OptionalNative,
 		Sidecars: p.sidecars(), Env: c.App.Env, AvoidDotFolders: avoidDots,
 		Node: nodedist.Source{
-			Version: c.Exe.Node, Mirror: c.Exe.NodeMirror, LockFile: filepath.Join(p.Home, config.LockName), Dir: p.appDir(),
+			Version: c.Exe.Node, IsChosen: c.ChoosesNode, Mirror: c.Exe.NodeMirror,
+			LockFile: filepath.Join(p.Home, config.LockName), Dir: p.appDir(),
 		},
 	}, commandsErr
 }

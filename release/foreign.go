@@ -5,10 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
-	"nodewheel/exe/native"
+	"nodewheel/exe/contents"
 	"nodewheel/exe/target"
 )
 
@@ -21,7 +20,7 @@ var platformSuffix = func() *regexp.Regexp {
 		extensions = append(extensions, regexp.QuoteMeta(p.ExeSuffix))
 	}
 	const rustVendor, rustLibcs = `([-_](x86_64|aarch64)-(unknown|apple|pc))?`, "gnu|musl|msvc"
-	return regexp.MustCompile(fmt.Sprintf(`(?i)(%s[-_](%s)([-_](%s|%s))?)?(%s)$`, rustVendor,
+	return regexp.MustCompile(fmt.Sprintf(`(?i)(%s[-_](%s)([-_](%s))?([-_](%s))?)?(%s)$`, rustVendor,
 		strings.Join(systems, "|"), strings.Join(details, "|"), rustLibcs, strings.Join(extensions, "|")))
 }()
 
@@ -39,16 +38,16 @@ func LoadToWrap(dir, executable string) (*Project, error) {
 // PlatformOf is the platform that an executable runs on. It is the host's for a file that cannot be
 // read, since what is wrong with that is said when its wheel is built.
 func PlatformOf(executable string) (target.Platform, error) {
-	var runsOn []target.Platform
-	if file, err := os.Open(executable); err == nil {
-		defer file.Close()
-		if info, err := file.Stat(); err == nil {
-			if binary, _ := native.Read(file, info.Size()); binary != nil {
-				runsOn = slices.DeleteFunc(target.Supported(), func(p target.Platform) bool { return !binary.RunsOn(p) })
-			}
-		}
+	file, err := os.Open(executable)
+	if err != nil {
+		return target.Host()
 	}
-	switch len(runsOn) {
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return target.Host()
+	}
+	switch runsOn := contents.PlatformsOf(file, info.Size()); len(runsOn) {
 	case 0:
 		return target.Host()
 	case 1:

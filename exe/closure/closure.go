@@ -14,6 +14,7 @@ import (
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/packlist"
+	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
 	"nodewheel/internal/problems"
@@ -23,13 +24,14 @@ import (
 
 // An App is an installed Node application.
 type App struct {
-	Dir              string   // holds package.json
-	Entries          []string // relative to Dir; they may lie in node_modules
-	Include, Exclude []string // doublestar globs, relative to Dir
-	Omit             []string // absolute paths that never ship: our config and outputs, Python projects
-	OptionalNative   []string // packages that work on a target for which they have no native code
-	NodeVersion      string   // of the Node that ships, such as 24.18.1
-	NodeABI          int      // its process.versions.modules
+	Dir              string                     // holds package.json
+	Entries          []string                   // relative to Dir; they may lie in node_modules
+	Include, Exclude []string                   // doublestar globs, relative to Dir
+	Omit             []string                   // absolute paths that never ship: our config and outputs, Python projects
+	OptionalNative   []string                   // packages that work on a target for which they have no native code
+	NodeVersion      string                     // of the Node that ships, such as 24.18.1
+	OtherNodes       map[target.Platform]string // the versions of the platforms that get another
+	NodeABI          int                        // its process.versions.modules
 	// Fresh says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build, and
 	// so does an install that left out a locked package, or the work of a script that the commit allows.
 	Fresh bool

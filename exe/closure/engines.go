@@ -17,11 +17,15 @@ func CheckEngines(m *npm.Manifest, node string) error {
 		`set node under [exe] to an exact version in that range`, cmp.Or(m.Name, "the app"), m.Node, node)
 }
 
+func (s *selection) nodeVersion() string {
+	return cmp.Or(s.app.OtherNodes[s.platform], s.app.NodeVersion)
+}
+
 // checkEngines holds the app, and any package whose command it runs, to "engines". Other packages only get a warning,
 // as they do from npm: many name an upper bound that newer Nodes meet anyway.
 func (s *selection) checkEngines() error {
 	for _, m := range s.list {
-		err := CheckEngines(m.Manifest, s.app.NodeVersion)
+		err := CheckEngines(m.Manifest, s.nodeVersion())
 		if err == nil {
 			continue
 		}
@@ -29,7 +33,7 @@ func (s *selection) checkEngines() error {
 			return err
 		}
 		s.notef("%s asks for Node %s, but Node %s ships; test the app, or choose another Node with exe.node",
-			m, m.Node, s.app.NodeVersion)
+			m, m.Node, s.nodeVersion())
 	}
 	return nil
 }

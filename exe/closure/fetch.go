@@ -50,7 +50,7 @@ func (s *selection) queueFetch(from *member, e edge) error {
 		release.Name, release.Version = npm.SplitSpec(alias)
 	}
 	if _, err := semver.StrictNewVersion(release.Version); err != nil {
-		if hint.libc == "musl" {
+		if hint.namesOtherLibc(s.platform) {
 			return nil
 		}
 		return fmt.Errorf("%s needs %s@%s on %s, but no lock file says which version; write the lock file "+
@@ -149,7 +149,7 @@ func (s *selection) place(ctx context.Context, w pendingFetch, source string) er
 	}
 	if e.kind == optional && !manifest.Platforms.Limited() && !w.from.fetched() {
 		// Managers pass over an optional package that is for another Node. Any other has failed to install.
-		if s.mustHoldOptional(w.from, e) && !npm.RulesOut(manifest.Node, s.app.NodeVersion) {
+		if s.mustHoldOptional(w.from, e) && !npm.RulesOut(manifest.Node, s.nodeVersion()) {
 			return leftOutError(w)
 		}
 		return nil

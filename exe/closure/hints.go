@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"nodewheel/exe/native"
 	"nodewheel/exe/target"
 )
 
@@ -21,15 +20,16 @@ var platformWords = func() map[string]hints {
 	words := map[string]hints{}
 	for list, meaning := range map[string]hints{
 		"linux":                           {os: target.Linux},
-		"linuxmusl alpine":                {os: target.Linux, libc: native.Musl},
+		"linuxmusl alpine":                {os: target.Linux, libc: target.Musl},
 		"darwin mac macos osx apple":      {os: target.MacOS},
 		"win win32 win64 windows mingw32": {os: target.Windows},
 		"android ios freebsd openbsd netbsd sunos solaris aix openharmony wasi wasm32": {os: other},
 		"x64 amd64":     {cpu: target.X64},
 		"arm64 aarch64": {cpu: target.ARM64},
 		"ia32 x86 i386 i686 arm armv6 armv7 armv7l armhf ppc64 ppc64le s390x riscv64 loong64 mips64el": {cpu: other},
-		"musl musleabihf": {libc: native.Musl},
-		"gnu glibc gnueabihf msvc unknown pc universal universal2 static node napi electron uv1 armv8": {},
+		"musl musleabihf":     {libc: target.Musl},
+		"gnu glibc gnueabihf": {libc: target.Glibc},
+		"msvc unknown pc universal universal2 static node napi electron uv1 armv8": {},
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] = meaning
@@ -58,9 +58,14 @@ func hintsIn(name string) (h hints) {
 	return h
 }
 
-// rulesOut ignores musl: a static musl program runs on any Linux.
+// rulesOut ignores the C library: a static program runs on any Linux, whichever it was built with.
 func (h hints) rulesOut(p target.Platform) bool {
 	return h.os != "" && (h.os != p.OS || cmp.Or(h.cpu, p.Arch) != p.Arch)
+}
+
+// namesOtherLibc reports a name for musl on any other platform, or one for glibc on musl.
+func (h hints) namesOtherLibc(p target.Platform) bool {
+	return h.libc != "" && (h.libc == target.Musl) != (p.Libc == target.Musl)
 }
 
 var buildWord = regexp.MustCompile(`^((abi|v|napi|node)?\d+|exe|dll|so|dylib)$`)

@@ -53,7 +53,8 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 	sameSystem := func(it item) bool { return it.binary.Images[0].OS == s.platform.OS }
 	it := lacking[max(0, slices.IndexFunc(lacking, sameSystem))]
 	return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  %s",
-		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.Describe(), s.howToGetBinary(m))
+		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.DescribeFor(s.platform.Libc),
+		s.howToGetBinary(m))
 }
 
 func (s *selection) howToGetBinary(m *member) string {

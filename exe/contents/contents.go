@@ -17,10 +17,12 @@ const maxBytes = 64 << 20
 
 // Contents describes one executable. The payload's format version covers it.
 type Contents struct {
-	Platform   target.Platform `json:"platform"`
-	Node       string          `json:"node"` // such as 24.18.1; for a thin app, the oldest that it runs on
-	NodeSHA256 string          `json:"node_sha256"`
-	Go         string          `json:"go"` // the toolchain, such as go1.26.8
+	Platform      target.Platform `json:"platform"`
+	Node          string          `json:"node"` // such as 24.18.1; for a thin app, the oldest that it runs on
+	NodeSHA256    string          `json:"node_sha256"`
+	NodeWheel     string          `json:"node_wheel,omitempty"` // the Python project that built Node, unless Node's own did
+	NodeLibraries []Library       `json:"node_libraries,omitempty"`
+	Go            string          `json:"go"` // the toolchain, such as go1.26.8
 	Origin
 	Version  string    `json:"version,omitempty"` // set if [app.env] holds it
 	AppDir   string    `json:"app_dir"`           // the payload's folder that holds the app's package.json
@@ -41,6 +43,17 @@ type Origin struct {
 
 // NodeLicense is the payload's file of Node's licence.
 const NodeLicense = payload.LicensesDir + "/node/LICENSE"
+
+// LibrariesLicense is the payload's file of the licence of Node's libraries, if it has any.
+const LibrariesLicense = payload.LicensesDir + "/node-libraries/LICENSE"
+
+// A Library is a shared library that comes with Node.
+type Library struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	License string `json:"license"` // an SPDX expression
+	SHA256  string `json:"sha256"`
+}
 
 // A Module is Go code in the launcher.
 type Module struct {

@@ -246,9 +246,9 @@ func (f *elfFile) identifySystem() {
 	case strings.HasPrefix(image.Loader, "/system/bin/linker"), logsAsAndroid:
 		image.OS = Android
 	case namesMusl, slices.Contains(image.Libraries, "libc.so"): // only musl's libc has no number
-		image.OS, image.Libc = target.Linux, Musl
+		image.OS, image.Libc = target.Linux, target.Musl
 	case needsGlibc, strings.HasPrefix(loader, "ld-linux"), links("libc.so.6"):
-		image.OS, image.Libc = target.Linux, Glibc
+		image.OS, image.Libc = target.Linux, target.Glibc
 	case links("libc.so."):
 		image.OS = "unix" // a BSD or Solaris, each of which numbers its libc in its own way
 	default:

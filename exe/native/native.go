@@ -5,6 +5,7 @@
 package native
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,12 +38,6 @@ const (
 	IOS     = "ios"
 )
 
-// The C libraries of Linux.
-const (
-	Glibc = "glibc"
-	Musl  = "musl"
-)
-
 // A Binary is a native file.
 type Binary struct {
 	Kind Kind
@@ -55,13 +50,13 @@ type Binary struct {
 // An Image is the code for one CPU, and its needs.
 type Image struct {
 	OS   string // target.Linux, target.MacOS, Windows, "freebsd" and so on
-	Arch string // target.X64, target.ARM64, "x86", "arm", "ppc64le" and so on
+	Arch string // target.X64, target.ARM64, "x86", "arm", "arm64ec", "ppc64le" and so on
 
 	Name        string   // the SONAME or install name
 	Libraries   []string // what the loader must find; weak Mach-O libraries are left out
 	SearchPaths []string // RUNPATH, else RPATH, or LC_RPATH; $ORIGIN and the like are not expanded
 
-	Libc     string        // Linux: Glibc or Musl, or empty when the file links to neither
+	Libc     string        // Linux: target.Glibc or target.Musl, or empty when the file links to neither
 	Loader   string        // ELF: the program interpreter
 	RunPath  bool          // ELF: SearchPaths is a RUNPATH, which neither passes to libraries nor inherits
 	Versions []VersionNeed // ELF
@@ -165,12 +160,15 @@ func (b *Binary) RunsOn(p target.Platform) bool {
 }
 
 // Describe says what the file is, such as "linux-x64 (musl) library".
-func (b *Binary) Describe() string {
+func (b *Binary) Describe() string { return b.DescribeFor(target.Glibc) }
+
+// DescribeFor is Describe for a reader who expects the C library libc, and so needs only another one named.
+func (b *Binary) DescribeFor(libc string) string {
 	var platforms []string
 	for _, image := range b.Images {
 		name := image.OS + "-" + image.Arch
-		if image.Libc == Musl {
-			name += " (musl)"
+		if image.Libc != "" && image.Libc != cmp.Or(libc, target.Glibc) {
+			name += " (" + image.Libc + ")"
 		}
 		platforms = append(platforms, name)
 	}

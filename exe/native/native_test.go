@@ -100,7 +100,7 @@ var (
 func TestNeeds(t *testing.T) {
 	want := []native.Image{{
 		OS: "linux", Arch: "x64", Name: "libx.so", Libraries: needyELF.Needed, SearchPaths: []string{"$ORIGIN", "$ORIGIN/../lib"}, RunPath: true,
-		Libc: native.Glibc, Versions: []native.VersionNeed{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}},
+		Libc: target.Glibc, Versions: []native.VersionNeed{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}},
 		Imports: []string{"dlopen", "node_module_register"}, ISALevel: 3,
 	}, {
 		OS: "macos", Arch: "x64", Name: "@rpath/x.dylib", Libraries: needyMachO.Needed, SearchPaths: needyMachO.RPaths,

@@ -57,6 +57,9 @@ func readPE(s *source) *Binary {
 		return nil
 	}
 	f.readSections(offset+headerSize+optionalSize, uint64(le.Uint16(header[6:])))
+	if machine == pe.IMAGE_FILE_MACHINE_AMD64 && f.isHybrid() {
+		f.image.Arch = "arm64ec"
+	}
 	f.image.Libraries, f.image.Delayed = f.readImports(importTable), f.readImports(delayImportTable)
 
 	b := &Binary{Kind: Program, Images: []Image{f.image}}
@@ -100,6 +103,18 @@ func (f *peFile) readSections(offset, count uint64) {
 			f.sections = append(f.sections, section)
 		}
 	}
+}
+
+// isHybrid reports a file whose load configuration points to CHPE metadata. One that claims x64 is ARM64EC, which
+// neither an x64 machine nor an arm64 process can load. One that claims arm64 is ARM64X, and keeps that claim.
+func (f *peFile) isHybrid() bool {
+	const pointerAt, pointerEnd = 0xc8, 0xd0
+	address := f.directory(pe.IMAGE_DIRECTORY_ENTRY_LOAD_CONFIG)
+	if address == 0 {
+		return false
+	}
+	config := f.at(address, pointerEnd) // It starts with its own size, which has grown with each version of Windows.
+	return le.Uint32(config) >= pointerEnd && le.Uint64(config[pointerAt:]) != 0
 }
 
 // at returns n bytes as they are once loaded. Those that the file does not hold are zero: a packed

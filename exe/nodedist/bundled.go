@@ -18,29 +18,35 @@ import (
 )
 
 // isBundled reports whether nodewheel's own executable carries this Node.
-func (s Source) isBundled(p target.Platform) bool {
-	host, _ := target.Host()
-	return bundle.IsPresent() && s.Version == DefaultVersion && p == host
+func isBundled(want pin) bool {
+	if !bundle.IsPresent() {
+		return false
+	}
+	b, err := bundle.Open()
+	return err != nil || b.Launch.Node.SHA256 == want.binary // fromBundle reports the error.
 }
 
 // fromBundle is download without the network.
-func (s Source) fromBundle(ctx context.Context, _ *cache.Cache, p target.Platform, dir string) (string, error) {
+func (s Source) fromBundle(ctx context.Context, _ *cache.Cache, p target.Platform, dir string) (pin, error) {
 	defer progress.Start(ctx, "unpack Node "+s.Version, 0).End()
 	b, err := bundle.Open()
 	if err != nil {
-		return "", err
+		return pin{}, err
 	}
 	binary := filepath.Join(dir, p.NodeBinary)
 	if err := b.Unpack(payload.NodePath+p.ExeSuffix, binary); err != nil {
-		return "", err
+		return pin{}, err
 	}
 	if err := b.Unpack(contents.NodeLicense, filepath.Join(dir, licenseFile)); err != nil {
-		return "", err
+		return pin{}, err
 	}
 	if err := b.Unzip(bundle.Headers, dir); err != nil {
-		return "", err
+		return pin{}, err
 	}
-	return files.Hash(binary)
+	if err := b.Unpack(LibrariesDir, filepath.Join(dir, LibrariesDir)); err != nil {
+		return pin{}, err
+	}
+	return pinOf(dir, p)
 }
 
 // ProvideNpm puts the npm that nodewheel carries on this process's PATH, unless the machine has its own. It goes on

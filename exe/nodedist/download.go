@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ const maxDownload = 1 << 30
 var errNoBuild = errors.New("no such build is published; choose another exe.node, or leave the target out")
 
 // download unpacks Node for p into dir and returns the hash of its binary.
-func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform, dir string) (hash string, err error) {
+func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform, dir string) (_ pin, err error) {
 	defer progress.Start(ctx, fmt.Sprintf("fetch Node %s for %s", s.Version, p), 0).End()
 	defer func() {
 		if err != nil {
@@ -41,26 +42,26 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 	host, _ := target.Host()
 	if err := s.unpack(ctx, c, p, dir, func(name string) bool {
 		isNeededHeader := p == host && isHeader(name, p)
-		return name == p.NodeBinary || name == licenseFile || isNeededHeader
+		return name == p.NodeBinary || name == licenseFile || path.Dir(name) == LibrariesDir || isNeededHeader
 	}); err != nil {
-		return "", err
+		return pin{}, err
 	}
-	// npm's package of Node for Windows has no licence. The text is the same for every platform.
+	// npm's package for Windows lacks Node's licence, and so does the wheel for musl. The text is the same for every platform.
 	if !files.Exists(dir, licenseFile) && p != target.LinuxX64 {
 		isLicense := func(name string) bool { return name == licenseFile }
 		if err := s.unpack(ctx, c, target.LinuxX64, dir, isLicense); err != nil {
-			return "", fmt.Errorf("take its licence from %s: %w", target.LinuxX64, err)
+			return pin{}, fmt.Errorf("take its licence from %s: %w", target.LinuxX64, err)
 		}
 	}
 	for _, name := range []string{licenseFile, p.NodeBinary} {
 		if !files.Exists(dir, name) {
-			return "", fmt.Errorf("the archive has no %s", name)
+			return pin{}, fmt.Errorf("the archive has no %s", name)
 		}
 	}
 	if err := os.Chmod(filepath.Join(dir, p.NodeBinary), 0o755); err != nil {
-		return "", err
+		return pin{}, err
 	}
-	return files.Hash(filepath.Join(dir, p.NodeBinary))
+	return pinOf(dir, p)
 }
 
 // unpack downloads p's archive, and writes the wanted files into dir.
@@ -73,15 +74,20 @@ func (s Source) unpack(
 	}
 	defer os.RemoveAll(scratch)
 	get := s.fromRegistry
-	if s.Mirror != "" {
+	if p.NodeWheel != "" {
+		get = s.fromIndex
+	} else if s.Mirror != "" {
 		get = s.fromMirror
 	}
 	archive, err := get(ctx, p, scratch)
 	if err != nil {
 		return err
 	}
-	if filepath.Ext(archive) == ".zip" {
+	switch filepath.Ext(archive) {
+	case ".zip":
 		return unzipBinary(archive, filepath.Join(dir, p.NodeBinary))
+	case ".whl":
+		return unzipWheel(archive, dir, wanted)
 	}
 	return npm.Extract(ctx, archive, dir, wanted)
 }
@@ -122,7 +128,8 @@ func (s Source) fromRegistry(ctx context.Context, p target.Platform, dest string
 	}
 	tarballs, err := npm.Pack(ctx, dir, dest, npm.Release{Name: name, Version: s.Version})
 	if errors.Is(err, npm.ErrNotPublished) {
-		return "", fmt.Errorf("npm finds no %s@%s: %w", name, s.Version, errNoBuild)
+		return "", fmt.Errorf("npm finds no %s@%s: %w. `npm view %[1]s versions` lists what the registry has, "+
+			"and exe.node-mirror takes Node from its official downloads instead", name, s.Version, errNoBuild)
 	} else if err != nil {
 		return "", err
 	}

@@ -23,8 +23,19 @@ import (
 
 const lockFormat = 1
 
-// pins maps a platform to the SHA-256 of its Node.
+// pins maps a platform to the SHA-256 of its Node. That of its libraries has a key of its own.
 type pins map[string]string
+
+const librariesKey = "-libraries"
+
+func (all pins) of(p target.Platform) pin { return pin{all[p.String()], all[p.String()+librariesKey]} }
+
+func (all pins) add(p target.Platform, found pin) {
+	all[p.String()] = found.binary
+	if found.libraries != "" {
+		all[p.String()+librariesKey] = found.libraries
+	}
+}
 
 type lock struct {
 	Format int             `json:"format"`
@@ -56,27 +67,27 @@ func readLock(name string) (lock, error) {
 }
 
 // lockedPin returns p's hash from the lock file, where it is recorded first if need be.
-func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform) (string, error) {
+func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform) (pin, error) {
 	if s.LockFile == "" {
-		return "", fmt.Errorf("no lock file is named for the hashes of Node %s", s.Version)
+		return pin{}, fmt.Errorf("no lock file is named for the hashes of Node %s", s.Version)
 	}
 	l, err := readLock(s.LockFile)
-	if pin := l.Node[s.Version][p.String()]; pin != "" || err != nil {
-		return pin, err
+	if l.Node[s.Version][p.String()] != "" || err != nil {
+		return l.Node[s.Version].of(p), err
 	}
 	unlock, err := files.Lock(ctx, s.LockFile+".busy", "the hashes of Node "+s.Version)
 	if err != nil {
-		return "", err
+		return pin{}, err
 	}
 	defer unlock()
 	// Another build may have recorded it during the wait.
 	l, err = readLock(s.LockFile)
-	if pin := l.Node[s.Version][p.String()]; pin != "" || err != nil {
-		return pin, err
+	if l.Node[s.Version][p.String()] != "" || err != nil {
+		return l.Node[s.Version].of(p), err
 	}
 	recorded, err := s.complete(ctx, c, l.Node[s.Version], p)
 	if err != nil {
-		return "", err
+		return pin{}, err
 	}
 	if l.Node == nil {
 		l.Node = map[string]pins{}
@@ -84,9 +95,9 @@ func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform
 	l.Node[s.Version] = recorded
 	text, err := json.MarshalIndent(l, "", "  ")
 	if err != nil {
-		return "", err
+		return pin{}, err
 	}
-	return recorded[p.String()], files.Replace(s.LockFile, bytes.NewReader(append(text, '\n')), 0o644)
+	return recorded.of(p), files.Replace(s.LockFile, bytes.NewReader(append(text, '\n')), 0o644)
 }
 
 // complete adds to known the hash for wanted. It adds the default platforms too, so that a later
@@ -97,7 +108,8 @@ func (s Source) complete(ctx context.Context, c *cache.Cache, known pins, wanted
 	var writing sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for _, p := range target.Supported() {
-		if needed := p.IsDefault || p == wanted; !needed || known[p.String()] != "" {
+		isPinned := s.Version == p.NodeVersion || known[p.String()] != ""
+		if isPinned || !p.IsDefault && p != wanted {
 			continue
 		}
 		group.Go(func() error {
@@ -107,7 +119,7 @@ func (s Source) complete(ctx context.Context, c *cache.Cache, known pins, wanted
 			}
 			writing.Lock()
 			defer writing.Unlock()
-			all[p.String()] = hash
+			all.add(p, hash)
 			return err
 		})
 	}
@@ -115,15 +127,15 @@ func (s Source) complete(ctx context.Context, c *cache.Cache, known pins, wanted
 }
 
 // firstDownload caches a Node that has no pin yet, and returns its hash.
-func (s Source) firstDownload(ctx context.Context, c *cache.Cache, p target.Platform) (string, error) {
+func (s Source) firstDownload(ctx context.Context, c *cache.Cache, p target.Platform) (pin, error) {
 	scratch, err := c.TempDir()
 	if err != nil {
-		return "", err
+		return pin{}, err
 	}
 	defer os.RemoveAll(scratch)
 	hash, err := s.download(ctx, c, p, scratch)
 	if err != nil {
-		return "", err
+		return pin{}, err
 	}
 	_, err = s.cached(ctx, c, p, hash, func(dir string) error {
 		return errors.Join(os.Remove(dir), sys.MoveNew(scratch, dir))

@@ -4,25 +4,16 @@ package target
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"nodewheel/internal/suggest"
 )
 
-// Host is the platform of this machine.
-func Host() (Platform, error) {
-	for _, p := range Supported() {
-		if p.GOOS == runtime.GOOS && p.GOARCH == runtime.GOARCH {
-			return p, nil
-		}
-	}
-	return Platform{}, fmt.Errorf("this machine is %s/%s; run nodewheel on one of: %s",
-		runtime.GOOS, runtime.GOARCH, strings.Join(Names(Supported()), ", "))
-}
+func (p Platform) String() string { return p.Name }
 
-func (p Platform) String() string { return p.OS + "-" + p.Arch }
+// GoName is the same for platforms that differ only in their C library, which our Go programs do not use.
+func (p Platform) GoName() string { return p.OS + "-" + p.Arch }
 
 // MarshalText writes the platform's name.
 func (p Platform) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
@@ -77,6 +68,8 @@ func ParseList(names []string, major int) (platforms []Platform, err error) {
 
 // otherSpellings turns other tools' names into ours, for a hint.
 var otherSpellings = strings.NewReplacer(
+	"alpine-x64", LinuxX64Musl.Name, "alpine-arm64", LinuxARM64Musl.Name,
+	"linuxmusl-x64", LinuxX64Musl.Name, "linuxmusl-arm64", LinuxARM64Musl.Name,
 	"darwin", MacOS, "windows", Windows, "win32", Windows, "amd64", X64, "x86_64", X64, "aarch64", ARM64,
 )
 

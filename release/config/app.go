@@ -42,7 +42,7 @@ type Exe struct {
 // A Sidecar is a file beside each executable.
 type Sidecar struct {
 	Suffix string   `toml:"suffix" doc:"What is added to the executable's name, such as -rg."`
-	From   string   `toml:"from" doc:"What to copy. {os} and {arch} stand for npm's names of the target's."`
+	From   string   `toml:"from" doc:"What to copy. {os}, {arch} and {libc} stand for npm's names of the target's."`
 	Only   []string `toml:"only" doc:"The systems or platforms that have it. Default: all."`
 }
 

@@ -38,8 +38,9 @@ type Config struct {
 	Publish Publish `toml:"publish" doc:"The package index."`
 	CI      CI      `toml:"ci" doc:"The generated pipeline."`
 
-	Dir   string         `toml:"-"` // absolute
-	lines map[string]int // where each key is set; nil without a file
+	Dir         string         `toml:"-"` // absolute
+	ChoosesNode bool           `toml:"-"` // the file sets exe.node
+	lines       map[string]int // where each key is set; nil without a file
 }
 
 // Load reads the config in dir. Without a file, it returns the defaults.
@@ -67,6 +68,8 @@ func Load(dir string) (*Config, error) {
 	if err := toml.Unmarshal(text, c); err != nil {
 		return nil, textfile.LocateTOML(c.Path(FileName), err)
 	}
+	exe, _ := written["exe"].(map[string]any)
+	c.ChoosesNode = exe["node"] != nil
 	var found mistakes
 	for _, check := range []func(*mistakes){c.App.check, c.Exe.check, c.checkPython, c.checkSign, c.checkPipeline} {
 		check(&found)

@@ -49,7 +49,7 @@ func TestSavedInAnyWay(t *testing.T) {
 		"other case": strings.NewReplacer("[app", "[App", "entry", "ENTRY", "sdk", "SDK").Replace(sample),
 	} {
 		got, err := load(t, text)
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Config{}, "Dir", "lines")); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Config{}, "Dir", "ChoosesNode", "lines")); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 	}

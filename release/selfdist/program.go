@@ -14,6 +14,7 @@ import (
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 )
 
 // A builder makes nodewheel's executables.
@@ -57,9 +58,11 @@ func (b *builder) program(ctx context.Context, c *cache.Cache, p target.Platform
 	if err != nil {
 		return nil, err
 	}
-	out := filepath.Join(b.scratch, "program")
-	if err := b.toolchain.Build(ctx, p, out, "."); err != nil {
-		return nil, err
+	out := filepath.Join(b.scratch, "program-"+p.GoName())
+	if !files.Exists(out) {
+		if err := b.toolchain.Build(ctx, p, out, "."); err != nil {
+			return nil, err
+		}
 	}
 	l.Program, err = os.ReadFile(out)
 	return l, err
@@ -70,7 +73,7 @@ func (b *builder) program(ctx context.Context, c *cache.Cache, p target.Platform
 func notices(ctx context.Context, toolchain *stub.Toolchain) (texts []byte, err error) {
 	const format = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}"
 	var modules []string
-	for _, p := range target.Supported() {
+	for _, p := range target.WithOwnWheel() {
 		listed, err := toolchain.Run(ctx, p, "list", "-deps", "-f", format, ".")
 		if err != nil {
 			return nil, err

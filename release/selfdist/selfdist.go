@@ -75,7 +75,7 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 	defer out.Close()
 
 	var staged []string
-	for _, p := range target.Supported() {
+	for _, p := range target.WithOwnWheel() {
 		program, err := b.build(ctx, p)
 		if err != nil {
 			return nil, err
@@ -86,7 +86,7 @@ func Build(ctx context.Context, root, dir, tag string) (paths []string, err erro
 		}
 		staged, paths = append(staged, built.Path), append(paths, out.Final(built.Path))
 	}
-	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.Supported()}
+	want := &audit.Expectation{Runtime: set.RuntimeName(), Platforms: target.WithOwnWheel()}
 	report, err := audit.Set(ctx, staged, want, audit.Options{NoUpload: version.Tag == "", SizeLimit: audit.PyPILimit})
 	if err != nil {
 		return nil, err

@@ -115,7 +115,11 @@ func (t *Tool) Platforms() []target.Platform {
 	for name, spec := range t.Manifest.OptionalDependencies {
 		e := t.lock.Dependency(t.entry, name, spec)
 		if e != nil && len(e.Platforms.OS) > 0 && len(e.Platforms.CPU) > 0 {
-			builds, systems[e.Platforms.OS[0]] = append(builds, e.Platforms), true
+			build := e.Platforms
+			if len(build.Libc) == 0 && strings.HasSuffix(name, "-gnu") { // Many packages, and older npms, leave "libc" out.
+				build.Libc = []string{target.Glibc}
+			}
+			builds, systems[build.OS[0]] = append(builds, build), true
 		}
 	}
 	return slices.DeleteFunc(target.Supported(), func(p target.Platform) bool {

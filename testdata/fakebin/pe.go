@@ -11,6 +11,7 @@ import (
 type Windows struct {
 	Arch            string
 	Library, DotNet bool
+	Hybrid          bool // ARM64EC if it claims x64, and ARM64X if it claims arm64
 	Needed, Delayed []string
 	Imports         []string // taken from each DLL
 	Exports         []string
@@ -54,6 +55,11 @@ func (w Windows) Bytes() []byte {
 	tables[pe.IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress = place(imports, [5]uint32{})
 	tables[pe.IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT].VirtualAddress = place(delayed, [8]uint32{})
 	tables[pe.IMAGE_DIRECTORY_ENTRY_EXPORT].VirtualAddress = place([10]uint32{6: uint32(len(names)), 8: place(names)})
+	loadConfig := [26]uint64{0: 26 * 8} // its size, and at its end the address of the CHPE metadata
+	if w.Hybrid {
+		loadConfig[25] = sectionAddress
+	}
+	tables[pe.IMAGE_DIRECTORY_ENTRY_LOAD_CONFIG].VirtualAddress = place(loadConfig)
 	if w.DotNet {
 		tables[pe.IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].VirtualAddress = sectionAddress
 	}

@@ -35,10 +35,13 @@ type Exe struct {
 // Node needs what Node 24 does: glibc 2.28, or macOS 13.5.
 func Node(p target.Platform) []byte {
 	if p.OS == target.Windows {
-		return fakebin.PE()
+		return fakebin.Program(p)
 	}
 	if p.OS == target.MacOS {
 		return fakebin.MachO{Arch: p.Arch, MinOS: "13.5"}.Bytes()
+	}
+	if p.Libc == target.Musl {
+		return fakebin.ELF{Arch: p.Arch, Needed: []string{"libc.musl-" + p.WheelArch + ".so.1"}}.Bytes()
 	}
 	return fakebin.Needing(p.Arch, "GLIBC_2.28").Bytes()
 }
@@ -93,7 +96,7 @@ func (e Exe) Bytes(t testing.TB) []byte {
 		return slices.Concat(e.Program, packed)
 	}
 	if e.Platform.OS == target.Windows {
-		return fakebin.Windows{Data: packed}.Bytes()
+		return fakebin.Windows{Arch: e.Platform.Arch, Data: packed}.Bytes()
 	}
 	if e.Platform.OS == target.MacOS {
 		return fakebin.MachO{Arch: e.Platform.Arch, MinOS: "12.0", Data: packed}.Bytes()

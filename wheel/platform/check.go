@@ -124,7 +124,7 @@ func (p *problems) checkPlatform(t tag, files []*File) {
 			foreign[f.Path] = true
 		}
 		p.add(level, "%s is a %s, which is not for %s; leave it out, or use that platform's build",
-			f, f.Describe(), t.text)
+			f, f.DescribeFor(families[t.family].libc), t.text)
 	}
 }
 
@@ -141,8 +141,8 @@ func (p *problems) checkNeeds(t tag, objects []*object) {
 		}
 		switch n := t.needOf(o.Image); {
 		case n.impossible():
-			p.add(Broken, "%s needs %s, which no manylinux tag promises; use a more portable build, or leave it out",
-				o.file, n.what)
+			p.add(Broken, "%s needs %s, which no %s tag promises; use a more portable build, or leave it out",
+				o.file, n.what, t.family)
 		case n.compare(promised) > 0:
 			level := Broken
 			// Python's own tools round a minimum such as 13.5 down.

@@ -73,6 +73,10 @@ func CheckStated(p target.Platform, stated string) error {
 	if of, ok := Of(stated); !ok || of != p {
 		return fmt.Errorf("%q is not a tag for %s; such a tag looks like %s", stated, p, p.WheelTag)
 	}
+	// No binary says which musl it needs, so the tag must.
+	if p.Libc == target.Musl && stated != p.WheelTag {
+		return fmt.Errorf("%s is built for musl 1.2, so its tag can only be %s", p, p.WheelTag)
+	}
 	return CheckTag(stated)
 }
 

@@ -76,14 +76,14 @@ func (l *loader) load(root *object) map[*object][]string {
 		program = root.at.path
 	}
 	missing, loaded := map[*object][]string{root: nil}, map[string]bool{root.Name: true}
-	for queue := []pending{{object: root}}; len(queue) > 0 && l.steps > 0; queue = queue[1:] {
+	for queue := []pending{{root, l.nodesSearchPath(root)}}; len(queue) > 0 && l.steps > 0; queue = queue[1:] {
 		o := queue[0]
 		var search []string
 		for _, folder := range o.SearchPaths {
 			search = append(search, expand(folder, o.at.path, program))
 		}
 		passed := o.inherited
-		if !o.RunPath {
+		if l.passesOnSearchPath(o.object) {
 			search = append(search, o.inherited...)
 			passed = search
 		}
@@ -105,6 +105,21 @@ func (l *loader) load(root *object) map[*object][]string {
 		}
 	}
 	return missing
+}
+
+// passesOnSearchPath is false for a RUNPATH, which glibc keeps to its own file. musl takes it for an RPATH.
+func (l *loader) passesOnSearchPath(o *object) bool { return !o.RunPath || l.tag.family == musllinux }
+
+// nodesSearchPath is what a packed library inherits from the Node that loads it. On musl, that leads to the C++ runtime.
+func (l *loader) nodesSearchPath(library *object) (search []string) {
+	node := l.objects[place{library.at.inside, library.file.node}]
+	if node == nil || library.file.Kind != native.Library || !l.passesOnSearchPath(node) {
+		return nil
+	}
+	for _, folder := range node.SearchPaths {
+		search = append(search, expand(folder, node.at.path, node.at.path))
+	}
+	return search
 }
 
 // isSystemRuntime knows the libraries that Apple's tools link by @rpath although macOS has them.

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,12 +23,26 @@ func (t tag) needOf(image *native.Image) need {
 	case macosx:
 		return need{roundUpMacOS(image.MinOS), "macOS " + image.MinOS.String()}
 	case manylinux:
-		return linuxNeed(image)
+		return cmp.Or(unusualNeed(image, target.Glibc), glibcNeed(image))
+	case musllinux: // musl has no symbol versions.
+		return unusualNeed(image, target.Musl)
 	}
 	return need{}
 }
 
-func linuxNeed(image *native.Image) (hardest need) {
+// unusualNeed is what no tag for Linux promises.
+func unusualNeed(image *native.Image, libc string) need {
+	standard := target.Loader(libc, image.Arch)
+	switch {
+	case image.ISALevel > 1:
+		return need{version{2, never}, fmt.Sprintf("an x86-64-v%d CPU", image.ISALevel)}
+	case standard != "" && image.Loader != "" && image.Loader != standard:
+		return need{version{2, never}, "the loader " + image.Loader}
+	}
+	return need{}
+}
+
+func glibcNeed(image *native.Image) (hardest need) {
 	consider := func(since int, format string, args ...any) {
 		if since > hardest.minor {
 			hardest = need{version{2, since}, fmt.Sprintf(format, args...)}
@@ -50,12 +65,6 @@ func linuxNeed(image *native.Image) (hardest need) {
 				consider(barred.since, "%s (in %s)", symbol, library)
 			}
 		}
-	}
-	if image.ISALevel > 1 {
-		consider(never, "an x86-64-v%d CPU", image.ISALevel)
-	}
-	if standard := standardLoaders[image.Arch]; standard != "" && image.Loader != "" && image.Loader != standard {
-		consider(never, "the loader %s", image.Loader)
 	}
 	return hardest
 }

@@ -137,11 +137,6 @@ var barredImports = func() map[string]barredImport {
 	return table
 }()
 
-// standardLoaders are where every glibc system has its program interpreter.
-var standardLoaders = map[string]string{
-	target.X64: "/lib64/ld-linux-x86-64.so.2", target.ARM64: "/lib/ld-linux-aarch64.so.1",
-}
-
 var isLoader = regexp.MustCompile(`^(ld-linux|ld64\.so\.|ld-musl)`).MatchString
 
 // systemProvides reports whether every machine that matches the tag's family may be expected to have a library.

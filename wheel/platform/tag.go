@@ -31,7 +31,7 @@ func (v version) compare(other version) int {
 
 // families gives each one's system, and on Linux its C library.
 var families = map[string]struct{ os, libc string }{
-	manylinux: {target.Linux, native.Glibc}, musllinux: {target.Linux, native.Musl}, plainLinux: {os: target.Linux},
+	manylinux: {target.Linux, target.Glibc}, musllinux: {target.Linux, target.Musl}, plainLinux: {os: target.Linux},
 	macosx: {os: target.MacOS}, windows: {os: target.Windows},
 }
 

@@ -102,7 +102,7 @@ func run(dir string, commands ...[]string) error {
 }
 
 func unpackWine(dir string) error {
-	return run(dir, []string{"bash", "-c", unpackWineScript},
+	return run(dir, []string{"bash", "-c", toolbox.LaterPackages + unpackWineScript},
 		append(launch(), "wineboot", "--init"), append(wineTool("wineserver"), "--wait"))
 }
 

@@ -40,6 +40,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	image := built.Image
 	built.Image, built.Path, built.Go = nil, out, launcher.Go
 	built.Notes = slices.Concat(built.Notes, notes, noteDots(b.App, app))
+	built.OtherNode = b.App.Node.StandIns(b.Platforms)[p]
 	if err := addRuntime(image, node, launcher, p); err != nil {
 		return Executable{}, err
 	}
@@ -66,7 +67,11 @@ func addRuntime(image *contents.Image, node nodedist.Node, launcher *stub.Launch
 		in.Size = info.Size()
 		image.Files = append(image.Files, in)
 	}
+	if err := addLibraries(image, node); err != nil {
+		return err
+	}
 	account := &image.Contents
+	account.NodeWheel = p.NodeWheel
 	account.Node, account.NodeSHA256, account.Go, account.Launcher = node.Version, node.SHA256, launcher.Go, launcher.Modules
 	record, err := account.Input()
 	image.Files = append(image.Files, record)

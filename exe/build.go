@@ -52,7 +52,7 @@ func NewPlan(ctx context.Context, app App, platforms []target.Platform) (*Plan, 
 	} else if len(platforms) > 0 {
 		failures = append(failures, stub.Require())
 	}
-	failures = append(failures, checkWindowsNames(app.Commands, platforms))
+	failures = append(failures, checkWindowsNames(app.Commands, platforms), checkSidecarNames(app, platforms))
 	install := project.PendingInstall
 	if app.Fresh {
 		project, err = project.ForRelease(ctx, app.Build != "")

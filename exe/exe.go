@@ -78,6 +78,7 @@ type Executable struct {
 	NotPure      string            // why each platform has an image of its own
 	Sidecars     map[string]string // paths, by suffix
 	Go           string            // the toolchain's version
+	OtherNode    string            // the version of Node, if it is not the app's
 	Files        int               // the app's
 	Packages     int
 	Dropped      int // other platforms' binaries
@@ -94,6 +95,9 @@ func (e Executable) Summary() string {
 	}
 	if e.NotPure != "" {
 		summary += "; no pure wheel, since " + e.NotPure
+	}
+	if e.OtherNode != "" {
+		summary += "; on Node " + e.OtherNode + ", the nearest that is built for it"
 	}
 	return summary
 }

@@ -83,6 +83,9 @@ func (b *builder) layOutThin(ctx context.Context, app *closure.Closure, f form, 
 	if err != nil {
 		return laid, err
 	}
+	if err := b.addThinLibraries(ctx, laid.Image, f); err != nil {
+		return laid, err
+	}
 	floor, notes, err := b.nodeFloor(laid.Image.Launch)
 	laid.Image.Contents.Node = floor
 	laid.Notes = slices.Concat(laid.Notes, notes, noteEmptyFolders(laid.Image))

@@ -59,7 +59,7 @@ func withoutLinks(app *closure.Closure, launch *payload.Launch, f form) (*closur
 	return &layout.Closure, nil
 }
 
-const withoutWindows = "or leave win-x64 out of the targets"
+const withoutWindows = "or leave Windows out of the targets"
 
 func checkWindowsNames(commands []Command, platforms []target.Platform) error {
 	if !slices.ContainsFunc(platforms, func(p target.Platform) bool { return p.OS == target.Windows }) {

@@ -234,7 +234,7 @@ func (plan *Plan) planApp(ctx context.Context) (*exe.Plan, error) {
 // checkStatedTag refuses a tag in the config that Node itself cannot meet.
 func (p *Project) checkStatedTag(ctx context.Context, on target.Platform, node nodedist.Node) error {
 	stated := p.Config.Runtime.PlatformTag(on)
-	if stated == "" {
+	if stated == "" || on.Libc == target.Musl { // musl has one tag, to which the config has been held.
 		return nil
 	}
 	var scan platform.Scan

@@ -34,7 +34,7 @@ func (s *Set) thinRuntime(e Executable) (runtimeDraft, error) {
 		script = r.Settings.SpareCommand()
 		c.EntryPoints = c.EntryPoints.With(metadata.ConsoleScripts, map[string]string{script: r.Settings.ConsoleScripts()[first]})
 	}
-	c.Files = append(c.Files, r.Settings.ThinFiles(image.Launch, suffixes, script)...)
+	c.Files = append(c.Files, r.Settings.ThinFiles(image, suffixes, script)...)
 	for _, f := range image.Files {
 		if f.Kind != payload.Dir {
 			c.Files = append(c.Files, archive.File{Name: r.Settings.Folder() + "/" + f.Path, Source: f.Source, Data: f.Data})

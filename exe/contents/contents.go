@@ -47,6 +47,9 @@ const NodeLicense = payload.LicensesDir + "/node/LICENSE"
 // LibrariesLicense is the payload's file of the licence of Node's libraries, if it has any.
 const LibrariesLicense = payload.LicensesDir + "/node-libraries/LICENSE"
 
+// ThinLibrariesDir, beside a thin wheel's app, holds Node's libraries under the names by which addons ask for them.
+const ThinLibrariesDir = "node/lib"
+
 // A Library is a shared library that comes with Node.
 type Library struct {
 	Name    string `json:"name"`

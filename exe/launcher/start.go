@@ -44,7 +44,8 @@ func start(dir string, launch payload.Launch, executable string, exposed bool) e
 	case errors.Is(err, fs.ErrNotExist):
 		// The file was just seen, so it is its interpreter that is absent.
 		return fmt.Errorf("cannot start %s: this system lacks its loader or interpreter "+
-			"(on Linux it needs glibc; musl, as on Alpine, will not do). To use a Node of your own, set %s to it",
+			"(on Linux, a build for glibc does not run on musl, as on Alpine, nor the other way round). "+
+			"To use a Node of your own, set %s to it",
 			program, NodeEnv)
 	}
 	return fmt.Errorf("cannot start %s: %w", program, err)

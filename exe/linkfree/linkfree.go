@@ -139,7 +139,7 @@ func (l *Layout) addMirrors(mirrors map[string]*unit) error {
 		if mirrors[at] != nil && u.forwards() && slices.ContainsFunc(l.below(u.dir), canRun) {
 			return fmt.Errorf("%s reads %s by its path, but Windows gets no links, and that package must lie at %s "+
 				"for those that import it; have only one of your packages depend on it, "+
-				"or leave win-x64 out of the targets", l.readByPath[slot], slot, u.home)
+				"or leave Windows out of the targets", l.readByPath[slot], slot, u.home)
 		}
 	}
 	for _, u := range l.units {

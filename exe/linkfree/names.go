@@ -30,7 +30,7 @@ func WhyNot(name string) string {
 
 // CheckNames refuses what would fail to unpack on Windows, or overwrite another file in silence.
 func (l *Layout) CheckNames() error {
-	const remedy = "rename it, add it to `exclude` under [app], or leave win-x64 out of the targets"
+	const remedy = "rename it, add it to `exclude` under [app], or leave Windows out of the targets"
 	seen := map[string]string{".": "."}
 	for _, f := range l.Files {
 		for name := f.Path; seen[strings.ToUpper(name)] != name; name = path.Dir(name) {

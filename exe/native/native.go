@@ -143,6 +143,20 @@ func Read(r io.ReaderAt, size int64) (*Binary, error) {
 	return b, nil
 }
 
+// ReadFile is Read for a file on disk.
+func ReadFile(name string) (*Binary, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return Read(file, info.Size())
+}
+
 // Image returns the code for an operating system and CPU, or nil.
 func (b *Binary) Image(p target.Platform) *Image {
 	for i, image := range b.Images {

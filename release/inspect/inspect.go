@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/wheel/audit"
@@ -134,9 +135,8 @@ func (r *Report) readExecutable(ctx context.Context) error {
 	if err != nil && !errors.Is(err, payload.ErrNotFound) {
 		return fmt.Errorf("%s: %w", r.Path, err)
 	}
-	platforms := target.Supported()
-	i := slices.IndexFunc(platforms, binary.RunsOn)
-	r.addBinaries(&scan, platforms[max(i, 0)], i >= 0)
+	platforms := contents.PlatformsOf(file, r.Bytes)
+	r.addBinaries(&scan, append(platforms, target.LinuxX64)[0], len(platforms) > 0)
 	if r.Lowest != nil {
 		for _, problem := range scan.Check(r.Lowest.Tag) {
 			if problem.Level != platform.Harmless {

@@ -73,7 +73,7 @@ func checkRelease(c *collector, wheels []*Report, want *Expectation) {
 // recordedExpectation takes the wheels' word for what the release holds. It cannot know of a missing platform.
 func recordedExpectation(wheels []*Report) *Expectation {
 	want := &Expectation{Sidecars: map[target.Platform][]string{}}
-	sidecarsByOS := map[string][]string{}
+	sidecarsBySystem := map[string][]string{}
 	var pins []string
 	for _, r := range wheels {
 		if record := r.Runtime(); record != nil {
@@ -81,7 +81,7 @@ func recordedExpectation(wheels []*Report) *Expectation {
 			for _, p := range r.serves(target.Supported()) {
 				if !slices.Contains(want.Platforms, p) {
 					want.Platforms = append(want.Platforms, p)
-					sidecarsByOS[p.OS] = append(sidecarsByOS[p.OS], record.Sidecars...)
+					sidecarsBySystem[p.OS+p.Libc] = append(sidecarsBySystem[p.OS+p.Libc], record.Sidecars...)
 				}
 			}
 		} else if r.Provenance != nil {
@@ -89,7 +89,7 @@ func recordedExpectation(wheels []*Report) *Expectation {
 		}
 	}
 	for _, p := range want.Platforms {
-		want.Sidecars[p] = sidecarsByOS[p.OS]
+		want.Sidecars[p] = sidecarsBySystem[p.OS+p.Libc]
 	}
 	for _, pin := range pins {
 		pin = metadata.NormalizeName(pin)

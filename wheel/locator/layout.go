@@ -12,6 +12,7 @@ import (
 type Layout struct {
 	System string `json:"system"` // Python's sys.platform, which npm spells alike
 	CPU    string `json:"cpu"`
+	Libc   string `json:"libc"` // on Linux
 
 	// Folder holds the executable and its sidecars. It is below the module if it is RuntimeFolder,
 	// and otherwise below the installation's prefix. The paths that follow are relative to it.
@@ -46,7 +47,7 @@ func (s Settings) InLibexec(p target.Platform) Layout {
 
 func (s Settings) layout(p target.Platform, folder, executable, aliasFolder string, aliased []string) Layout {
 	l := Layout{
-		System: p.NpmOS, CPU: p.WheelArch, Folder: folder, Executable: executable,
+		System: p.NpmOS, CPU: p.WheelArch, Libc: p.Libc, Folder: folder, Executable: executable,
 		Sidecars: []string{}, Aliases: map[string]string{},
 	}
 	for _, suffix := range s.Sidecars[p] {

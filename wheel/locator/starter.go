@@ -21,6 +21,7 @@ const (
 type plainPlace struct {
 	app         string
 	first, last []string // the folders that start and end PATH
+	libraries   string   // the C++ runtime's folder, or ""
 }
 
 // starter is the Python that starts an app from plain files, as the launcher does from a payload. It imports nothing
@@ -49,6 +50,7 @@ func starter(launch payload.Launch, at plainPlace) []archive.File {
 	}
 	source := render(startModule+".py", map[string]any{
 		"_COMMANDS": commands, "_PROGRAMS": programs, "_DEFAULTS": defaults, "_ARGV0": argv0, "_APP": at.app,
+		"_LIBRARIES":     at.libraries,
 		"_FIRST_ON_PATH": append([]string{}, at.first...), "_LAST_ON_PATH": append([]string{}, at.last...),
 	})
 	return []archive.File{

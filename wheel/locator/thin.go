@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
 	"nodewheel/wheel/archive"
 )
@@ -26,7 +27,7 @@ func (s Settings) SpareCommand() string { return "_" + strings.ReplaceAll(s.Modu
 
 // ThinFiles find and start an app whose image lies in the module's folder. script is the installed command that
 // runs the first command.
-func (s Settings) ThinFiles(launch payload.Launch, suffixes []string, script string) []archive.File {
+func (s Settings) ThinFiles(image *contents.Image, suffixes []string, script string) []archive.File {
 	sidecars := []string{}
 	for _, suffix := range suffixes {
 		sidecars = append(sidecars, s.ExeName+suffix)
@@ -45,7 +46,10 @@ func (s Settings) ThinFiles(launch payload.Launch, suffixes []string, script str
 	at := plainPlace{
 		app: payload.AppDir, first: []string{path.Dir(payload.SwitchPath)}, last: []string{path.Dir(payload.NodePath)},
 	}
-	for _, f := range starter(launch, at) {
+	if len(image.Contents.NodeLibraries) > 0 {
+		at.libraries = contents.ThinLibrariesDir
+	}
+	for _, f := range starter(image.Launch, at) {
 		list = append(list, s.file(f.Name, f.Data))
 	}
 	return list

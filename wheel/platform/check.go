@@ -65,7 +65,7 @@ func (s *Scan) Check(platformTag string) []Problem {
 			if t.family == windows {
 				found.checkDLLs(objects)
 			} else {
-				found.checkLibraries(t, objects, s.links)
+				found.checkLibraries(t, objects, s)
 			}
 		}
 	}
@@ -155,8 +155,8 @@ func (p *problems) checkNeeds(t tag, objects []*object) {
 	}
 }
 
-func (p *problems) checkLibraries(t tag, objects []*object, links map[place]string) {
-	missing, finished := findMissing(t, objects, links)
+func (p *problems) checkLibraries(t tag, objects []*object, s *Scan) {
+	missing, finished := findMissing(t, objects, s)
 	if !finished {
 		p.add(Broken, "the libraries and search paths are too many to follow")
 		return

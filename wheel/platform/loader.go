@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/exe/contents"
 	"nodewheel/exe/native"
 )
 
@@ -42,14 +43,19 @@ type loader struct {
 	tag     tag
 	objects map[place]*object
 	links   map[place]string
-	steps   int // left, so that a crafted graph of libraries ends
+	// fromStarter is what a thin wheel's starter adds to LD_LIBRARY_PATH.
+	fromStarter []string
+	steps       int // left, so that a crafted graph of libraries ends
 }
 
 const maxLoaderSteps = 20_000_000
 
 // findMissing gives the libraries that each object needs and neither the system nor the wheel supplies.
-func findMissing(t tag, objects []*object, links map[place]string) (_ map[*object][]string, finished bool) {
-	l := &loader{tag: t, objects: map[place]*object{}, links: links, steps: maxLoaderSteps}
+func findMissing(t tag, objects []*object, s *Scan) (_ map[*object][]string, finished bool) {
+	l := &loader{tag: t, objects: map[place]*object{}, links: s.links, steps: maxLoaderSteps}
+	if s.App != "" && t.family == musllinux {
+		l.fromStarter = []string{packedRoot + path.Join(sitePackages, path.Dir(s.App), contents.ThinLibrariesDir)}
+	}
 	for _, o := range objects {
 		l.objects[o.at] = o
 	}
@@ -75,8 +81,9 @@ func (l *loader) load(root *object) map[*object][]string {
 	if root.file.Kind == native.Program {
 		program = root.at.path
 	}
+	inherited := slices.Concat(l.fromStarter, l.nodesSearchPath(root))
 	missing, loaded := map[*object][]string{root: nil}, map[string]bool{root.Name: true}
-	for queue := []pending{{root, l.nodesSearchPath(root)}}; len(queue) > 0 && l.steps > 0; queue = queue[1:] {
+	for queue := []pending{{root, inherited}}; len(queue) > 0 && l.steps > 0; queue = queue[1:] {
 		o := queue[0]
 		var search []string
 		for _, folder := range o.SearchPaths {

@@ -36,6 +36,9 @@ func Licenses(ctx context.Context, files contents.Files, c *contents.Contents) (
 	if c.HoldsNode() {
 		paths = append(paths, contents.NodeLicense)
 	}
+	if len(c.NodeLibraries) > 0 {
+		paths = append(paths, contents.LibrariesLicense)
+	}
 	for _, m := range c.Launcher {
 		paths = append(paths, m.LicenseFile)
 	}
@@ -61,15 +64,18 @@ func Licenses(ctx context.Context, files contents.Files, c *contents.Contents) (
 				"package.json declares.")
 		}
 	}
-	npm := archive.File{Name: "bundled/npm-packages/LICENSES", Data: packages.bytes()}
-	if !c.HoldsNode() {
-		return []archive.File{npm}, nil
+	var licenses []archive.File
+	if c.HoldsNode() {
+		licenses = []archive.File{
+			{Name: "bundled/node/LICENSE", Data: []byte(texts[contents.NodeLicense])},
+			{Name: "bundled/launcher/LICENSE", Data: launcher.bytes()},
+		}
 	}
-	return []archive.File{
-		{Name: "bundled/node/LICENSE", Data: []byte(texts[contents.NodeLicense])},
-		{Name: "bundled/launcher/LICENSE", Data: launcher.bytes()},
-		npm,
-	}, nil
+	if len(c.NodeLibraries) > 0 {
+		text := []byte(texts[contents.LibrariesLicense])
+		licenses = append(licenses, archive.File{Name: "bundled/node-libraries/LICENSE", Data: text})
+	}
+	return append(licenses, archive.File{Name: "bundled/npm-packages/LICENSES", Data: packages.bytes()}), nil
 }
 
 // findLicenses gives each licence file to the innermost package that holds it, since packages vendor

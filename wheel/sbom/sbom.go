@@ -44,6 +44,16 @@ func CycloneDX(subject Subject, c *contents.Contents) ([]byte, error) {
 			Licenses: licenses("MIT"), Hashes: &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: c.NodeSHA256}},
 		}}, []string{nodeRef}
 	}
+	if c.NodeWheel != "" {
+		origin := cdx.Component{
+			Type: cdx.ComponentTypeLibrary, Name: c.NodeWheel, Version: c.Node, PackageURL: purl("pypi", c.NodeWheel, c.Node),
+		}
+		components[0].Pedigree = &cdx.Pedigree{Ancestors: &[]cdx.Component{origin}}
+	}
+	for _, library := range c.NodeLibraries {
+		component := libraryComponent(library)
+		components, direct = append(components, component), append(direct, component.BOMRef)
+	}
 	for _, m := range c.Launcher {
 		component := goComponent(m)
 		components, direct = append(components, component), append(direct, component.BOMRef)
@@ -106,6 +116,13 @@ func encode(subject Subject, components []cdx.Component, direct []string, graph 
 	encoder := cdx.NewBOMEncoder(&out, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false)
 	err := encoder.EncodeVersion(bom, cdx.SpecVersion1_6)
 	return out.Bytes(), err
+}
+
+func libraryComponent(l contents.Library) cdx.Component {
+	return cdx.Component{
+		BOMRef: nodeRef + "/" + l.Name, Type: cdx.ComponentTypeLibrary, Name: l.Name, Version: l.Version,
+		Licenses: licenses(l.License), Hashes: &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: l.SHA256}},
+	}
 }
 
 func goComponent(m contents.Module) cdx.Component {

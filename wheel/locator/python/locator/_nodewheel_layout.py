@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
         system: str
         cpu: str
+        libc: str
         folder: str
         executable: str
         sidecars: list[str]
@@ -73,9 +74,11 @@ def _layout() -> Layout:
     import platform
 
     # Only a source checkout can hold several executables.
-    def fit(layout: Layout) -> tuple[bool, bool]:
+    libc = "glibc" if platform.libc_ver()[0] == "glibc" else "musl"
+
+    def fit(layout: Layout) -> tuple[bool, bool, bool]:
         is_built = os.path.exists(os.path.join(files.RUNTIME, layout["executable"]))
-        return is_built, layout["cpu"] == platform.machine().lower()
+        return is_built, layout["cpu"] == platform.machine().lower(), layout["libc"] == libc
 
     return max(layouts, key=fit)
 

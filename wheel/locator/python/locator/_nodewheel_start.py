@@ -21,6 +21,7 @@ _ARGV0: str = "node"
 _APP: str = "app"
 _FIRST_ON_PATH: list[str] = []
 _LAST_ON_PATH: list[str] = []
+_LIBRARIES: str = ""  # the C++ runtime, if the wheel carries it
 
 # uv may install each file as a link into its cache, and Node then sees the app there.
 _TOP = os.path.dirname(os.path.realpath(__file__))
@@ -33,6 +34,7 @@ def prepare(node: str, executable: str, command: str, *arguments: str) -> tuple[
         print(_TOP)
         sys.exit(0)
     _set_defaults()
+    _offer_libraries()
     asked = os.environ.pop("NODEWHEEL_COMMAND", "")
     if not command and asked in _COMMANDS:
         command = asked
@@ -76,6 +78,13 @@ def _mark(name: str) -> str:
     from binascii import crc32
 
     return f"{name}:{crc32(os.fsencode(os.environ[name])):x}"
+
+
+def _offer_libraries() -> None:
+    """A bare Alpine has no C++ runtime for addons. Where it has one, other programs must keep getting that."""
+    if _LIBRARIES and not os.path.exists("/usr/lib/libstdc++.so.6"):
+        given, ours = os.environ.get("LD_LIBRARY_PATH", "").split(":"), os.path.join(_TOP, _LIBRARIES)
+        os.environ["LD_LIBRARY_PATH"] = ":".join([*(folder for folder in given if folder not in ("", ours)), ours])
 
 
 def _search_path(node: str) -> str:

@@ -93,7 +93,7 @@ func TestFeatures(t *testing.T) {
 	app := apps.App(source)
 	app.Commands = []exe.Command{{Name: "main.js", Entry: "main.js"}, {Name: "esm.mjs", Entry: "esm.mjs"}, {Name: "script.sh", Entry: "script.sh"}}
 	app.Sidecars = []exe.Sidecar{{Suffix: "-rg", From: "node_modules/@vscode/ripgrep-{os}-{arch}/bin/rg", Only: []string{"macos", "linux-arm64"}}}
-	built, err := apps.Build(app, out, target.Default()...)
+	built, err := apps.Build(app, out, append(target.Default(), target.LinuxX64Musl, target.LinuxARM64Musl)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -156,6 +156,25 @@ func TestFeatures(t *testing.T) {
 		}
 		if got := toolbox.Run(t, work, append(prefix, arm.Sidecars["-rg"], "--version")...); !strings.HasPrefix(got, "ripgrep ") {
 			t.Errorf("the sidecar printed %q", got)
+		}
+	})
+
+	t.Run("linux-x64-musl needs nothing of a bare root", func(t *testing.T) {
+		prefix := append(toolbox.OnMusl(t, t.TempDir(), out), "env", "NODEWHEEL_UNPACK_DIR=unpacked", built[target.LinuxX64Musl].Path)
+		for feature, want := range map[string]string{
+			"addon": "[[255,0,0]]", "program": `["some notes\n"]`, "execPath": `["42 1\n"]`,
+			"helper": `["helper on v` + target.LinuxX64Musl.NodeVersion + `\n"]`,
+		} {
+			if got := toolbox.Run(t, work, append(prefix, feature)...); got != want+"\n" {
+				t.Errorf("%s: got %q", feature, got)
+			}
+		}
+	})
+
+	t.Run("linux-arm64-musl loads its own native packages", func(t *testing.T) {
+		prefix := append(apps.OnARM64(t), "env", "NODEWHEEL_UNPACK_DIR="+unpacked, "QEMU_LD_PREFIX="+toolbox.MuslRoot(t))
+		if got := toolbox.Run(t, work, append(prefix, built[target.LinuxARM64Musl].Path, "addon")...); got != "[[255,0,0]]\n" {
+			t.Errorf("got %q", got)
 		}
 	})
 

@@ -7,9 +7,35 @@ import (
 	"nodewheel/exe"
 	"nodewheel/exe/target"
 	"nodewheel/testdata/fakebin"
+	"nodewheel/testdata/fakeexe"
 	"nodewheel/testdata/toolbox"
 	"nodewheel/testdata/toolbox/apps"
 )
+
+func TestSidecarsFollowTheLibc(t *testing.T) {
+	t.Parallel()
+	app, out := apps.App(toolbox.Tree(t, map[string]string{
+		"package.json": `{"name": "app", "files": ["main.js"]}`, "main.js": "", "tool": string(fakeexe.Node(target.LinuxX64)),
+		"linux-glibc.txt": "1", "linux-musl.txt": "2", "darwin.txt": "3",
+	})), t.TempDir()
+	app.Sidecars = []exe.Sidecar{{Suffix: ".txt", From: "{os}-{libc}.txt"}}
+	if _, err := apps.Build(app, out, target.LinuxX64, target.LinuxX64Musl, target.MacOSX64); err != nil {
+		t.Fatal(err)
+	}
+	if got := toolbox.Run(t, out, "cat", "app-linux-x64.txt", "app-linux-x64-musl.txt", "app-macos-x64.txt"); got != "123" {
+		t.Errorf("got %q", got)
+	}
+	for want, sidecar := range map[string]exe.Sidecar{
+		"is a linux-x64 (glibc) program":             {Suffix: "-tool", From: "tool"},
+		"both have a file named app-linux-x64-musl;": {Suffix: "-musl", From: "darwin.txt"},
+	} {
+		app.Sidecars = []exe.Sidecar{sidecar}
+		_, err := apps.Build(app, t.TempDir(), target.LinuxX64, target.LinuxX64Musl)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
 
 func TestSidecarsAreFilesOrFolders(t *testing.T) {
 	t.Parallel()

@@ -26,6 +26,7 @@ func TestOwnWheels(t *testing.T) {
 	// The tags are those of the Node inside.
 	for _, tag := range []string{
 		"manylinux_2_28_x86_64", "manylinux_2_28_aarch64", "macosx_14_0_x86_64", "macosx_14_0_arm64", "win_amd64",
+		"musllinux_1_2_x86_64", "musllinux_1_2_aarch64",
 	} {
 		if info, err := os.Stat(glob(t, repo, "dist", "nodewheel-*-"+tag+".whl")[0]); err != nil || info.Size() > audit.PyPILimit {
 			t.Errorf("the wheel for %s is too large for PyPI (%v)", tag, err)
@@ -34,6 +35,14 @@ func TestOwnWheels(t *testing.T) {
 	bin := install(t, "pip", "--pre", "--find-links", filepath.Join(repo, "dist"), "nodewheel")
 	t.Run("the Windows wheel takes an app to an index", func(t *testing.T) {
 		nodewheelOnWindows(t, filepath.Join(repo, "dist"))
+	})
+	t.Run("on a bare musl root, the musl wheel builds for its host", func(t *testing.T) {
+		app := hello(t)
+		run(t, app, "python3", "-m", "zipfile", "-e", glob(t, repo, "dist", "*-musllinux_1_2_x86_64.whl")[0], "../tool")
+		script := `chmod +x "$0"; "$0" build; dist-exe/hello-linux-x64-musl; ls dist-python`
+		tool := glob(t, app, "../tool/*.data/scripts/nodewheel")[0]
+		out := run(t, app, append(toolbox.OnMusl(t, app, filepath.Dir(tool)), "sh", "-ec", script, tool)...)
+		wantIn(t, out, "hello from v"+target.LinuxX64Musl.NodeVersion, "-musllinux_1_2_x86_64.whl")
 	})
 	if err := os.RemoveAll(repo); err != nil {
 		t.Fatal(err)
@@ -78,9 +87,9 @@ func TestOwnWheels(t *testing.T) {
 	t.Run("both kinds of install give the same bytes", func(t *testing.T) {
 		fromWheel, fromSource := hello(t), hello(t)
 		// Both use the usual cache, which has every Node. It keeps prebuilt and compiled launchers apart.
-		run(t, fromWheel, "PATH="+bin, "nodewheel", "exe", "--targets", strings.Join(target.Names(target.Supported()), ","))
-		run(t, fromSource, nodewheel, "exe", "--targets", strings.Join(target.Names(target.Supported()), ","))
-		for _, p := range target.Supported() {
+		run(t, fromWheel, "PATH="+bin, "nodewheel", "exe", "--targets", strings.Join(target.Names(target.WithOwnWheel()), ","))
+		run(t, fromSource, nodewheel, "exe", "--targets", strings.Join(target.Names(target.WithOwnWheel()), ","))
+		for _, p := range target.WithOwnWheel() {
 			a, errA := files.Hash(filepath.Join(fromWheel, "dist-exe", p.FileName("hello")))
 			b, errB := files.Hash(filepath.Join(fromSource, "dist-exe", p.FileName("hello")))
 			if a != b || errA != nil || errB != nil {

@@ -64,6 +64,9 @@ func (s *selection) howToGetBinary(m *member) string {
 		return "Use a version that has one, or leave the target out"
 	case !m.own && host == s.platform:
 		return "Its install script should make one here: " + allowScript
+	case s.platform.Libc == target.Musl:
+		return "Build that target on a machine with musl, such as Alpine, use a version that has a prebuilt one, " +
+			"or leave the target out"
 	}
 	return fmt.Sprintf("Build that target on a %s machine (ci.native = true), use a version that has a prebuilt "+
 		"one, or leave the target out", s.platform)

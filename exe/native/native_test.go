@@ -40,13 +40,13 @@ func TestWhatFilesAre(t *testing.T) {
 		data         []byte
 		what, runsOn string
 	}{
-		{ELF{}.Bytes(), "linux-x64 program", "linux-x64"},
+		{ELF{}.Bytes(), "linux-x64 program", "linux-x64 linux-x64-musl"},
 		{ELF{Arch: "arm64", Library: true, Needed: []string{"libc.so.6"}}.Bytes(), "linux-arm64 library", "linux-arm64"},
 		{ELF{Library: true, Loader: "/lib64/ld-linux-x86-64.so.2"}.Bytes(), "linux-x64 program", "linux-x64"},
 		{ELF{Library: true, Loader: "/lib64/ld-linux-x86-64.so.2", SOName: "libcap.so.2"}.Bytes(), "linux-x64 library", "linux-x64"},
-		{Musl("x64"), "linux-x64 (musl) library", ""},
-		{ELF{Loader: "/lib/ld-musl-x86_64.so.1"}.Bytes(), "linux-x64 (musl) program", ""},
-		{ELF{Needed: []string{"libgcc_s.so.1", "libc.so"}, Versions: []Version{{Library: "libgcc_s.so.1", Version: "GLIBC_2.0"}}}.Bytes(), "linux-x64 (musl) program", ""},
+		{Musl("x64"), "linux-x64 (musl) library", "linux-x64-musl"},
+		{ELF{Loader: "/lib/ld-musl-x86_64.so.1"}.Bytes(), "linux-x64 (musl) program", "linux-x64-musl"},
+		{ELF{Needed: []string{"libgcc_s.so.1", "libc.so"}, Versions: []Version{{Library: "libgcc_s.so.1", Version: "GLIBC_2.0"}}}.Bytes(), "linux-x64 (musl) program", "linux-x64-musl"},
 		{ELF{Arch: "arm64", Note: "Android", Needed: []string{"libc.so"}}.Bytes(), "android-arm64 program", ""},
 		{ELF{Loader: "/system/bin/linker64"}.Bytes(), "android-x64 program", ""},
 		{ELF{OSABI: elf.ELFOSABI_FREEBSD}.Bytes(), "freebsd-x64 program", ""},
@@ -57,7 +57,9 @@ func TestWhatFilesAre(t *testing.T) {
 		{MachO{Arch: "arm64", IOS: true, Library: true}.Bytes(), "ios-arm64 library", ""},
 		{Universal(MachO{}, MachO{Arch: "arm64"}), "macos-x64 and macos-arm64 program", "macos-x64 macos-arm64"},
 		{PE(), "win-x64 program", "win-x64"},
-		{Windows{Arch: "arm64", Library: true}.Bytes(), "win-arm64 library", ""},
+		{Windows{Arch: "arm64", Library: true}.Bytes(), "win-arm64 library", "win-arm64"},
+		{Windows{Library: true, Hybrid: true}.Bytes(), "win-arm64ec library", ""},
+		{Windows{Arch: "arm64", Library: true, Hybrid: true}.Bytes(), "win-arm64 library", "win-arm64"},
 		{[]byte("Microsoft C/C++ MSF 7.00\r\n\x1aDS\x00\x00\x00..."), "win-debug object", ""},
 	} {
 		b := mustRead(t, c.data)

@@ -55,9 +55,9 @@ func TestManifestShapes(t *testing.T) {
 
 func TestPlatforms(t *testing.T) {
 	for want, p := range map[string]npm.Platforms{
-		"linux-x64 linux-arm64 macos-x64 macos-arm64": {OS: []string{"!win32"}, CPU: []string{"any"}},
-		"macos-x64 macos-arm64 win-x64":               {Libc: []string{"musl"}},
-		"linux-arm64":                                 {OS: []string{"linux"}, CPU: []string{"!x64"}, Libc: []string{"glibc"}},
+		"linux-x64 linux-arm64 macos-x64 macos-arm64 linux-x64-musl linux-arm64-musl": {OS: []string{"!win32"}, CPU: []string{"any"}},
+		"macos-x64 macos-arm64 win-x64 linux-x64-musl linux-arm64-musl win-arm64":     {Libc: []string{"musl"}},
+		"linux-arm64": {OS: []string{"linux"}, CPU: []string{"!x64"}, Libc: []string{"glibc"}},
 	} {
 		var allowed []string
 		for _, platform := range target.Supported() {

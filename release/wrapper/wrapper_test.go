@@ -14,15 +14,20 @@ import (
 
 func TestPlatformsOfANativeTool(t *testing.T) {
 	for builds, want := range map[string]string{
-		"":                                  "linux-x64 linux-arm64 macos-x64 macos-arm64 win-x64",
-		"darwin-x64 darwin-arm64":           "linux-x64 linux-arm64 macos-x64 macos-arm64 win-x64",
-		"linux-x64 darwin-arm64 win32-ia32": "linux-x64 macos-arm64",
+		"":                                  "linux-x64 linux-arm64 macos-x64 macos-arm64 win-x64 linux-x64-musl linux-arm64-musl win-arm64",
+		"darwin-x64 darwin-arm64":           "linux-x64 linux-arm64 macos-x64 macos-arm64 win-x64 linux-x64-musl linux-arm64-musl win-arm64",
+		"linux-x64 darwin-arm64 win32-ia32": "linux-x64 macos-arm64 linux-x64-musl",
+		"linux-x64-gnu linux-arm64-glibc linux-arm64-musl win32-arm64": "linux-x64 linux-arm64 linux-arm64-musl win-arm64",
 	} {
 		manifest, packages := &npm.Manifest{OptionalDependencies: map[string]string{}}, ""
 		for build := range strings.FieldsSeq(builds) {
-			system, cpu, _ := strings.Cut(build, "-")
+			words := strings.Split(build, "-")
+			system, cpu, libc := words[0], words[1], ""
+			if len(words) > 2 && words[2] != "gnu" {
+				libc = fmt.Sprintf(`, "libc": [%q]`, words[2])
+			}
 			manifest.OptionalDependencies[build] = "1.0.0"
-			packages += fmt.Sprintf(`, "node_modules/%s": {"version": "1.0.0", "os": [%q], "cpu": [%q]}`, build, system, cpu)
+			packages += fmt.Sprintf(`, "node_modules/%s": {"version": "1.0.0", "os": [%q], "cpu": [%q]%s}`, build, system, cpu, libc)
 		}
 		locked, err := Find(toolbox.Tree(t, map[string]string{
 			ManifestName: `{"dependencies": {"tool": "1"}}`,

@@ -215,6 +215,16 @@ func followAnchor(t *testing.T, data []byte) string {
 	return string(memory[int64(at)+anchor.Distance:][:anchor.Size])
 }
 
+// Nothing here runs a program for Windows on Arm, so other tools can only read it.
+func TestPEForARM64(t *testing.T) {
+	t.Parallel()
+	all := samples(t, echo(t, "windows", "arm64"), "", ".payload")
+	signed := toolbox.Authenticode(t, all[len(all)-1].path)
+	if headers := quietly(t, "llvm-readobj", "--file-headers", signed); !strings.Contains(headers, "IMAGE_FILE_MACHINE_ARM64") {
+		t.Error(headers)
+	}
+}
+
 func TestPE(t *testing.T) {
 	t.Parallel()
 	all := samples(t, echo(t, "windows", "amd64"), "", ".payload")

@@ -28,7 +28,8 @@ type Runtime struct {
 }
 
 // SmokeMatrix tries each wheel on its platform with the oldest and the newest Python that every
-// Requires-Python allows, and on Linux also in its manylinux container.
+// Requires-Python allows, and on Linux also in its manylinux container. A wheel for musl is tried in a musllinux
+// container alone.
 func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 	var m Matrix
 	for _, wheel := range wheels {
@@ -36,17 +37,23 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 		if err != nil {
 			return Matrix{}, err
 		}
-		add := func(python, container, where string) {
+		add := func(python, container, where string) map[string]string {
 			// On a runner, setup-python has put the right one first, and Windows has no python3.N.
 			interpreter := "python"
 			if container != "" {
 				interpreter += python
 			}
-			m.Include = append(m.Include, map[string]string{
+			run := map[string]string{
 				"name": fmt.Sprintf("%s, Python %s", where, python), "platform": wheel.Platform.String(),
 				"runner": smokeRunner(wheel), "container": container,
 				"python": python, "interpreter": interpreter, "tool": ToolName(wheel.Platform),
-			})
+			}
+			m.Include = append(m.Include, run)
+			return run
+		}
+		if wheel.Platform.Libc == target.Musl {
+			add(pythons.Contained, "", wheel.Platform.WheelTag)["image"] = MuslImage(wheel.Platform)
+			continue
 		}
 		add(pythons.Oldest, "", wheel.Platform.String())
 		if pythons.Newest != pythons.Oldest {
@@ -58,6 +65,9 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 	}
 	return m, nil
 }
+
+// MuslImage has Pythons for musl, each named like python3.13.
+func MuslImage(p target.Platform) string { return "quay.io/pypa/" + p.WheelTag }
 
 // smokeRunner is the usual runner, unless the wheel asks for a later macOS than that has.
 func smokeRunner(wheel Runtime) string {

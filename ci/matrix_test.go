@@ -45,13 +45,16 @@ func TestSmokeMatrix(t *testing.T) {
 	for i, tag := range []string{"manylinux_2_28_x86_64", "manylinux_2_31_aarch64", "macosx_14_0_x86_64", "macosx_26_0_arm64"} {
 		wheels = append(wheels, Runtime{target.Supported()[i], tag})
 	}
+	for _, p := range []target.Platform{target.LinuxARM64Musl, target.WindowsARM64} {
+		wheels = append(wheels, Runtime{p, p.WheelTag})
+	}
 	matrix, err := SmokeMatrix(wheels, []string{">=3.10"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got []string
 	for _, run := range matrix.Include {
-		_, image, _ := strings.Cut(run["container"], "/pypa/")
+		_, image, _ := strings.Cut(run["container"]+run["image"], "/pypa/")
 		got = append(got, strings.TrimSpace(strings.Join([]string{run["platform"], run["runner"], run["python"], run["interpreter"], image}, " ")))
 	}
 	if diff := cmp.Diff([]string{
@@ -65,6 +68,9 @@ func TestSmokeMatrix(t *testing.T) {
 		"macos-x64 macos-15-intel 3.x python",
 		"macos-arm64 macos-26 3.10 python",
 		"macos-arm64 macos-26 3.x python",
+		"linux-arm64-musl ubuntu-24.04-arm 3.13 python musllinux_1_2_aarch64",
+		"win-arm64 windows-11-arm 3.11 python",
+		"win-arm64 windows-11-arm 3.x python",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

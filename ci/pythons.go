@@ -13,10 +13,11 @@ import (
 
 // Minor versions of Python 3.
 const (
-	firstPython     = 9  // nothing older runs on every runner
-	containerPython = 13 // a manylinux image drops a Python some time after its end of life
-	releasedPython  = 14 // the newest that every runner is known to have
-	lastPython      = 99 // a range that reaches it has no upper bound
+	firstPython             = 9 // nothing older runs on every runner
+	firstWindowsARM64Python = 11
+	containerPython         = 13 // a manylinux image drops a Python some time after its end of life
+	releasedPython          = 14 // the newest that every runner is known to have
+	lastPython              = 99 // a range that reaches it has no upper bound
 )
 
 // lastInstaller is, by minor version, the last patch release that python.org built for Windows and macOS. Later ones
@@ -37,7 +38,11 @@ func PythonsFor(platform target.Platform, ranges []string) (Pythons, error) {
 		clauses = append(clauses, more...)
 	}
 	var found Pythons
-	for minor := firstPython; minor <= lastPython; minor++ {
+	first := firstPython
+	if platform == target.WindowsARM64 {
+		first = firstWindowsARM64Python
+	}
+	for minor := first; minor <= lastPython; minor++ {
 		python := onRunner(platform, minor)
 		if slices.ContainsFunc(clauses, func(clause metadata.Specifier) bool { return !allows(clause, python) }) {
 			continue
@@ -58,7 +63,7 @@ func PythonsFor(platform target.Platform, ranges []string) (Pythons, error) {
 	}
 	if found.Oldest == "" {
 		return found, fmt.Errorf("the runner for %s has no Python from 3.%d on that suits every wheel (%s), "+
-			"so no smoke test could run; widen their requires-python", platform, firstPython, strings.Join(ranges, "; "))
+			"so no smoke test could run; widen their requires-python", platform, first, strings.Join(ranges, "; "))
 	}
 	return found, nil
 }

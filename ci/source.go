@@ -63,7 +63,10 @@ func (s Source) NeedsGo() bool { return s.Version == "" }
 
 // RequireWheels reports the runners for which pip would find no wheel that it may install.
 func (s Source) RequireWheels(runners []target.Platform) error {
-	unpinned := slices.DeleteFunc(target.Supported(), func(p target.Platform) bool {
+	if slices.Contains(runners, target.WindowsARM64) { // It runs nodewheel for x64, in its emulator.
+		runners = append(slices.Clone(runners), target.WindowsX64)
+	}
+	unpinned := slices.DeleteFunc(target.WithOwnWheel(), func(p target.Platform) bool {
 		return s.NeedsGo() || s.Hashes[p] != "" || !slices.Contains(runners, p)
 	})
 	if len(unpinned) == 0 {

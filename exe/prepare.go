@@ -130,7 +130,9 @@ func (p *Plan) closureApp() closure.App {
 	app := closure.App{
 		Dir: p.App.Dir, Include: p.App.Include, Exclude: p.App.Exclude, Omit: p.App.Omit,
 		OptionalNative: p.App.OptionalNative, Fresh: p.App.Fresh, NodeVersion: p.App.Node.Version,
-		OtherNodes: p.App.Node.StandIns(p.Platforms),
+	}
+	if !p.App.IsThin() {
+		app.OtherNodes = p.App.Node.StandIns(p.Platforms)
 	}
 	for _, command := range p.App.Commands {
 		app.Entries = append(app.Entries, command.Entry)

@@ -59,6 +59,8 @@ func (b *build) stageRecords(context.Context) error {
 	}
 	if b.isThin() {
 		manifest.Layout = config.ThinLayout
+	} else {
+		manifest.OtherNodes = b.Exe.App.Node.StandIns(append(output.PlatformsOf(kept), b.Platforms...))
 	}
 	if !b.release.Time.IsZero() {
 		manifest.SourceDateEpoch = new(b.release.Time.Unix())

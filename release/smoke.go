@@ -17,7 +17,7 @@ import (
 // Smoke installs this machine's wheels from dir ("" for the default) with the given Python, and tries them.
 func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, error) {
 	dir = p.WheelDir(dir)
-	host, err := target.Host()
+	host, err := smoke.Platform(ctx, python)
 	if err != nil {
 		return smoke.Result{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"nodewheel/ci"
+	"nodewheel/exe/target"
 )
 
 // signAndSmoke tries the very bytes that will be published, so a release is signed first.
@@ -40,17 +41,39 @@ func (w writer) smoke() job {
 		env["TOOL"] = "${{ matrix.tool }}"
 		script = append(script, "chmod +x "+tool) // An artifact loses its files' modes.
 	}
-	script = append(script, tool+` smoke --python="$INTERPRETER"`)
+	run := tool + ` smoke --python="$INTERPRETER"`
+	if slices.ContainsFunc(w.Targets, func(p target.Platform) bool { return p.Libc == target.Musl }) {
+		env["IMAGE"], env["IMAGE_PYTHON"] = "${{ matrix.image }}", "python${{ matrix.python }}"
+		run = lines(`if [ -z "$IMAGE" ]; then`, "  "+run, "else", w.smokeInImage(tool), "fi")
+	}
+	script = append(script, run)
+	python := setUpPython("matrix.container == ''", "${{ matrix.python }}")
+	if slices.Contains(w.Targets, target.WindowsARM64) { // A Python for x64 runs there too, and takes another wheel.
+		python.With = append(python.With, ci.Map("architecture", "${{ matrix.platform == 'win-arm64' && 'arm64' || '' }}")...)
+	}
 	return job{
 		Name: "smoke ${{ matrix.name }}", Needs: []string{"collect"}, Strategy: matrixOf("collect"),
 		RunsOn: "${{ matrix.runner }}", Container: "${{ matrix.container }}", Timeout: 30, Env: env,
 		Steps: slices.Concat([]step{checkout}, w.afterCheckout, []step{
-			setUpPython("matrix.container == ''", "${{ matrix.python }}"),
+			python,
 			w.downloadWheels(),
 			get,
 			{Name: "Install and run the wheels", Env: given, Run: lines(script...)},
 		}),
 	}
+}
+
+// smokeInImage starts the container itself, since GitHub's actions cannot run in one with musl on arm64. nodewheel is
+// a static program, so the runner's copy works in there.
+func (w writer) smokeInImage(tool string) string {
+	var passed string
+	for _, name := range append([]string{"GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"}, w.SmokeEnv...) {
+		passed += " --env " + name
+	}
+	return lines(
+		`  docker run --rm --volume "$GITHUB_WORKSPACE:$GITHUB_WORKSPACE" --volume "$RUNNER_TEMP:$RUNNER_TEMP" \`,
+		`    --workdir "$PWD"`+passed+` \`,
+		`    "$IMAGE" "$(command -v `+tool+`)" smoke --python="$IMAGE_PYTHON"`)
 }
 
 // smokeVariables takes each of smoke.env from the repository's secrets, or else from its variables. One that is neither

@@ -60,7 +60,11 @@ func (w writer) installWith(python string) step {
 	if !w.Nodewheel.NeedsGo() {
 		onPath = `printf '%s\n' "$RUNNER_TEMP"/nodewheel/{bin,Scripts} >> "$GITHUB_PATH"`
 	}
-	return step{Name: "Install nodewheel", Run: lines(append(w.Nodewheel.Install(python), onPath)...)}
+	install := step{Name: "Install nodewheel", Run: lines(append(w.Nodewheel.Install(python), onPath)...)}
+	if !w.Nodewheel.NeedsGo() && slices.Contains(w.Targets, target.WindowsARM64) {
+		install.Env = pairs{"PIP_PLATFORM": "${{ runner.os == 'Windows' && '" + target.WindowsX64.WheelTag + "' || '' }}"}
+	}
+	return install
 }
 
 // wheels is the project's folder of wheels, from the workspace.

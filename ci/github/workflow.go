@@ -43,7 +43,11 @@ func (w writer) file(name string) string { return ".github/workflows/" + w.Quali
 
 // check refuses what would fail only once the jobs run.
 func (w writer) check() error {
-	failures := []error{w.Check(), w.Nodewheel.RequireWheels(append(slices.Clone(w.Targets), target.LinuxX64))}
+	runners := []target.Platform{target.LinuxX64}
+	for _, platform := range w.Targets {
+		runners = append(runners, platform.WithGlibc()) // nodewheel is installed outside the container for musl.
+	}
+	failures := []error{w.Check(), w.Nodewheel.RequireWheels(runners)}
 	for _, platform := range w.Targets {
 		if _, err := ci.PythonsFor(platform, w.RequiresPython); err != nil {
 			return errors.Join(append(failures, err)...)

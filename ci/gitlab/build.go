@@ -22,7 +22,7 @@ func (w writer) build() (job, error) {
 	if len(w.Secrets) > 0 {
 		j.Environment = ci.Map("name", BuildEnvironment(w.Pipeline), "action", "prepare")
 	}
-	j.Script = slices.Concat(w.enter(w.Secrets...), w.install())
+	j.Script = slices.Concat(w.enter(w.Secrets...), w.install("python3"))
 	if w.CacheKey != "" {
 		j.Cache = w.cache("pull")
 		move := fmt.Sprintf(`if [ -d %[1]s ]; then mv %[1]s "$RUNNER_TEMP/frames"; fi`, fromRoot(framesDir))
@@ -79,6 +79,6 @@ func (w writer) framesJobs() ci.Ordered {
 	j := w.newJob("build", rules(w.isTag()), "GIT_SUBMODULE_STRATEGY", "recursive")
 	w.provision(&j)
 	j.Dependencies, j.Cache, j.AllowFailure = &[]string{}, w.cache("pull-push"), true
-	j.Script = slices.Concat(w.enter(), w.install(), []string{"nodewheel ci frames --fill " + fromRoot(framesDir)})
+	j.Script = slices.Concat(w.enter(), w.install("python3"), []string{"nodewheel ci frames --fill " + fromRoot(framesDir)})
 	return ci.Map(w.jobName("frames"), j)
 }

@@ -62,8 +62,8 @@ func (w writer) changeDir() string {
 	return `cd "$CI_PROJECT_DIR"/'` + strings.ReplaceAll(w.Dir, `'`, `'\''`) + `'`
 }
 
-func (w writer) install() []string {
-	return append(w.Nodewheel.Install("python3"), `export PATH="$RUNNER_TEMP/nodewheel/bin:$PATH"`)
+func (w writer) install(python string) []string {
+	return append(w.Nodewheel.Install(python), `export PATH="$RUNNER_TEMP/nodewheel/bin:$PATH"`)
 }
 
 // setupCommands are the project's own steps. They share the job's shell, so a step can export a variable.

@@ -18,7 +18,7 @@ func (w writer) signJobs() (ci.Ordered, error) {
 	j.Environment = ci.Map("name", ci.SigningEnvironment, "action", "prepare")
 	setup, err := w.setupCommands(w.Signing.Setup)
 	part, signed := fromRoot(partsDir+"/$BUILD_TARGETS"), fromRoot(signedDir+"/$BUILD_TARGETS")
-	j.Script = slices.Concat(w.enter(w.Signing.Secrets...), w.install(), setup, []string{
+	j.Script = slices.Concat(w.enter(w.Signing.Secrets...), w.install("python3"), setup, []string{
 		"mkdir -p " + fromRoot(signedDir),
 		// A release of pure wheels has them all in its first part.
 		fmt.Sprintf("if ls %s/*.whl; then mv %[1]s %s; nodewheel sign %[2]s; fi", part, signed),
@@ -40,7 +40,7 @@ func (w writer) publishJobs() (jobs ci.Ordered) {
 			j.Needs = append(w.partJobs(), w.jobName(w.UploadName(i-1)))
 		}
 		j.Environment, j.ResourceGroup = ci.Map("name", upload.Environment), w.Qualified("wheels")
-		j.Script = slices.Concat(w.enter(password), w.install(), []string{"nodewheel " + gather("$CI_PROJECT_DIR")})
+		j.Script = slices.Concat(w.enter(password), w.install("python3"), []string{"nodewheel " + gather("$CI_PROJECT_DIR")})
 		if !w.HasIndex {
 			j.Script = append(j.Script, projectRegistry)
 		}

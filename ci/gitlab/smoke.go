@@ -17,7 +17,7 @@ func (w writer) smoked() []target.Platform {
 // HasRunner reports whether a platform's wheel is smoke-tested. Without tags a job runs on the project's usual
 // runner, which is taken to be Linux on x64.
 func HasRunner(pipeline ci.Pipeline, platform target.Platform) bool {
-	return len(pipeline.Runners[platform]) > 0 || platform == target.LinuxX64
+	return len(pipeline.Runners[platform]) > 0 || platform.WithGlibc() == target.LinuxX64
 }
 
 func (w writer) smokeJobs() (jobs ci.Ordered, err error) {
@@ -36,11 +36,14 @@ func (w writer) smokeJobs() (jobs ci.Ordered, err error) {
 			j.Environment = ci.Map("name", SmokeEnvironment(w.Pipeline), "action", "verify")
 		}
 		// Only Linux runners take an image. The others use the Python that they have.
-		if platform.OS == target.Linux {
+		python := "python3"
+		if platform.Libc == target.Musl {
+			j.Image, python = ci.MuslImage(platform), "python"+pythons.Contained
+		} else if platform.OS == target.Linux {
 			versions := slices.Compact([]string{pythons.Oldest, strings.TrimSuffix(pythons.Newest, ".x")})
 			j.Image, j.Parallel = "python:$PYTHON_TAG", ci.Map("matrix", []ci.Ordered{ci.Map("PYTHON_TAG", versions)})
 		}
-		j.Script = w.smokeInShell(platform)
+		j.Script = w.smokeInShell(platform, python)
 		if platform.GOOS == "windows" {
 			j.Script = w.smokeInPowerShell(platform)
 		}
@@ -49,12 +52,12 @@ func (w writer) smokeJobs() (jobs ci.Ordered, err error) {
 	return jobs, nil
 }
 
-func (w writer) smokeInShell(platform target.Platform) []string {
+func (w writer) smokeInShell(platform target.Platform, python string) []string {
 	script, tool := w.enter(w.SmokeEnv...), fromRoot(toolsDir+"/"+ci.ToolName(platform))
 	if !w.Nodewheel.NeedsGo() {
-		script, tool = append(script, w.install()...), "nodewheel"
+		script, tool = append(script, w.install(python)...), "nodewheel"
 	}
-	return append(script, tool+" "+gather("$CI_PROJECT_DIR"), tool+" smoke --python=python3")
+	return append(script, tool+" "+gather("$CI_PROJECT_DIR"), tool+" smoke --python="+python)
 }
 
 // PowerShell also ends a quoted string at a typographic quote.
@@ -68,10 +71,14 @@ func (w writer) smokeInPowerShell(platform target.Platform) (script []string) {
 	script = append(script, "Set-Location -LiteralPath './"+doubleQuotes.Replace(w.Dir)+"'")
 	tool := `& "$env:CI_PROJECT_DIR/` + toolsDir + `/` + ci.ToolName(platform) + `"`
 	if !w.Nodewheel.NeedsGo() {
+		options := ci.PipOptions
+		if platform == target.WindowsARM64 { // It runs nodewheel for x64, in its emulator.
+			options += " --platform " + target.WindowsX64.WheelTag
+		}
 		script, tool = append(script,
 			`$tools = "$env:TEMP/nodewheel-$env:CI_JOB_ID"`,
 			`Set-Content -LiteralPath "$tools.txt" -Value $env:NODEWHEEL_REQUIREMENT`,
-			`python -m pip install `+ci.PipOptions+` --target $tools -r "$tools.txt"`,
+			`python -m pip install `+options+` --target $tools -r "$tools.txt"`,
 			`$env:PATH = "$tools/bin;$tools/Scripts;$env:PATH"`), "nodewheel"
 	}
 	return append(script, tool+" "+gather("$env:CI_PROJECT_DIR"), tool+" smoke --python=python")

@@ -28,7 +28,7 @@ const (
 )
 
 // Launcher names the archive of p's launcher in the bundle's app.
-func Launcher(p target.Platform) string { return "launchers/" + p.GoName() + ".zip" }
+func Launcher(p target.Platform) string { return "launchers/" + p.WithGlibc().Name + ".zip" }
 
 // A Bundle is the payload of the running nodewheel.
 type Bundle struct{ *payload.Reader }

@@ -25,8 +25,7 @@ func PlatformsOf(executable io.ReaderAt, size int64) []target.Platform {
 	var platforms []target.Platform
 	for _, p := range target.Supported() {
 		// Another tool's static program may pack anything, and is taken to be for the usual C library.
-		isTwin := func(listed target.Platform) bool { return listed.GoName() == p.GoName() }
-		if binary.RunsOn(p) && !slices.ContainsFunc(platforms, isTwin) {
+		if binary.RunsOn(p) && !slices.Contains(platforms, p.WithGlibc()) {
 			platforms = append(platforms, p)
 		}
 	}

@@ -81,9 +81,9 @@ func compiled(ctx context.Context, c *cache.Cache, p target.Platform) (string, e
 	for _, name := range slices.Sorted(maps.Keys(module)) {
 		fmt.Fprintf(recipe, "%s %x\n", name, sha256.Sum256(module[name]))
 	}
-	key := fmt.Sprintf("launcher-%s-%.16x", p.GoName(), recipe.Sum(nil))
+	key := fmt.Sprintf("launcher-%s-%.16x", p.WithGlibc(), recipe.Sum(nil))
 	return c.Folder(ctx, cache.Tools, key, nil, func(dir string) error {
-		defer progress.Start(ctx, "compile the launcher for "+p.GoName(), 0).End()
+		defer progress.Start(ctx, "compile the launcher for "+p.WithGlibc().Name, 0).End()
 		for name, text := range module {
 			if err := files.Write(filepath.Join(scratch, name), bytes.NewReader(text), 0o644); err != nil {
 				return err

@@ -62,7 +62,7 @@ func Folder(ctx context.Context, c *cache.Cache, p target.Platform) (string, err
 	if err != nil {
 		return "", err
 	}
-	return c.Folder(ctx, cache.Tools, "launcher-"+p.GoName()+"-"+b.ID, nil, func(dir string) error {
+	return c.Folder(ctx, cache.Tools, "launcher-"+p.WithGlibc().Name+"-"+b.ID, nil, func(dir string) error {
 		return b.Unzip(bundle.Launcher(p), dir)
 	})
 }

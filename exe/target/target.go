@@ -12,8 +12,11 @@ import (
 
 func (p Platform) String() string { return p.Name }
 
-// GoName is the same for platforms that differ only in their C library, which our Go programs do not use.
-func (p Platform) GoName() string { return p.OS + "-" + p.Arch }
+// WithGlibc is the platform itself, or for musl its twin. Our Go programs use no C library, so one serves both.
+func (p Platform) WithGlibc() Platform {
+	twin, _ := ParsePlatform(p.OS + "-" + p.Arch)
+	return twin
+}
 
 // MarshalText writes the platform's name.
 func (p Platform) MarshalText() ([]byte, error) { return []byte(p.String()), nil }

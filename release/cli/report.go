@@ -13,17 +13,18 @@ import (
 )
 
 type planReport struct {
-	Version     string            `json:"version,omitempty"`
-	Tag         string            `json:"tag,omitempty"`
-	Fresh       bool              `json:"fresh"`
-	App         string            `json:"app"`
-	Node        string            `json:"node"`
-	Commands    map[string]string `json:"commands"`
-	Install     []string          `json:"install,omitempty"`
-	Build       string            `json:"build,omitempty"`
-	Executables map[string]string `json:"executables"` // by target
-	Projects    []string          `json:"projects,omitempty"`
-	OutputDir   string            `json:"output_dir,omitempty"`
+	Version     string                     `json:"version,omitempty"`
+	Tag         string                     `json:"tag,omitempty"`
+	Fresh       bool                       `json:"fresh"`
+	App         string                     `json:"app"`
+	Node        string                     `json:"node"`
+	OtherNodes  map[target.Platform]string `json:"other_nodes,omitempty"`
+	Commands    map[string]string          `json:"commands"`
+	Install     []string                   `json:"install,omitempty"`
+	Build       string                     `json:"build,omitempty"`
+	Executables map[string]string          `json:"executables"` // by target
+	Projects    []string                   `json:"projects,omitempty"`
+	OutputDir   string                     `json:"output_dir,omitempty"`
 }
 
 func (s *session) printPlan(plan *release.Plan) error {
@@ -37,6 +38,14 @@ func (s *session) printPlan(plan *release.Plan) error {
 	add := func(label, text string) {
 		if text != "" {
 			rows = append(rows, []string{label, text})
+		}
+	}
+	if !app.IsThin() {
+		report.OtherNodes = app.Node.StandIns(plan.Platforms)
+	}
+	for _, p := range plan.Platforms {
+		if other := report.OtherNodes[p]; other != "" {
+			add("Node", other+" for "+p.String()+", the nearest that is built for it")
 		}
 	}
 	for _, c := range app.Commands {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/textfile"
 	"nodewheel/wheel/backend"
@@ -38,6 +39,9 @@ type Manifest struct {
 	Layout          string   `json:"layout,omitempty"` // "thin", or "" for executables
 	SourceDateEpoch *int64   `json:"source_date_epoch,omitempty"`
 	Wheels          []Listed `json:"wheels"`
+
+	// OtherNodes is the version of each target whose executable holds another Node than that above.
+	OtherNodes map[target.Platform]string `json:"other_nodes,omitempty"`
 
 	// Unsigned is the SHA-256 that each signed wheel had before, by file name. Another build gives that, and no other.
 	Unsigned map[string]string `json:"unsigned,omitempty"`

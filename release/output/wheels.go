@@ -3,9 +3,11 @@ package output
 import (
 	"archive/zip"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"nodewheel/exe/target"
 	"nodewheel/wheel/metadata"
 	"nodewheel/wheel/platform"
 )
@@ -67,4 +69,15 @@ func isOurWheel(path string) bool {
 	return slices.ContainsFunc(wheel.File, func(member *zip.File) bool {
 		return strings.HasSuffix(member.Name, ".dist-info/"+metadata.ProvenanceFile)
 	})
+}
+
+// PlatformsOf lists the platforms that the wheels at some paths are tagged for.
+func PlatformsOf(paths []string) (platforms []target.Platform) {
+	for _, path := range paths {
+		name, _ := metadata.ParseFilename(filepath.Base(path)) // Another file has no platform.
+		if p, isKnown := platform.Of(name.Platform); isKnown {
+			platforms = append(platforms, p)
+		}
+	}
+	return platforms
 }

@@ -26,6 +26,7 @@ type settings struct {
 	Name    string
 	SetName bool // otherwise it is only shown
 	Targets []string
+	Offered []string // further targets, which a comment shows
 
 	RuntimeName, RuntimeProject string
 	Thin                        bool
@@ -45,6 +46,21 @@ var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{
 	"node":  func() string { return target.DefaultNode },
 	"has":   slices.Contains[[]string],
 }).Parse(configText))
+
+// setTargets lists those of the possible platforms that most projects want, and this machine's. It offers the others.
+func (s *settings) setTargets(possible []target.Platform) {
+	host, _ := target.Host() // One that is no target equals none.
+	for _, p := range possible {
+		if p.IsStarter || p == host {
+			s.Targets = append(s.Targets, p.String())
+		} else {
+			s.Offered = append(s.Offered, p.String())
+		}
+	}
+	if len(s.Targets) == 0 {
+		s.Targets, s.Offered = s.Offered, nil
+	}
+}
 
 func (s settings) file() (file, error) {
 	var text strings.Builder

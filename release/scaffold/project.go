@@ -36,7 +36,8 @@ func Config(dir string, choices Choices) (*Result, error) {
 	}
 	result, manifest := &Result{Incomplete: len(apps) > 1 || !apps[0].HasBin}, apps[0].manifest
 	s := settings{Apps: apps, Name: exeName(manifest, filepath.Base(filepath.Join(dir, apps[0].Dir)))}
-	s.Targets, s.Command = target.Names(target.Supported()), mainCommand(manifest.Bin, s.Name)
+	s.Command = mainCommand(manifest.Bin, s.Name)
+	s.setTargets(target.Supported())
 	if len(apps) > 1 {
 		result.notef("%d packages could be the app; choose one with app.dir, as the config shows", len(apps))
 	} else if !apps[0].HasBin {

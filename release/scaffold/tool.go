@@ -101,7 +101,8 @@ func (m wrapperManifest) writeTo(dir string) error {
 }
 
 func toolSettings(tool *wrapper.Tool, result *Result) (settings, error) {
-	s := settings{Name: exeName(tool.Manifest, tool.Name), SetName: true, Targets: target.Names(tool.Platforms())}
+	s := settings{Name: exeName(tool.Manifest, tool.Name), SetName: true}
+	s.setTargets(tool.Platforms())
 	commands, unfit := tool.Commands()
 	for _, name := range unfit {
 		result.notef("left out %q, which cannot name a console command", name)

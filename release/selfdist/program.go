@@ -58,7 +58,7 @@ func (b *builder) program(ctx context.Context, c *cache.Cache, p target.Platform
 	if err != nil {
 		return nil, err
 	}
-	out := filepath.Join(b.scratch, "program-"+p.GoName())
+	out := filepath.Join(b.scratch, "program-"+p.WithGlibc().Name)
 	if !files.Exists(out) {
 		if err := b.toolchain.Build(ctx, p, out, "."); err != nil {
 			return nil, err

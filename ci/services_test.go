@@ -195,8 +195,8 @@ func TestGitLabKeepsRightsAndSecretsApart(t *testing.T) {
 		IDTokens map[string]any `yaml:"id_tokens"`
 	}
 	expect(t, yaml.Unmarshal(must(gitlab.Pipeline(shapes(t)["whole"])).Texts[".gitlab/wheels.yml"], &jobs), "")
-	if len(jobs) != 8 {
-		t.Errorf("got %d jobs; want a build, the frames, signing, three smoke tests and two uploads", len(jobs))
+	if len(jobs) != 9 {
+		t.Errorf("got %d jobs; want a build, the frames, signing, four smoke tests and two uploads", len(jobs))
 	}
 	for name, job := range jobs {
 		publishes, script := strings.Contains(name, ":publish"), strings.Join(job.Script, "\n")

@@ -38,6 +38,9 @@ func TestOwnWheels(t *testing.T) {
 	})
 	t.Run("on a bare musl root, the musl wheel builds for its host", func(t *testing.T) {
 		app := hello(t)
+		// An install that compiles an addon needs Node's headers, and a build that loads one needs the usual names.
+		const build = `n=$(dirname "$(command -v node)"); ls "$n/../include/node/node.h" "$n"/../../*.libs/libstdc++.so.6`
+		noError(t, toolbox.WriteFiles(app, map[string]string{"nodewheel.toml": "[app]\nbuild = '" + build + "'"}))
 		run(t, app, "python3", "-m", "zipfile", "-e", glob(t, repo, "dist", "*-musllinux_1_2_x86_64.whl")[0], "../tool")
 		script := `chmod +x "$0"; "$0" build; dist-exe/hello-linux-x64-musl; ls dist-python`
 		tool := glob(t, app, "../tool/*.data/scripts/nodewheel")[0]

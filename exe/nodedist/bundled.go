@@ -46,7 +46,7 @@ func (s Source) fromBundle(ctx context.Context, _ *cache.Cache, p target.Platfor
 	if err := b.Unpack(LibrariesDir, filepath.Join(dir, LibrariesDir)); err != nil {
 		return pin{}, err
 	}
-	return pinOf(dir, p)
+	return finish(dir, p)
 }
 
 // ProvideNpm puts the npm that nodewheel carries on this process's PATH, unless the machine has its own. It goes on

@@ -61,7 +61,7 @@ func (s Source) download(ctx context.Context, c *cache.Cache, p target.Platform,
 	if err := os.Chmod(filepath.Join(dir, p.NodeBinary), 0o755); err != nil {
 		return pin{}, err
 	}
-	return pinOf(dir, p)
+	return finish(dir, p)
 }
 
 // unpack downloads p's archive, and writes the wanted files into dir.
@@ -114,6 +114,7 @@ func isHeader(name string, p target.Platform) bool {
 	if p.OS == target.Windows {
 		return false
 	}
+	name = strings.TrimPrefix(name, strings.TrimSuffix(p.NodeBinary, "bin/node"))
 	// Most of include/ is OpenSSL's for other systems.
 	if system, ok := strings.CutPrefix(name, "include/node/openssl/archs/"); ok {
 		return strings.HasPrefix(system, p.GOOS) && strings.Contains(system, p.WheelArch)

@@ -47,6 +47,9 @@ func readLibraries(dir string) (libraries []Library, sum string, err error) {
 	}
 	list := sha256.New()
 	for _, item := range items {
+		if item.Type() == fs.ModeSymlink {
+			continue
+		}
 		parts := gccLibrary.FindStringSubmatch(item.Name())
 		if parts == nil {
 			return nil, "", fmt.Errorf("it comes with %s, whose licence nodewheel does not know; choose another exe.node",

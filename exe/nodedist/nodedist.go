@@ -4,6 +4,7 @@ package nodedist
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/Masterminds/semver/v3"
@@ -75,13 +76,19 @@ func (p pin) String() string {
 	return p.binary + " (libraries: " + p.libraries + ")"
 }
 
-// pinOf hashes the Node that is unpacked in dir.
-func pinOf(dir string, p target.Platform) (found pin, err error) {
-	if found.binary, err = files.Hash(filepath.Join(dir, p.NodeBinary)); err != nil {
+// finish readies the Node that is unpacked in dir to load addons, as an app's build may, and hashes it.
+func finish(dir string, p target.Platform) (pin, error) {
+	libraries, sum, err := readLibraries(dir)
+	if err != nil {
 		return pin{}, err
 	}
-	_, found.libraries, err = readLibraries(dir)
-	return found, err
+	for _, library := range libraries {
+		if err := os.Symlink(filepath.Base(library.File), filepath.Join(dir, LibrariesDir, library.Soname)); err != nil {
+			return pin{}, err
+		}
+	}
+	binary, err := files.Hash(filepath.Join(dir, p.NodeBinary))
+	return pin{binary, sum}, err
 }
 
 // Get returns Node for p. It uses the network only when the cache has no sound copy.

@@ -25,7 +25,7 @@ func TestMuslAndWindowsOnArm(t *testing.T) {
 	})
 	runScenarios(t, []scenario{
 		{name: "its prebuild alone", files: needing(files{"n.glibc.node": forGlibc, "n.musl.node": forMusl}), platform: musl, want: n + "n.musl.node " + bare},
-		{name: "glibc only", files: needing(files{"n.node": forGlibc, "binding.gyp": ""}), platform: musl, fails: []string{"no native addon for linux-x64-musl", "linux-x64 (glibc) library", "such as Alpine"}},
+		{name: "glibc only", files: needing(files{"arm64/n.node": addon(linuxARM64), "x64/n.node": forGlibc, "binding.gyp": ""}), platform: musl, fails: []string{"no native addon for linux-x64-musl", "linux-x64 (glibc) library", "such as Alpine"}},
 		{name: "a static program", files: needing(files{"rg": program(linuxX64)}), platform: musl, has: []string{n + "rg"}},
 		{name: "a family, on musl", files: family, platform: musl, has: []string{"node_modules/n-linux-x64-musl/n.node"}, not: []string{"node_modules/n-linux-x64-gnu/package.json"}},
 		{name: "a family, on glibc", files: family, has: []string{"node_modules/n-linux-x64-gnu/n.node"}, not: []string{"node_modules/n-linux-x64-musl/package.json"}},

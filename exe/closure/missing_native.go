@@ -49,9 +49,14 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 			"or use a version with Node-API prebuilds",
 			m, lacking[i].binary.NodeABI, s.app.NodeABI, s.rules.name(m.pkg, lacking[i].path))
 	}
-	// A build for the same system shows best what is missing.
+	// A build for the same system, and better for the same CPU too, shows best what is missing.
 	sameSystem := func(it item) bool { return it.binary.Images[0].OS == s.platform.OS }
-	it := lacking[max(0, slices.IndexFunc(lacking, sameSystem))]
+	sameCPU := func(it item) bool { return it.binary.Image(s.platform) != nil }
+	nearest := slices.IndexFunc(lacking, sameCPU)
+	if nearest < 0 {
+		nearest = max(0, slices.IndexFunc(lacking, sameSystem))
+	}
+	it := lacking[nearest]
 	return fmt.Sprintf("%s has no native %s for %s: %s is a %s\n  %s",
 		m, roleOf(it), s.platform, s.rules.name(m.pkg, it.path), it.binary.DescribeFor(s.platform.Libc),
 		s.howToGetBinary(m))

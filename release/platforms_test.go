@@ -72,6 +72,18 @@ func TestEightPlatforms(t *testing.T) {
 	})
 }
 
+func TestBusyBoxLosesNoVariableOnTheWayToNode(t *testing.T) {
+	t.Parallel()
+	app := toolbox.Tree(t, map[string]string{
+		"package.json": `{"name": "app", "bin": "main.js"}`,
+		"main.js":      `require("child_process").execFileSync(__dirname + "/helper", {stdio: "inherit"})`,
+		"helper":       "#!/usr/bin/env node\nconsole.log(JSON.stringify([process.env['a@b:c'], process.env['d.e']]))",
+	})
+	run(t, app, nodewheel, "exe", "--targets=linux-x64-musl")
+	out := run(t, app, append(toolbox.OnMusl(t, app), "env", "a@b:c=it's\n$two", "d.e=", "dist-exe/app-linux-x64-musl")...)
+	wantIn(t, out, `["it's\n$two",""]`)
+}
+
 // TestThinWheelForMusl has this machine's Python prepare the start, since there is none for musl. Node then starts on a
 // bare root, with the variables and arguments that it was given.
 func TestThinWheelForMusl(t *testing.T) {

@@ -67,6 +67,21 @@ func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
 	}
 }
 
+func TestACheckoutWithBothLibcsGivesThisMachines(t *testing.T) {
+	for _, built := range [][]target.Platform{{target.LinuxX64Musl, target.LinuxARM64Musl, host}, {target.LinuxX64Musl}} {
+		var executables []wheel.Executable
+		for _, p := range built {
+			executables = append(executables, fake(t, p))
+		}
+		set := must(wheel.Load(wheel.Runtime{ExeName: "acme", Commands: []string{"acme"}}, []wheel.SDK{{Project: sdkProject(t, "sdk", "", nil)}}))
+		dir := must(sync(t, set, executables, filepath.Join(t.TempDir(), "python")))
+		got := toolbox.Run(t, filepath.Join(dir, "src"), "python3", "-c", "import acme_runtime; print(acme_runtime.bundled_runtime_path().name)")
+		if want := built[len(built)-1].FileName("acme") + "\n"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestSyncLeavesTheTeamsFilesAlone(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"add these lines to the .gitignore there:\n/node": {"src/own/runtime/.gitignore": "acme-*\n*.yml\n"},

@@ -81,10 +81,11 @@ def _mark(name: str) -> str:
 
 
 def _offer_libraries() -> None:
-    """A bare Alpine has no C++ runtime for addons. Where it has one, other programs must keep getting that."""
+    """A bare Alpine has no C++ runtime for addons. Where it has one, other programs must get that."""
     if _LIBRARIES and not os.path.exists("/usr/lib/libstdc++.so.6"):
-        given, ours = os.environ.get("LD_LIBRARY_PATH", "").split(":"), os.path.join(_TOP, _LIBRARIES)
-        os.environ["LD_LIBRARY_PATH"] = ":".join([*(folder for folder in given if folder not in ("", ours)), ours])
+        ours = os.path.join(_TOP, _LIBRARIES)
+        given = [f for f in os.environ.get("LD_LIBRARY_PATH", "").split(":") if f not in ("", ours)]
+        os.environ["LD_LIBRARY_PATH"] = ":".join([*given, ours])
 
 
 def _search_path(node: str) -> str:

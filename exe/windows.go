@@ -1,9 +1,7 @@
 package exe
 
 import (
-	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/problems"
-	"nodewheel/internal/setting"
 )
 
 // checkHost refuses what a Windows host would build wrongly: it sees no execute bits, and git there
@@ -27,36 +24,6 @@ func checkHost(platforms []target.Platform) error {
 		}
 	}
 	return err
-}
-
-// withoutLinks lays the app out without links, and points launch at the files' new places.
-func withoutLinks(app *closure.Closure, launch *payload.Launch, f form) (*closure.Closure, error) {
-	options := linkfree.Options{Windows: f.servesWindows()}
-	if !f.thin {
-		options.Node = path.Join("..", payload.NodePath+f.ExeSuffix)
-	}
-	layout, err := linkfree.Of(app, options)
-	if err != nil && f.thin {
-		return nil, setting.Errorf("runtime.layout", "a thin wheel holds no links on any platform, and is laid out as "+
-			"for Windows: %w. Or use layout = \"executable\"", err)
-	} else if err != nil {
-		return nil, err
-	}
-	if options.Windows {
-		if err := cmp.Or(layout.CheckNames(), checkWindowsCommands(launch.Commands, app)); err != nil {
-			return nil, unfitError{err}
-		}
-	}
-	const appFolder, appRoot = payload.AppDir + "/", payload.RootMark + "/" + payload.AppDir + "/"
-	for i, flag := range launch.NodeFlags {
-		if before, file, isPath := strings.Cut(flag, appRoot); isPath {
-			launch.NodeFlags[i] = before + appRoot + layout.Find(file)
-		}
-	}
-	for i, c := range launch.Commands {
-		launch.Commands[i].Path = appFolder + layout.Find(strings.TrimPrefix(c.Path, appFolder))
-	}
-	return &layout.Closure, nil
 }
 
 const withoutWindows = "or leave Windows out of the targets"

@@ -132,13 +132,26 @@ func (s store) takeTurn() (end func(), err error) {
 		}
 	}()
 	// These are from killed runs. A run that went ahead without the lock starts again.
-	for _, name := range s.ledgerNames() {
-		if lock.Held && strings.HasPrefix(name, scratchPrefix) {
-			s.discard(s.ledger(name))
-		}
+	if lock.Held {
+		s.clearLeftovers()
 	}
 	return func() {
 		close(ended)
 		lock.Release()
 	}, nil
+}
+
+// clearLeftovers takes the trash first, so that runs which are killed while they clear up add nothing to it.
+func (s store) clearLeftovers() {
+	names := s.ledgerNames()
+	for _, name := range names {
+		if strings.HasPrefix(name, trashPrefix) && isFolder(s.ledger(name)) { // A file is another run's draft.
+			_ = os.RemoveAll(s.ledger(name))
+		}
+	}
+	for _, name := range names {
+		if strings.HasPrefix(name, scratchPrefix) {
+			s.discard(s.ledger(name))
+		}
+	}
 }

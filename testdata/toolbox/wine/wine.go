@@ -6,6 +6,7 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -55,8 +56,11 @@ func Try(t testing.TB, dir string, words ...string) (output string, status int) 
 	if cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return strings.ReplaceAll(string(out), "\r\n", "\n"), cmd.ProcessState.ExitCode()
+	return strings.ReplaceAll(string(exitNoise.ReplaceAll(out, nil)), "\r\n", "\n"), cmd.ProcessState.ExitCode()
 }
+
+// Wine itself may say this of a thread that is still starting when its process exits.
+var exitNoise = regexp.MustCompile(`wine client error:\w+: \w+: Bad file descriptor\n`)
 
 // Run is Try for a command that must succeed.
 func Run(t testing.TB, dir string, words ...string) string {

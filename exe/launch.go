@@ -90,30 +90,46 @@ var fileFlags = []string{
 	"--experimental-config-file", "--openssl-config", "--snapshot-blob",
 }
 
+// fileIn returns the relative file that flags[i] names, and what comes before it in that word.
+func fileIn(flags []string, i int) (prefix, file string, found bool) {
+	flag, value, isJoined := strings.Cut(flags[i], "=")
+	switch {
+	case i > 0 && slices.Contains(fileFlags, flags[i-1]):
+		file = flags[i]
+	case isJoined && slices.Contains(fileFlags, flag):
+		prefix, file = flag+"=", value
+	default:
+		return "", "", false
+	}
+	return prefix, file, !path.IsAbs(file) && !strings.HasPrefix(file, "node:") && !strings.HasPrefix(file, "data:")
+}
+
+// flaggedFiles lists the app's files that flags name.
+func flaggedFiles(flags []string) (files []string) {
+	for i := range flags {
+		if _, file, found := fileIn(flags, i); found {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
 // anchorFlags points the flags that name a file at the app's own copy.
 func anchorFlags(flags []string, app *closure.Closure) ([]string, error) {
-	flags = slices.Clone(flags)
-	for i := 0; i < len(flags); i++ {
-		flag, value, joined := strings.Cut(flags[i], "=")
-		if !slices.Contains(fileFlags, flag) || !joined && i+1 == len(flags) {
+	anchored := slices.Clone(flags)
+	for i := range flags {
+		prefix, name, found := fileIn(flags, i)
+		if !found {
 			continue
 		}
-		prefix := flag + "="
-		if !joined {
-			i++
-			prefix, value = "", flags[i]
-		}
-		if path.IsAbs(value) || strings.HasPrefix(value, "node:") || strings.HasPrefix(value, "data:") {
-			continue
-		}
-		file := findFile(app, path.Join(app.AppDir, value))
+		file := findFile(app, path.Join(app.AppDir, name))
 		if file == nil {
-			return nil, setting.Errorf("app.node-flags", "%s names %q, which is not among the app's files; "+
-				"give the path of a shipped file, relative to app.dir", flag, value)
+			return nil, setting.Errorf("app.node-flags", "%q is not among the app's files; give a file's path relative "+
+				"to app.dir, and check `exclude`. One that may hold credentials ships only if app.include names it", name)
 		}
-		flags[i] = prefix + payload.RootMark + "/" + inPayload(file.Path)
+		anchored[i] = prefix + payload.RootMark + "/" + inPayload(file.Path)
 	}
-	return flags, nil
+	return anchored, nil
 }
 
 // findFile returns the file at name, following links as the system will once the app is unpacked.

@@ -123,12 +123,13 @@ func (p *Plan) start(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 		b.nodes[platform] = sync.OnceValues(func() (nodedist.Node, error) { return p.App.Node.Get(ctx, c, platform) })
 		b.launchers[platform] = sync.OnceValues(func() (*stub.Launcher, error) { return p.Launcher(ctx, c, platform) })
 	}
+	b.npm = sync.OnceValues(func() (*contents.Image, error) { return b.fetchNpm(ctx) })
 	return b, nodedist.ProvideNpm(ctx, c)
 }
 
 func (p *Plan) closureApp() closure.App {
 	app := closure.App{
-		Dir: p.App.Dir, Include: p.App.Include, Exclude: p.App.Exclude, Omit: p.App.Omit,
+		Dir: p.App.Dir, Preloaded: flaggedFiles(p.App.NodeFlags), Include: p.App.Include, Exclude: p.App.Exclude, Omit: p.App.Omit,
 		OptionalNative: p.App.OptionalNative, Fresh: p.App.Fresh, NodeVersion: p.App.Node.Version,
 	}
 	if !p.App.IsThin() {

@@ -26,6 +26,7 @@ import (
 type App struct {
 	Dir              string                     // holds package.json
 	Entries          []string                   // relative to Dir; they may lie in node_modules
+	Preloaded        []string                   // files that Node's flags name, relative to Dir; they ship as imported files do
 	Include, Exclude []string                   // doublestar globs, relative to Dir
 	Omit             []string                   // absolute paths that never ship: our config and outputs, Python projects
 	OptionalNative   []string                   // packages that work on a target for which they have no native code

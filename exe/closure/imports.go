@@ -41,6 +41,19 @@ func (t *Tree) readImports(p *pkg) (packages []imported) {
 			queue, seen[it.path] = append(queue, it.path), true
 		}
 	}
+	follow := func(by string, found []string) {
+		for _, file := range found {
+			if !seen[file] && !t.leftOut(p, file) {
+				queue, seen[file] = append(queue, file), true
+				t.imported = append(t.imported, imported{name: file, by: by, pkg: p})
+			}
+		}
+	}
+	if p == t.order[0] {
+		for _, file := range t.app.Preloaded {
+			follow(filepath.Join(p.dir, "app.node-flags"), t.resolveFile(filepath.Join(p.dir, file)))
+		}
+	}
 	for i := 0; i < len(queue); i++ {
 		by := queue[i]
 		for _, spec := range jsimports.Specifiers(readCode(by)) {
@@ -48,12 +61,7 @@ func (t *Tree) readImports(p *pkg) (packages []imported) {
 				packages = append(packages, imported{name: jsimports.PackageOf(spec), by: by, pkg: p})
 				continue
 			}
-			for _, file := range t.resolveSpecifier(filepath.Dir(by), spec) {
-				if !seen[file] && !t.leftOut(p, file) {
-					queue, seen[file] = append(queue, file), true
-					t.imported = append(t.imported, imported{name: file, by: by, pkg: p})
-				}
-			}
+			follow(by, t.resolveSpecifier(filepath.Dir(by), spec))
 		}
 	}
 	return append(packages, t.namedRootDependencies(p)...)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
@@ -21,10 +20,6 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	if err != nil {
 		return Executable{}, err
 	}
-	node, err := b.nodes[p]()
-	if err != nil {
-		return Executable{}, err
-	}
 	launcher, err := b.launchers[p]()
 	if err != nil {
 		return Executable{}, err
@@ -33,26 +28,34 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 	if err != nil {
 		return Executable{}, err
 	}
-	notes, err := noteLibraries(node, p)
-	if err != nil {
-		return Executable{}, err
-	}
 	image := built.Image
 	built.Image, built.Path, built.Go = nil, out, launcher.Go
-	built.Notes = slices.Concat(built.Notes, notes, noteDots(b.App, app))
-	built.OtherNode = b.App.Node.StandIns(b.Platforms)[p]
-	if err := addRuntime(image, node, launcher, p); err != nil {
+	if !image.Launch.NeedsNoNode {
+		node, err := b.nodes[p]()
+		if err != nil {
+			return Executable{}, err
+		}
+		notes, err := noteLibraries(node, p)
+		if err != nil {
+			return Executable{}, err
+		}
+		built.Notes, built.OtherNode = append(built.Notes, notes...), b.App.Node.StandIns(b.Platforms)[p]
+		if err := addNode(image, node, p); err != nil {
+			return Executable{}, err
+		}
+	}
+	built.Notes = append(built.Notes, noteDots(b.App, app)...)
+	if err := addLauncher(image, launcher); err != nil {
 		return Executable{}, err
 	}
 	return built, b.pack(ctx, image, launcher, out)
 }
 
-// addRuntime completes an image for a payload: with Node, the licences of Node and the launcher, and its own account.
-func addRuntime(image *contents.Image, node nodedist.Node, launcher *stub.Launcher, p target.Platform) (err error) {
+// addNode adds Node and its licence to an image.
+func addNode(image *contents.Image, node nodedist.Node, p target.Platform) (err error) {
 	if image.Launch.Node, err = describeNode(node, p); err != nil {
 		return err
 	}
-	image.Files = append(image.Files, launcher.Licenses...)
 	for _, in := range []payload.Input{
 		{
 			Path: image.Launch.Node.Path, Kind: payload.Executable, Source: node.Binary,
@@ -67,12 +70,16 @@ func addRuntime(image *contents.Image, node nodedist.Node, launcher *stub.Launch
 		in.Size = info.Size()
 		image.Files = append(image.Files, in)
 	}
-	if err := addLibraries(image, node); err != nil {
-		return err
-	}
 	account := &image.Contents
-	account.NodeWheel = p.NodeWheel
-	account.Node, account.NodeSHA256, account.Go, account.Launcher = node.Version, node.SHA256, launcher.Go, launcher.Modules
+	account.Node, account.NodeSHA256, account.NodeWheel = node.Version, node.SHA256, p.NodeWheel
+	return addLibraries(image, node)
+}
+
+// addLauncher completes an image for a payload, with the launcher's licences and the image's own account.
+func addLauncher(image *contents.Image, launcher *stub.Launcher) error {
+	image.Files = append(image.Files, launcher.Licenses...)
+	account := &image.Contents
+	account.Go, account.Launcher = launcher.Go, launcher.Modules
 	record, err := account.Input()
 	image.Files = append(image.Files, record)
 	return err

@@ -29,6 +29,8 @@ type App struct {
 	Sidecars         []Sidecar
 	Env              map[string]string // defaults at run time; see Defaults
 	AvoidDotFolders  *bool             // nil lets the app's dependencies decide
+	PackageFallback  bool              // the user's files can find the app's packages by name
+	Npm              bool              // npm and npx come with Node
 
 	// ThinFolder, if set, asks for images in place of executables. It is their folder in a wheel.
 	ThinFolder string

@@ -41,6 +41,7 @@ func (b *builder) layOut(ctx context.Context, app *closure.Closure, f form, out 
 	if err != nil {
 		return Executable{}, err
 	}
+	launch.NeedsNoNode = needsNoNode(app, launch.Commands, sidecars)
 	notes := slices.Clone(app.Notes)
 	if f.servesUnix() {
 		notes = append(notes, noteFixedNodes(app, launch)...)
@@ -57,9 +58,17 @@ func (b *builder) layOut(ctx context.Context, app *closure.Closure, f form, out 
 		notes = append(notes, noteSharedEntries(launch.Commands)...)
 	}
 	image := &contents.Image{Launch: launch, Contents: b.account(app, f)}
-	image.Files = slices.Grow(launchInputs(launch, app, f, b.App.ThinFolder), len(app.Files))
+	image.Files = slices.Grow(launchInputs(launch, f, b.App.ThinFolder), len(app.Files))
 	for _, file := range app.Files {
 		image.Files = append(image.Files, appInput(file, f.Platform))
+	}
+	if !launch.NeedsNoNode {
+		if b.App.PackageFallback {
+			addFallback(image, app)
+		}
+		if err := b.addNpm(image, app, f); err != nil {
+			return Executable{}, err
+		}
 	}
 	return Executable{
 		Platform: f.Platform, Image: image, Sidecars: sidecars, Notes: notes,

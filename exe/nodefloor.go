@@ -31,6 +31,11 @@ func checkThinEngine(e closure.Engine) error {
 		"the newest Node that has a wheel, which is %s; %s", e.Package, e.Range, newestThinNode, useExecutable)
 }
 
+// CheckThinTool refuses a tool whose "engines" a thin wheel cannot meet.
+func CheckThinTool(m *npm.Manifest) error {
+	return checkThinEngine(closure.Engine{Package: m.Name, Range: m.Node})
+}
+
 // checkThinNode refuses an exe.node that no wheel has.
 func checkThinNode(version string) error {
 	if semver.MustParse(version).Major() <= newestThinNode.Major() {
@@ -45,7 +50,7 @@ func (b *builder) nodeFloor(launch payload.Launch) (floor string, notes []string
 	lowest := oldestThinNode
 	// Flags come and go, and only the build's own Node has been asked about them.
 	// Nor does every Node from 22 on run TypeScript.
-	needsOwnNode := len(launch.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
+	needsOwnNode := len(b.App.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
 		return len(c.NodeFlags) > 0 || slices.Contains([]string{".ts", ".mts", ".cts"}, path.Ext(c.Path))
 	})
 	if needsOwnNode || b.App.Node.Version != target.DefaultNode {

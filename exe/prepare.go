@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"nodewheel/exe/closure"
+	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
@@ -28,6 +29,7 @@ type Prepared struct {
 	abi       int
 	nodes     map[target.Platform]func() (nodedist.Node, error)
 	launchers map[target.Platform]func() (*stub.Launcher, error)
+	npm       func() (*contents.Image, error)
 }
 
 // Prepare installs and builds the app, under the Node that it will ship with.

@@ -78,7 +78,9 @@ func (b *builder) layOutThin(ctx context.Context, app *closure.Closure, f form, 
 		return laid, err
 	}
 	floor, notes, err := b.nodeFloor(laid.Image.Launch)
-	laid.Image.Contents.Node = floor
+	if !laid.Image.Launch.NeedsNoNode {
+		laid.Image.Contents.Node = floor
+	}
 	laid.Notes = slices.Concat(laid.Notes, notes, noteEmptyFolders(laid.Image))
 	if f.servesWindows() {
 		laid.Notes = append(laid.Notes, noteLongPaths(laid.Image, b.App.ThinFolder)...)

@@ -37,7 +37,12 @@ func (p *Project) resolveApp(commands []exe.Command, commandsErr error) (exe.App
 	if avoidDots == nil && c.Tag.Follow != "" {
 		avoidDots = new(false) // npx runs the tool below ~/.npm, so it can live with a dot folder.
 	}
+	fallback := p.toolOf(commands) != ""
+	if c.App.PackageFallback != nil {
+		fallback = *c.App.PackageFallback
+	}
 	return exe.App{
+		PackageFallback: fallback, Npm: c.App.Npm,
 		Name: p.Name, Dir: p.appDir(), Commands: commands, Build: c.App.Build, NodeFlags: c.App.NodeFlags,
 		Include: c.App.Include, Exclude: c.App.Exclude, Omit: p.ownFiles(), OptionalNative: c.App.OptionalNative,
 		Sidecars: p.sidecars(), Env: c.App.Env, AvoidDotFolders: avoidDots,

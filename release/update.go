@@ -9,22 +9,29 @@ import (
 	"strings"
 
 	"nodewheel/exe"
+	"nodewheel/exe/npm"
 	"nodewheel/internal/cache"
 	"nodewheel/release/wrapper"
 	"nodewheel/tagging"
 )
 
-// wrappedTool names the tool that the project repackages, or is "". A wrapper without tag.follow is known by its
-// commands, which are all one dependency's.
-func (p *Project) wrappedTool() string {
-	if p.Config.Tag.Follow != "" || p.appErr != nil {
+// wrappedTool names the tool that the project repackages, or is "".
+func (p *Project) wrappedTool() string { return p.toolOf(p.app.Commands) }
+
+// toolOf knows a wrapper without tag.follow by its commands, which are all one published dependency's.
+func (p *Project) toolOf(commands []exe.Command) string {
+	if p.Config.Tag.Follow != "" || len(commands) == 0 {
 		return p.Config.Tag.Followed()
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.manifest.Dependencies)) {
 		isOther := func(command exe.Command) bool {
 			return !strings.HasPrefix(path.Clean(command.Entry), "node_modules/"+name+"/")
 		}
-		if !slices.ContainsFunc(p.app.Commands, isOther) {
+		if slices.ContainsFunc(commands, isOther) {
+			continue
+		}
+		project, err := npm.FindProject(p.appDir())
+		if err == nil && !wrapper.IsOwn(project, name) {
 			return name
 		}
 	}
@@ -47,7 +54,8 @@ func (p *Project) upstream() *tagging.Upstream {
 }
 
 var errNoWrapper = errors.New("this project wraps no npm tool; start a wrapper with `nodewheel init npm:TOOL`, " +
-	`or name the dependency with follow = "npm:TOOL" under [tag]`)
+	`or name the dependency with follow = "npm:TOOL" under [tag]. ` +
+	"`nodewheel update --node` updates any project's Node")
 
 // Update moves a wrapper to another version of its tool; "" is the newest. With check it only finds that version.
 func (p *Project) Update(ctx context.Context, version string, check bool) (*wrapper.Change, error) {

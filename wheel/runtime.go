@@ -120,7 +120,7 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 	}
 	page.fill(&core)
 	if strings.TrimSpace(core.Description) == "" && r.Thin {
-		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` app. Node comes with it, from `%s`.\n",
+		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` app. If that needs Node, it comes from `%s`.\n",
 			r.Name, core.Summary, r.ExeName, locator.NodeProject)
 	} else if strings.TrimSpace(core.Description) == "" {
 		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, "+

@@ -25,7 +25,10 @@ func (s *Set) thinRuntime(e Executable) (runtimeDraft, error) {
 	}
 	c := &draft.Contents
 	c.Core, c.Files = r.core, r.Settings.ModuleFiles()
-	c.Core.RequiresDist = []string{locator.NodeProject + ">=" + image.Contents.Node}
+	draft.record.NeedsNoNode = image.Launch.NeedsNoNode
+	if !image.Launch.NeedsNoNode {
+		c.Core.RequiresDist = []string{locator.NodeProject + ">=" + image.Contents.Node}
+	}
 
 	s.addCommands(c, true)
 	first, isPure := r.Settings.Commands[0], e.Platform == target.Platform{}

@@ -30,7 +30,7 @@ type Contents struct {
 	Packages []Package `json:"packages"`
 }
 
-// HoldsNode is false for a thin app.
+// HoldsNode is false for a thin app, and for one that needs no Node.
 func (c *Contents) HoldsNode() bool { return c.NodeSHA256 != "" }
 
 // An Origin says what sources something was built from.

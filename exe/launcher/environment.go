@@ -36,7 +36,7 @@ func environment(dir string, launch payload.Launch, executable string, exposed b
 			env.set(name, strings.ReplaceAll(value, payload.RootMark, dir))
 		}
 	}
-	if exposed && runtime.GOOS != "windows" {
+	if exposed && !launch.NeedsNoNode && runtime.GOOS != "windows" {
 		guard := `--require="` + strings.ReplaceAll(filepath.Join(dir, payload.GuardPath), `"`, `\"`) + `"`
 		others := strings.ReplaceAll(env.get("NODE_OPTIONS"), guard, "")
 		env.set("NODE_OPTIONS", strings.TrimSpace(guard+" "+strings.TrimSpace(others)))
@@ -51,6 +51,9 @@ func environment(dir string, launch payload.Launch, executable string, exposed b
 	}
 
 	env.set(executableEnv, executable)
+	if launch.NeedsNoNode {
+		return env
+	}
 	if canSpell(dir) {
 		env.set("PATH", searchPath(dir, launch.Node, env))
 	} else {

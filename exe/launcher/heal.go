@@ -37,8 +37,8 @@ func (t *tree) heal(writable, keep bool) (lastChecked time.Time, err error) {
 	// Unpacking skips fsync, so a restart may have lost files that never reached the disk.
 	restarted := !s.unflushed.IsZero() && s.unflushed.Before(sys.BootTime())
 	var look inspection
-	node, err := t.lock.Lstat(t.payload.Launch.Node.Path)
-	look.zipped = err == nil && node.Mode&0o100 == 0
+	program, err := t.lock.Lstat(t.vitalFiles()[0])
+	look.zipped = err == nil && program.Mode&0o100 == 0
 	// An archive may date the stamp after the files, and a clock that was set back dates it in the future.
 	timesTell := stamped && !look.zipped && !s.checked.After(began)
 	if writable && (restarted || !stamped) {

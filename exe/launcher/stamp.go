@@ -54,9 +54,11 @@ func (t *tree) newStamp(index payload.Index) stamp {
 	return stamp{tree: t.name, node: t.payload.Launch.Node.SHA256, watched: watched, checked: time.Now()}
 }
 
-// vitalFiles are Node and each command's entry.
-func (t *tree) vitalFiles() []string {
-	files := []string{t.payload.Launch.Node.Path}
+// vitalFiles are Node, if it ships, and each command's entry. The first is a program.
+func (t *tree) vitalFiles() (files []string) {
+	if !t.payload.Launch.NeedsNoNode {
+		files = append(files, t.payload.Launch.Node.Path)
+	}
 	for _, c := range t.payload.Launch.Commands {
 		files = append(files, c.Path)
 	}

@@ -99,6 +99,7 @@ func encodeLaunch(l Launch) []byte {
 	e.number(int64(l.Node.CRC))
 	e.flag(l.AvoidsDots)
 	e.flag(l.HasSidecars)
+	e.flag(l.NeedsNoNode)
 	return e.data
 }
 
@@ -121,7 +122,7 @@ func decodeLaunch(data []byte, version uint32) (Launch, error) {
 	}
 	l.AvoidsDots = version == 2 // Its launcher did so for every app.
 	if version >= 3 {
-		l.AvoidsDots, l.HasSidecars = d.flag(), d.flag()
+		l.AvoidsDots, l.HasSidecars, l.NeedsNoNode = d.flag(), d.flag(), d.flag()
 	}
 	if !d.whole() || !IsSafeName(l.Name) || len(l.Commands) == 0 {
 		return Launch{}, damaged("its launch record is not valid")

@@ -6,7 +6,7 @@
 // the header are all that a later run reads. A CRC-32 covers each section.
 //
 // Format 2 describes Node apart from the app, so that one unpacked Node can serve every app. It
-// also adds Launch.Env and Command.ArgvLink. Format 3 adds Launch.AvoidsDots and Launch.HasSidecars,
+// also adds Launch.Env and Command.ArgvLink. Format 3 adds Launch.AvoidsDots, HasSidecars and NeedsNoNode,
 // and drops the index's copy of each #! line. The reader opens all three.
 package payload
 
@@ -121,6 +121,7 @@ type Launch struct {
 
 	AvoidsDots  bool // the app must not lie below a folder whose name starts with a dot
 	HasSidecars bool // the app finds them from process.argv0
+	NeedsNoNode bool // the app is native programs alone, and Node does not ship
 }
 
 // Node describes the Node program in a payload by its content, however it was compressed.

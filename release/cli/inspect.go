@@ -104,6 +104,8 @@ func (i inspection) facts() (rows [][]string) {
 		add("target", "%s", e.Target)
 		if e.Thin {
 			add("layout", "thin: plain files in %s, and no Node", e.Path)
+		} else if e.Node == "" {
+			add("Node", "none, since the app is native programs alone")
 		} else {
 			add("Node", "%s (%s packed, %s unpacked)", e.Node, progress.Size(e.NodeSize.Packed), progress.Size(e.NodeSize.Bytes))
 		}

@@ -28,6 +28,8 @@ type App struct {
 	OptionalNative []string          `toml:"optional-native" doc:"Packages that work without their native code."`
 
 	AvoidDotFolders *bool `toml:"avoid-dot-folders" doc:"Never unpack below a folder such as ~/.cache. Default: as the dependencies need."`
+	PackageFallback *bool `toml:"package-fallback" doc:"Let the user's files find the app's packages by name. Default: only in a wrapper."`
+	Npm             bool  `toml:"npm" doc:"Bring npm and npx, for when PATH has none."`
 }
 
 // Exe is the executables.

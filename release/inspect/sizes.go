@@ -79,6 +79,9 @@ func (r *Report) addExecutable(name string, packed *payload.Reader) error {
 		Path: name, Target: "node" + major + "-" + account.Platform.String(),
 		Node: account.Node, Go: account.Go, Commit: account.Commit, Clean: account.Clean,
 	}
+	if packed.Launch.NeedsNoNode {
+		e.Target = account.Platform.String()
+	}
 	for _, command := range packed.Launch.Commands {
 		e.Commands = append(e.Commands, command.Name)
 	}

@@ -20,23 +20,17 @@ import (
 	"nodewheel/internal/files"
 )
 
-// bundledNpm is of the major version that comes with the default Node. It runs on every Node that nodewheel can ship.
-var bundledNpm = npm.Release{
-	Name: "npm", Version: "11.21.3",
-	Integrity: "sha512-5Cf+jE+XctbhH/zjOOqXC+ity7eec/Tkk4Ql38tf6w+1htp2wYPHmE4c1R1Es3DY227Ac14+SLrlYJwkBicbTg==",
-}
-
 // bundleApp writes into dir the app that package bundle reads, but for Node's headers, which differ by platform.
 // npm's settings come from root.
 func bundleApp(ctx context.Context, c *cache.Cache, root, dir string) (exe.App, error) {
-	fetched, err := npm.Fetch(ctx, c, root, []npm.Release{bundledNpm})
+	fetched, err := npm.Fetch(ctx, c, root, []npm.Release{nodedist.Npm})
 	if err != nil {
 		return exe.App{}, err
 	}
 	if err := os.CopyFS(filepath.Join(dir, bundle.Npm), os.DirFS(fetched[0])); err != nil {
 		return exe.App{}, err
 	}
-	manifest := fmt.Sprintf(`{"name": "nodewheel", "license": "MIT", "dependencies": {"npm": %q}}`, bundledNpm.Version)
+	manifest := fmt.Sprintf(`{"name": "nodewheel", "license": "MIT", "dependencies": {"npm": %q}}`, nodedist.Npm.Version)
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(manifest), 0o644); err != nil {
 		return exe.App{}, err
 	}

@@ -33,6 +33,13 @@ func CheckSpec(spec string) error {
 	return nil
 }
 
+// IsOwn reports a dependency that is a folder of the user's, such as a package of the same workspace.
+func IsOwn(project *npm.Project, name string) bool {
+	members, _ := project.Members() // The build reports a member that cannot be read.
+	isMember := members[name] != "" && members[name] != project.AppDir
+	return isMember || lockfile.IsFolder(project.App.Dependencies[name])
+}
+
 // A Locked is the tool as a project's lock file has it.
 type Locked struct {
 	Name, Version string
@@ -52,6 +59,10 @@ func Find(dir, name string) (*Locked, error) {
 	if !isDependency {
 		return nil, setting.Errorf("tag.follow", `%s is not among the "dependencies" in package.json; name one that is`,
 			name)
+	}
+	if IsOwn(project, name) {
+		return nil, setting.Errorf("tag.follow", "%s is a package of this project, and no published tool; "+
+			"to hold tags to its version, name its package.json in tag.match instead", name)
 	}
 	unlocked := fmt.Errorf("no lock file gives the version of %s; run `%s install` in %s, and commit the lock file",
 		name, project.Manager.Tool(), project.Root)

@@ -115,7 +115,7 @@ func (a *auditor) checkThin(runtime *metadata.RuntimeRecord) {
 		r, err := metadata.ParseRequirement(text)
 		return err == nil && metadata.NormalizeName(r.Name) == locator.NodeProject
 	})
-	if !requiresNode {
+	if !requiresNode && !runtime.NeedsNoNode {
 		a.errorf("it holds no Node, and does not require %s", locator.NodeProject)
 	}
 	for _, f := range a.Binaries.Files() {

@@ -32,8 +32,12 @@ func (s Settings) ThinFiles(image *contents.Image, suffixes []string, script str
 	for _, suffix := range suffixes {
 		sidecars = append(sidecars, s.ExeName+suffix)
 	}
+	nodeProject := NodeProject
+	if image.Launch.NeedsNoNode {
+		nodeProject = ""
+	}
 	layout := render("_nodewheel_thin.py", map[string]any{
-		"_PROGRAM": s.ExeName, "_SCRIPT": script, "_SIDECARS": sidecars, "_NODE_PROJECT": NodeProject,
+		"_PROGRAM": s.ExeName, "_SCRIPT": script, "_SIDECARS": sidecars, "_NODE_PROJECT": nodeProject,
 	})
 	toSite := strings.Repeat("../", strings.Count(s.Module, ".")+1) + ".."
 	program := strings.NewReplacer("{{MODULE}}", s.Module, "{{UP}}", toSite).Replace(programScript)

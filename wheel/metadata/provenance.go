@@ -42,6 +42,8 @@ type RuntimeRecord struct {
 
 	// App is set in a thin wheel only: the folder of the app's files. Executable is then a script that starts it.
 	App string `json:"app,omitempty"`
+	// NeedsNoNode says that a thin wheel's app is native programs alone.
+	NeedsNoNode bool `json:"needs_no_node,omitempty"`
 }
 
 // IsPure reports a wheel that serves every platform.

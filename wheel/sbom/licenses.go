@@ -66,10 +66,10 @@ func Licenses(ctx context.Context, files contents.Files, c *contents.Contents) (
 	}
 	var licenses []archive.File
 	if c.HoldsNode() {
-		licenses = []archive.File{
-			{Name: "bundled/node/LICENSE", Data: []byte(texts[contents.NodeLicense])},
-			{Name: "bundled/launcher/LICENSE", Data: launcher.bytes()},
-		}
+		licenses = append(licenses, archive.File{Name: "bundled/node/LICENSE", Data: []byte(texts[contents.NodeLicense])})
+	}
+	if len(c.Launcher) > 0 {
+		licenses = append(licenses, archive.File{Name: "bundled/launcher/LICENSE", Data: launcher.bytes()})
 	}
 	if len(c.NodeLibraries) > 0 {
 		text := []byte(texts[contents.LibrariesLicense])

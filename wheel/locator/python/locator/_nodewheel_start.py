@@ -38,7 +38,9 @@ def prepare(node: str, executable: str, command: str, *arguments: str) -> tuple[
     asked = os.environ.pop("NODEWHEEL_COMMAND", "")
     if not command and asked in _COMMANDS:
         command = asked
-    os.environ.update(NODEWHEEL_EXECUTABLE=executable, NODEWHEEL_APP_NODE=node, PATH=_search_path(node))
+    os.environ["NODEWHEEL_EXECUTABLE"] = executable
+    if node:  # An app of native programs has none.
+        os.environ.update(NODEWHEEL_APP_NODE=node, PATH=_search_path(node))
     if os.environ.get("NODEWHEEL_NODE"):
         os.environ["NODEWHEEL_NODE"] = node  # A relative path would not hold after a change of folder.
     *flags, entry = map(_filled, _COMMANDS[command])

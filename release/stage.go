@@ -83,7 +83,7 @@ func (b *build) runtimeWheels(ctx context.Context) (*wheel.Set, error) {
 	if err != nil {
 		return p.wheels, err
 	}
-	page, err := tool.Page()
+	page, err := tool.Page(p.appDir())
 	return p.wheels.WithPage(page), err
 }
 

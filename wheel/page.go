@@ -12,6 +12,7 @@ import (
 type Page struct {
 	Description string            // Markdown
 	License     string            // "" keeps the runtime's
+	Maintainer  string            // names
 	URLs        map[string]string // by label; one that PyPI would refuse is left out
 }
 
@@ -36,6 +37,7 @@ func (page Page) fill(core *metadata.Core) {
 			core.License = strings.Join(strings.FieldsFunc(page.License, isBlank), " ")
 		}
 	}
+	core.Maintainer = strings.Join(strings.FieldsFunc(page.Maintainer, isBlank), " ")
 	core.ProjectURLs = nil
 	for _, label := range slices.Sorted(maps.Keys(page.URLs)) {
 		if url := page.URLs[label]; metadata.CheckURL(url) == nil && !strings.ContainsFunc(url, isBlank) {

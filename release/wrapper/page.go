@@ -1,6 +1,7 @@
 package wrapper
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -13,32 +14,31 @@ import (
 	"nodewheel/wheel"
 )
 
-// Page is what the index shows of a wrapper: that it is a repackaging, and then the tool's own README, licence and
-// links.
-func (t *Tool) Page() (wheel.Page, error) {
-	var links struct{ Repository, Bugs any }
-	if err := textfile.JSON(filepath.Join(t.dir, ManifestName), &links); err != nil {
-		return wheel.Page{}, err
-	}
-	repository := browsable(textOr(links.Repository, "url"))
+// Page is what the index shows of the wrapper in dir: that it is a repackaging, and whose, and then the tool's own
+// README, licence and links.
+func (t *Tool) Page(dir string) (wheel.Page, error) {
+	var upstream, own contacts
 	readme, err := t.readme()
+	err = errors.Join(err,
+		textfile.JSON(filepath.Join(t.dir, ManifestName), &upstream), textfile.JSON(filepath.Join(dir, ManifestName), &own))
 	if err != nil {
 		return wheel.Page{}, err
 	}
-	if strings.HasPrefix(repository, "https://github.com/") || strings.HasPrefix(repository, "https://gitlab.com/") {
-		fields, _ := links.Repository.(map[string]any)
-		readme = withAbsoluteLinks(readme, repository, textOr(fields["directory"], ""))
+	if isOnForge(upstream.source()) {
+		fields, _ := upstream.Repository.(map[string]any)
+		readme = withAbsoluteLinks(readme, upstream.source(), textOr(fields["directory"], ""))
 	}
-	notice := fmt.Sprintf("> This is a repackaging of the npm package `%s` %s for Python's installers, "+
-		"with Node.js included.\n> Please report problems with installing it to this package's maintainers, "+
-		"and not to the tool's authors.\n\n", t.Name, t.Version)
+	notice := fmt.Sprintf("> This is a repackaging of the npm package `%s` %s for Python's installers. "+
+		"You need not install Node.js.\n> Please report problems with installing it to %s, "+
+		"and not to the tool's authors.\n\n", t.Name, t.Version, own.whomToTell())
 	return wheel.Page{
 		Description: notice + readme,
 		License:     t.Manifest.License,
+		Maintainer:  own.names(),
 		// The labels keep readers from taking the tool's repository for the wrapper's.
 		URLs: map[string]string{
-			"Homepage": t.Manifest.Homepage, "Upstream source": repository,
-			"Upstream issues": textOr(links.Bugs, "url"),
+			"Homepage": t.Manifest.Homepage, "Upstream source": upstream.source(), "Upstream issues": upstream.tracker(),
+			"Packaging source": own.source(), "Packaging issues": own.tracker(),
 		},
 	}, nil
 }

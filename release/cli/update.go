@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,16 +17,25 @@ import (
 func (s *session) updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update [VERSION]",
-		Short: "move a wrapper to another version of its tool",
+		Short: "move to another version of a wrapper's tool, or to a newer Node",
 		Long: `Pins and locks the newest version of the tool that the project wraps. VERSION
-chooses another, and may be a range or one of npm's tags. It keeps the config's
-commands in step, and shows what changed in licence, commands and
-platforms.`,
-		Example: examples("update", "update 3.6.2", "update --check"),
+chooses another, and may be a range or one of npm's tags. It keeps the plugins,
+the config's commands and exe.node in step, and shows what changed.
+
+With --node, it moves any project to the newest Node of its major version that
+all its targets have, and locks that.`,
+		Example: examples("update", "update 3.6.2", "update --check", "update --node"),
 		Args:    takes(0, "one version"),
 	}
 	check := cmd.Flags().Bool("check", false, "change nothing, and exit with 1 if there is a newer version")
+	node := cmd.Flags().Bool("node", false, "update Node, and not the tool")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
+		if *node && len(args) > 0 {
+			return usagef("--node takes no version; to choose one, set node under [exe]")
+		}
+		if *node {
+			return s.updateNode(ctx, project, *check)
+		}
 		change, err := project.Update(ctx, first(args), *check)
 		if err != nil {
 			return err
@@ -48,10 +58,49 @@ platforms.`,
 		for _, warning := range change.Warnings {
 			s.warn(warning)
 		}
+		if change.Node.Differs() {
+			s.noteStalePipeline(project)
+		}
 		s.notef("\nNext: %s, then commit and tag", s.suggestedCommand("build"))
-		return s.ci.WriteOutputs(map[string]string{"tool": tool, "version": version.New})
+		return s.ci.WriteOutputs(map[string]string{"tool": tool, "version": version.New, "node": change.Node.New})
 	})
 	return cmd
+}
+
+func (s *session) updateNode(ctx context.Context, project *release.Project, check bool) error {
+	change, err := project.UpdateNode(ctx, check)
+	if err != nil {
+		return err
+	}
+	node := change.Node
+	lines := []string{fmt.Sprintf("Node %s -> %s", node.Old, node.New)}
+	switch {
+	case change.IsThin:
+		lines[0] = "thin wheels hold no Node: pip installs the newest that has a wheel"
+	case !node.Differs() && change.Newest != "":
+		lines[0] = fmt.Sprintf("Node stays at %s", node.Old)
+	case !node.Differs():
+		lines[0] = fmt.Sprintf("Node %s is up to date", node.Old)
+	}
+	if change.Newest != "" {
+		lines = append(lines, fmt.Sprintf("Node %s is held back by %s", change.Newest, strings.Join(change.HeldBy, ", ")))
+	}
+	if err := s.result(change, lines...); err != nil || !node.Differs() {
+		return err
+	}
+	if check {
+		s.notef("Node %s is available; run `%s`", node.New, s.suggestedCommand("update", "--node"))
+		return errAnswerIsNo
+	}
+	s.noteStalePipeline(project)
+	s.notef("\nNext: %s, then commit and tag", s.suggestedCommand("build"))
+	return s.ci.WriteOutputs(map[string]string{"node": node.New})
+}
+
+func (s *session) noteStalePipeline(project *release.Project) {
+	if project.Config.CI.Nodewheel != "" {
+		s.notef("The pipeline names Node's version too; write it again with `%s` or `ci gitlab`.", s.suggestedCommand("ci", "github"))
+	}
 }
 
 func changeLines(c *wrapper.Change) []string {
@@ -76,10 +125,16 @@ func changeLines(c *wrapper.Change) []string {
 		}
 		return []string{name, cmp.Or(strings.Join(words, ", "), "unchanged")}
 	}
-	return table(
-		row(c.Tool, c.Version.Old, c.Version.New),
+	rows := [][]string{row(c.Tool, c.Version.Old, c.Version.New)}
+	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
+		rows = append(rows, row(name, c.Plugins[name].Old, c.Plugins[name].New))
+	}
+	if c.Node.Differs() {
+		rows = append(rows, row("Node", c.Node.Old, c.Node.New))
+	}
+	return table(append(rows,
 		row("licence", c.License.Old, c.License.New),
 		listRow("commands", c.Commands),
 		listRow("platforms", c.Platforms),
-	)
+	)...)
 }

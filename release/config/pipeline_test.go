@@ -32,18 +32,18 @@ func TestPipelineMistakes(t *testing.T) {
 	}
 }
 
-func TestWithCommandsChangesNothingElse(t *testing.T) {
+func TestEditingCommandsChangesNothingElse(t *testing.T) {
 	commands := map[string]string{"a": "new.js", "c.d": "c.js"}
 	c, err := load(t, "\ufeff# Mine.\r\n[app.commands]\r\na = 'old.js'  # Why.\r\nb = \"b.js\"\r\n\r\n[exe]\r\nname = 'a'")
 	if err != nil {
 		t.Fatal(err)
 	}
 	const want = "# Mine.\r\n[app.commands]\r\na = \"new.js\"  # Why.\r\n\"c.d\" = \"c.js\"\r\n\r\n[exe]\r\nname = 'a'\r\n"
-	if got, err := c.WithCommands(commands); string(got) != want {
+	if got, err := c.Edited(commands, c.Exe.Node); string(got) != want {
 		t.Errorf("got %q, %v", got, err)
 	}
 	c, _ = load(t, "[app]\ncommands = {a = 'old.js'}")
-	if _, err := c.WithCommands(commands); err == nil || !strings.Contains(err.Error(), `"c.d" = "c.js"`) {
+	if _, err := c.Edited(commands, c.Exe.Node); err == nil || !strings.Contains(err.Error(), `"c.d" = "c.js"`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -15,6 +15,10 @@ import (
 type Choices struct {
 	Name string // the project's on the index; "" is the default
 	Thin bool
+
+	// These are for a wrapper.
+	With      []string // plugins, as PACKAGE or PACKAGE@VERSION
+	PreCommit bool     // the repository is to serve as a hook
 }
 
 // settings is what a new config says. Empty fields are left out, or shown as examples.
@@ -23,6 +27,7 @@ type settings struct {
 	Commands map[string]string
 	Command  string // for the example of a smoke test
 
+	Node    string // "" is the default
 	Name    string
 	SetName bool // otherwise it is only shown
 	Targets []string

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/nodedist"
@@ -35,10 +36,15 @@ type wrapperManifest struct {
 
 // Tool writes a locked project in dir around a published package. spec has passed wrapper.CheckSpec.
 func Tool(ctx context.Context, c *cache.Cache, dir, spec string, choices Choices) (*Result, error) {
-	if err := refuseExisting(dir, config.FileName, wrapper.ManifestName, wrapper.LockName); err != nil {
+	names := []string{config.FileName, wrapper.ManifestName, wrapper.LockName}
+	if choices.PreCommit {
+		names = append(names, hooksName, setupName)
+	}
+	if err := refuseExisting(dir, names...); err != nil {
 		return nil, err
 	}
-	scratch, err := wrapper.NewScratch(ctx, c, dir, nodedist.Source{Version: target.DefaultNode})
+	source := nodedist.Source{Version: target.DefaultNode}
+	scratch, err := wrapper.NewScratch(ctx, c, dir, source)
 	if err != nil {
 		return nil, err
 	}
@@ -58,25 +64,18 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string, choices Choices
 	if err != nil {
 		return nil, err
 	}
-	result, about := &Result{}, tool.Manifest
+	result := &Result{}
 	s, err := toolSettings(tool, result)
 	if err != nil {
 		return nil, err
 	}
 	s.RuntimeName, s.Thin = choices.Name, choices.Thin
-	project.Version, project.Dependencies[name] = tool.Version, tool.Version
-	project.Description, project.License, project.Homepage = about.Description, about.License, about.Homepage
-	if about.HasInstallScript() {
-		project.AllowScripts = map[string]bool{name: true} // The tool was asked for by name; its dependencies were not.
-		ignored, err := scratch.NPM(ctx, "config", "get", "ignore-scripts")
-		if err != nil {
-			return nil, err
-		}
-		// With platform packages, the script is seldom more than a short cut to their program.
-		if strings.TrimSpace(ignored) == "true" && len(about.OptionalDependencies) == 0 {
-			result.notef("npm's ignore-scripts will skip the install script of %s; "+
-				"if that fetches its program, build with npm_config_ignore_scripts=false", name)
-		}
+	if choices.PreCommit && s.Follow == "" {
+		return nil, fmt.Errorf("a hook finds its wheel by the tool's version, and Python cannot spell %s; "+
+			"name another version, or leave out --pre-commit", tool.Version)
+	}
+	if err := project.describe(ctx, scratch, tool, result); err != nil {
+		return nil, err
 	}
 	if err := project.writeTo(scratch.Dir); err != nil {
 		return nil, err
@@ -85,8 +84,62 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string, choices Choices
 	if err := scratch.Lock(ctx, "--"+wrapper.ShallowInstall); err != nil {
 		return nil, err
 	}
-	result.Files, err = writeWrapper(dir, scratch.Dir, s)
+	if _, err := scratch.Bundle(ctx, tool, plugins(choices.With), "--"+wrapper.ShallowInstall); err != nil {
+		return nil, err
+	}
+	source.Dir = scratch.Dir
+	more, err := s.fitNode(ctx, c, source, tool, result)
+	if err != nil {
+		return nil, err
+	}
+	if choices.PreCommit {
+		more = append(more, s.hookFiles(name)...)
+	}
+	result.Files, err = writeWrapper(dir, scratch.Dir, s, more)
 	return result, err
+}
+
+func plugins(specs []string) (list []wrapper.Plugin) {
+	for _, spec := range specs {
+		name, versions := npm.SplitSpec(spec)
+		list = append(list, wrapper.Plugin{Name: name, Versions: versions})
+	}
+	return list
+}
+
+// fitNode chooses another Node if the tool needs one, and then returns its lock file.
+func (s *settings) fitNode(
+	ctx context.Context, c *cache.Cache, source nodedist.Source, tool *wrapper.Tool, result *Result,
+) ([]file, error) {
+	platforms, err := target.ParseList(s.Targets, 0)
+	if err != nil {
+		return nil, err
+	}
+	node, err := tool.OtherNode(ctx, c, source, platforms, s.Thin)
+	if node == nil || err != nil {
+		return nil, err
+	}
+	s.Node = node.Version
+	result.notef("%s needs Node %s, so exe.node is %s", tool.Name, tool.Manifest.Node, node.Version)
+	return []file{{name: config.LockName, text: string(node.Lock)}}, nil
+}
+
+// describe pins the tool, and copies what its own package.json says of it.
+func (m *wrapperManifest) describe(ctx context.Context, scratch *wrapper.Scratch, tool *wrapper.Tool, result *Result) error {
+	about := tool.Manifest
+	m.Version, m.Dependencies[tool.Name] = tool.Version, tool.Version
+	m.Description, m.License, m.Homepage = about.Description, about.License, about.Homepage
+	if !about.HasInstallScript() {
+		return nil
+	}
+	m.AllowScripts = map[string]bool{tool.Name: true} // The tool was asked for by name; its dependencies were not.
+	ignored, err := scratch.NPM(ctx, "config", "get", "ignore-scripts")
+	// With platform packages, the script is seldom more than a short cut to their program.
+	if strings.TrimSpace(ignored) == "true" && len(about.OptionalDependencies) == 0 {
+		result.notef("npm's ignore-scripts will skip the install script of %s; "+
+			"if that fetches its program, build with npm_config_ignore_scripts=false", tool.Name)
+	}
+	return err
 }
 
 func (m wrapperManifest) writeTo(dir string) error {
@@ -124,7 +177,7 @@ func toolSettings(tool *wrapper.Tool, result *Result) (settings, error) {
 	return s, nil
 }
 
-func writeWrapper(dir, scratch string, s settings) ([]string, error) {
+func writeWrapper(dir, scratch string, s settings, more []file) ([]string, error) {
 	settingsFile, err := s.file()
 	if err != nil {
 		return nil, err
@@ -142,7 +195,7 @@ func writeWrapper(dir, scratch string, s settings) ([]string, error) {
 	}
 	const npmrc = "# Keeps the tool's dependencies below it, as a global install does.\n" +
 		wrapper.ShallowInstall + "\n"
-	return write(dir, append(all,
+	return write(dir, append(slices.Concat(all, more),
 		file{name: ".npmrc", text: npmrc, extend: true},
 		file{name: ".gitignore", text: "node_modules/\n", extend: true})...)
 }

@@ -21,13 +21,15 @@ func (p Pair[T]) Differs() bool { return fmt.Sprint(p.Old) != fmt.Sprint(p.New) 
 
 // A Change says what an update did. Where it wrote nothing, only Tool and Version are set.
 type Change struct {
-	Tool      string         `json:"tool"`
-	Version   Pair[string]   `json:"version"`
-	License   Pair[string]   `json:"license,omitzero"`
-	Commands  Pair[[]string] `json:"commands,omitzero"`
-	Platforms Pair[[]string] `json:"platforms,omitzero"`
-	Files     []string       `json:"files,omitempty"`
-	Warnings  []string       `json:"warnings,omitempty"`
+	Tool      string                  `json:"tool"`
+	Version   Pair[string]            `json:"version"`
+	License   Pair[string]            `json:"license,omitzero"`
+	Commands  Pair[[]string]          `json:"commands,omitzero"`
+	Platforms Pair[[]string]          `json:"platforms,omitzero"`
+	Node      Pair[string]            `json:"node,omitzero"` // set if the tool's "engines" moved it
+	Plugins   map[string]Pair[string] `json:"plugins,omitempty"`
+	Files     []string                `json:"files,omitempty"`
+	Warnings  []string                `json:"warnings,omitempty"`
 }
 
 func (c *Change) describe(old, next *Tool, settings *config.Config) {
@@ -42,5 +44,12 @@ func (c *Change) describe(old, next *Tool, settings *config.Config) {
 	if len(lost) > 0 {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s %s no longer runs on %s; "+
 			"list only the other targets in exe.targets", next.Name, next.Version, strings.Join(lost, " or ")))
+	}
+}
+
+func (c *Change) describePlugins(plugins []Plugin, versions map[string]string) {
+	c.Plugins = map[string]Pair[string]{}
+	for _, plugin := range plugins {
+		c.Plugins[plugin.Name] = Pair[string]{Old: plugin.Locked, New: versions[plugin.Name]}
 	}
 }

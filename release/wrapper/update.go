@@ -30,8 +30,8 @@ type UpdateRequest struct {
 	Check   bool   // only find the version
 }
 
-// Update pins and locks another version of the tool, and keeps [app.commands] in step. It writes the project's files
-// only when all of them are ready.
+// Update pins and locks another version of the tool, and keeps its plugins, [app.commands] and exe.node in step. It
+// writes the project's files only when all of them are ready.
 func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, error) {
 	dir := req.Config.Path(req.Config.App.Dir)
 	project, err := npm.FindProject(dir)
@@ -51,11 +51,18 @@ func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, er
 		return nil, fmt.Errorf("update needs a %s beside package.json, as init writes it, but this project has %s; "+
 			"update %s with %s itself", LockName, project.LockFile, req.Tool, project.Manager.Tool())
 	}
+	plugins, err := pluginsOf(project, req.Tool)
+	if err != nil {
+		return nil, err
+	}
 	scratch, err := NewScratch(ctx, c, dir, req.Node)
 	if err != nil {
 		return nil, err
 	}
 	defer scratch.Close()
+	if err := scratch.setAside(ctx, plugins); err != nil {
+		return nil, err
+	}
 	if err := scratch.Resolve(ctx, "--", req.Tool+"@"+cmp.Or(req.Version, "latest")); err != nil {
 		return nil, err
 	}
@@ -71,7 +78,7 @@ func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, er
 	if req.Check || !change.Version.Differs() {
 		return change, nil
 	}
-	u := update{UpdateRequest: req, cache: c, dir: dir, own: project.App, scratch: scratch}
+	u := update{UpdateRequest: req, cache: c, dir: dir, own: project.App, plugins: plugins, scratch: scratch}
 	return change, u.apply(ctx, old, next, change)
 }
 
@@ -87,6 +94,7 @@ type update struct {
 	cache   *cache.Cache
 	dir     string
 	own     *npm.Manifest // the wrapper's
+	plugins []Plugin
 	scratch *Scratch
 }
 
@@ -108,10 +116,22 @@ func (u update) apply(ctx context.Context, oldLock, newLock *Locked, change *Cha
 			"its command line may now be a package of its own", next.Name, next.Version)
 	}
 	change.describe(old, next, u.Config)
+	versions, err := u.scratch.Bundle(ctx, next, u.plugins)
+	if err != nil {
+		return err
+	}
+	change.describePlugins(u.plugins, versions)
 	if err := u.followManifest(ctx, old, next); err != nil {
 		return err
 	}
-	change.Files, err = u.write(commands)
+	node, err := next.OtherNode(ctx, u.cache, u.Node, u.Config.Exe.Platforms(), u.Config.Runtime.IsThin())
+	if err != nil {
+		return err
+	}
+	if node != nil {
+		change.Node = Pair[string]{Old: u.Node.Version, New: node.Version}
+	}
+	change.Files, err = u.write(commands, node)
 	return err
 }
 
@@ -185,24 +205,35 @@ func (u update) followManifest(ctx context.Context, old, next *Tool) error {
 	return u.scratch.Lock(ctx) // The lock file repeats the version and the licence.
 }
 
-func (u update) write(commands map[string]string) (paths []string, err error) {
-	texts := map[string][]byte{}
+func (u update) write(commands map[string]string, node *Node) (paths []string, err error) {
+	texts, nodeVersion := map[string][]byte{}, u.Node.Version
 	for _, name := range []string{ManifestName, LockName} {
 		if texts[filepath.Join(u.dir, name)], err = os.ReadFile(filepath.Join(u.scratch.Dir, name)); err != nil {
 			return nil, err
 		}
 	}
-	if !maps.Equal(commands, u.Config.App.Commands) {
-		if texts[u.Config.Path(config.FileName)], err = u.Config.WithCommands(commands); err != nil {
+	if node != nil {
+		texts[u.Node.LockFile], nodeVersion = node.Lock, node.Version
+	}
+	if node != nil || !maps.Equal(commands, u.Config.App.Commands) {
+		if texts[u.Config.Path(config.FileName)], err = u.Config.Edited(commands, nodeVersion); err != nil {
 			return nil, err
 		}
 	}
-	paths = slices.Sorted(maps.Keys(texts))
+	if paths, err = Replace(texts); err != nil {
+		return nil, err
+	}
+	// The old install would stop the next build, which makes a new one only where there is none.
+	return paths, os.RemoveAll(filepath.Join(u.dir, "node_modules"))
+}
+
+// Replace gives files their new texts, and lists them.
+func Replace(texts map[string][]byte) ([]string, error) {
+	paths := slices.Sorted(maps.Keys(texts))
 	for _, file := range paths {
 		if err := files.Replace(file, bytes.NewReader(texts[file]), 0o666); err != nil {
 			return nil, err
 		}
 	}
-	// The old install would stop the next build, which makes a new one only where there is none.
-	return paths, os.RemoveAll(filepath.Join(u.dir, "node_modules"))
+	return paths, nil
 }

@@ -1,0 +1,146 @@
+package wrapper
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"nodewheel/exe/npm"
+	"nodewheel/internal/problems"
+	"nodewheel/internal/progress"
+)
+
+// A Plugin is any package that a wrapper bundles beside its tool, such as a shared config.
+type Plugin struct {
+	Name     string
+	Versions string // a version, a range or a tag; "" for any
+	Locked   string // the version that the wrapper has so far, if any
+}
+
+// A published is one version of a package, as the registry describes it.
+type published struct {
+	Version string
+	Peers   map[string]string `json:"peerDependencies"`
+	Latest  string            `json:"dist-tags.latest"`
+}
+
+// Bundle pins and locks the newest version of each plugin that goes with the tool, and returns those versions.
+// npm alone would take the newest of all, and fail if that does not.
+func (s *Scratch) Bundle(ctx context.Context, tool *Tool, plugins []Plugin, npmArgs ...string) (map[string]string, error) {
+	if len(plugins) == 0 {
+		return nil, nil
+	}
+	defer progress.Start(ctx, "lock the plugins", 0).End()
+	offers, peers := map[string][]published{}, []map[string]string{tool.Manifest.PeerDependencies}
+	var failures []error
+	for _, plugin := range plugins {
+		offered, err := s.offered(ctx, plugin)
+		if err != nil {
+			return nil, err
+		}
+		newest, err := newestFor(tool.Locked, plugin, offered)
+		offers[plugin.Name], peers, failures = offered, append(peers, newest.Peers), append(failures, err)
+	}
+	if err := problems.Join(failures...); err != nil {
+		return nil, err
+	}
+	versions, specs := map[string]string{}, []string{}
+	for _, plugin := range plugins {
+		// One plugin may be the peer of another, or of the tool, as TypeScript often is.
+		isRefused := func(p published) bool {
+			return slices.ContainsFunc(peers, func(of map[string]string) bool { return npm.RulesOut(of[plugin.Name], p.Version) })
+		}
+		newest, err := newestFor(tool.Locked, plugin, slices.DeleteFunc(offers[plugin.Name], isRefused))
+		if err != nil {
+			return nil, err
+		}
+		versions[plugin.Name], specs = newest.Version, append(specs, plugin.Name+"@"+newest.Version)
+	}
+	if err := s.Lock(ctx, slices.Concat(npmArgs, []string{"--"}, specs)...); err != nil {
+		return nil, fmt.Errorf("%s %s does not install with %s: %w", tool.Name, tool.Version, strings.Join(specs, " and "), err)
+	}
+	return versions, nil
+}
+
+// offered lists the versions of a plugin to choose from, newest first.
+func (s *Scratch) offered(ctx context.Context, plugin Plugin) ([]published, error) {
+	anyVersion := ">=0.0.0"
+	if plugin.Locked != "" {
+		anyVersion += " || " + plugin.Locked // It may be a prerelease.
+	}
+	// With "name", npm prints objects even if a version has only one of the other fields.
+	out, err := s.NPM(ctx, "view", "--json", "--", plugin.Name+"@"+cmp.Or(plugin.Versions, anyVersion),
+		"name", "version", "peerDependencies", "dist-tags.latest")
+	if err != nil {
+		return nil, fmt.Errorf("npm cannot find %s; check its name and version: %w", plugin.Name, err)
+	}
+	if !strings.HasPrefix(strings.TrimSpace(out), "[") {
+		out = "[" + out + "]"
+	}
+	var offered []published
+	// Old packages hold fields of any shape, and one that does not fit counts as absent.
+	_ = json.Unmarshal([]byte(out), &offered)
+	offered = slices.DeleteFunc(offered, func(p published) bool {
+		_, err := semver.NewVersion(p.Version)
+		isUnreleased := plugin.Versions == "" && p.Version != plugin.Locked && isNewer(p.Version, p.Latest)
+		return err != nil || isUnreleased
+	})
+	slices.SortFunc(offered, func(a, b published) int { return semver.MustParse(b.Version).Compare(semver.MustParse(a.Version)) })
+	return offered, nil
+}
+
+// newestFor goes back through a plugin's versions for as long as they ask for a later tool. It stops at one for which
+// the tool is too new: what is older still admits the tool only because it was written with no bound, or no range.
+func newestFor(tool *Locked, plugin Plugin, offered []published) (published, error) {
+	if len(offered) == 0 {
+		return published{}, fmt.Errorf("no version of %s suits %s %s and the other plugins; check its version, or leave it out",
+			plugin.Name, tool.Name, tool.Version)
+	}
+	for i, p := range offered {
+		accepted := p.Peers[tool.Name]
+		isSilent := accepted == "" && i > 0 && p.Version != plugin.Locked
+		if !isSilent && !npm.RulesOut(accepted, tool.Version) {
+			return p, nil
+		}
+		if isSilent || !npm.Overlap(accepted, ">="+tool.Version) {
+			break
+		}
+	}
+	return published{}, fmt.Errorf("%s holds %s back from %s: its version %s accepts only %[2]s %[5]s. "+
+		"Name such a version of %[2]s, or leave %[1]s out",
+		plugin.Name, tool.Name, tool.Version, offered[0].Version, offered[0].Peers[tool.Name])
+}
+
+// pluginsOf lists a wrapper's other dependencies, but for aliases, paths and URLs, whose versions are unknown.
+func pluginsOf(project *npm.Project, tool string) (plugins []Plugin, err error) {
+	for _, name := range slices.Sorted(maps.Keys(project.App.Dependencies)) {
+		if name == tool || CheckSpec(name+"@"+project.App.Dependencies[name]) != nil || IsOwn(project, name) {
+			continue
+		}
+		locked, err := Find(project.AppDir, name)
+		if err != nil {
+			return nil, err
+		}
+		plugins = append(plugins, Plugin{Name: name, Locked: locked.Version})
+	}
+	return plugins, nil
+}
+
+// setAside takes plugins out of the project, so that their old versions do not hold the tool's.
+func (s *Scratch) setAside(ctx context.Context, plugins []Plugin) error {
+	if len(plugins) == 0 {
+		return nil
+	}
+	args := []string{"uninstall", "--package-lock-only", "--package-lock", "--save", "--ignore-scripts", "--"}
+	for _, plugin := range plugins {
+		args = append(args, plugin.Name)
+	}
+	_, err := s.NPM(ctx, args...)
+	return err
+}

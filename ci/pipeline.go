@@ -52,6 +52,7 @@ type Pipeline struct {
 	// For GitHub alone.
 	GitHubRelease bool
 	Update        string // daily or weekly; "" for no update workflow
+	HasTool       bool   // the project wraps a tool, which that workflow updates as well as Node
 
 	// For GitLab alone.
 	Runners map[target.Platform][]string // the tags of each platform's runner

@@ -46,7 +46,8 @@ func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root stri
 		Targets: c.Exe.Platforms(), Node: c.Exe.Node, Wraps: wraps, Native: c.CI.Native, Secrets: c.CI.Secrets,
 		SmokeEnv: c.Smoke.Env, ByHand: c.CI.PublishOn == "dispatch", Attest: c.CI.Attestations == nil || *c.CI.Attestations,
 		HasIndex: c.Publish.RepositoryURL != "", Audience: publish.Audience(c.Publish.RepositoryURL),
-		GitHubRelease: c.CI.GitHubRelease, Update: c.CI.Update, Runners: p.gitLabRunners(),
+		GitHubRelease: c.CI.GitHubRelease, Update: c.CI.Update, HasTool: p.wrappedTool() != "",
+		Runners: p.gitLabRunners(),
 	}
 	for _, core := range p.wheels.Cores() {
 		pipeline.RequiresPython = append(pipeline.RequiresPython, core.RequiresPython)

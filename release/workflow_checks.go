@@ -34,8 +34,10 @@ func (p *Project) fitForRunner(ctx context.Context, root string) error {
 	if c.CI.GitHubRelease && c.Runtime.IsThin() {
 		failures = append(failures, errNoArchives)
 	}
-	if c.CI.Update != "" && p.wrappedTool() == "" {
-		failures = append(failures, setting.Errorf("ci.update", "%w", errNoWrapper))
+	shipsNode := p.manifest != nil && !c.Runtime.IsThin()
+	if c.CI.Update != "" && p.wrappedTool() == "" && !shipsNode {
+		failures = append(failures, setting.Errorf("ci.update",
+			"this project wraps no npm tool and ships no Node, so there is nothing to update; remove this key"))
 	}
 	return errors.Join(failures...)
 }
@@ -49,7 +51,7 @@ func (p *Project) installsOnRunner(app *npm.Project) error {
 	case needsPin && !strings.HasPrefix(app.RootManifest.PackageManager, tool+"@"):
 		return fmt.Errorf(`the pipeline must know which %s to install; add "packageManager": "%[1]s@VERSION" to %s, `+
 			"with what `%[1]s --version` prints", tool, filepath.Join(app.Root, "package.json"))
-	case p.Config.CI.Update != "" && app.Manager != npm.NPM:
+	case p.Config.CI.Update != "" && p.wrappedTool() != "" && app.Manager != npm.NPM:
 		return setting.Errorf("ci.update", "`nodewheel update` works with npm's lock file only; remove this key")
 	}
 	_, err := app.PinnedNpm()

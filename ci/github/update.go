@@ -15,12 +15,24 @@ import (
 
 // A version is proposed once, even if its pull request was closed. The commit takes only the files that `update`
 // writes, since the project's own steps may have put a token into another, such as .npmrc.
-const commitUpdate = `branch="$BRANCH_PREFIX-$VERSION"
+const commitUpdate = `branch="$BRANCH_PREFIX${VERSION:+-$VERSION}${NEW_NODE:+-node-$NEW_NODE}"
 proposed=$(gh pr list --head "$branch" --state all \
   --json isCrossRepository --jq '.[] | select(.isCrossRepository | not)')
 if [ -z "$proposed" ]; then
+  written=(nodewheel.toml)
+  what=
+  if [ -n "$VERSION" ]; then
+    written+=(':/*package.json' ':/*package-lock.json')
+    what="$TOOL to $VERSION"
+  fi
+  if [ -n "$NEW_NODE" ]; then
+    git add -- nodewheel.lock
+    written+=(nodewheel.lock)
+    what="${what:+$what and }Node to $NEW_NODE"
+    echo "A workflow may not change workflows, so run 'nodewheel ci github' on this branch." >> "$RUNNER_TEMP/update/changes"
+  fi
   git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
-    commit --quiet --message "Update $TOOL to $VERSION" -- nodewheel.toml ':/*package.json' ':/*package-lock.json'
+    commit --quiet --message "Update $what" -- "${written[@]}"
   git bundle create "$RUNNER_TEMP/update/commit" HEAD~..HEAD
   echo "branch=$branch" >> "$GITHUB_OUTPUT"
 fi`
@@ -44,15 +56,19 @@ func (w writer) update() workflow {
 	keep.If = found
 	permissions := pairs{"contents": "read", "pull-requests": "read"}
 	maps.Copy(permissions, w.secretPermissions())
+	const record = ` | tee -a "$RUNNER_TEMP/update/changes"`
+	lock := []string{`mkdir "$RUNNER_TEMP/update"`}
+	if w.HasTool {
+		lock = append(lock, "nodewheel update"+record)
+	}
+	lock = append(lock, "nodewheel update --node"+record)
+	const hasChanged = "steps.update.outputs.version || steps.update.outputs.node"
 	update := job{
 		RunsOn: linuxRunner, Timeout: 30, Permissions: permissions, Outputs: pairs{"branch": "${{ " + found + " }}"},
 		Steps: slices.Concat(w.start(checkout), w.prepare(), []step{
-			{
-				Name: "Lock the newest version", ID: "update", Env: secrets(w.Secrets),
-				Run: lines(`mkdir "$RUNNER_TEMP/update"`, `nodewheel update | tee "$RUNNER_TEMP/update/changes"`),
-			},
-			{Name: "Commit it", ID: "commit", If: "steps.update.outputs.version", Run: commitUpdate, Env: pairs{
-				"GH_TOKEN": token, "BRANCH_PREFIX": "update/" + w.Name,
+			{Name: "Lock the newest versions", ID: "update", Env: secrets(w.Secrets), Run: lines(lock...)},
+			{Name: "Commit them", ID: "commit", If: hasChanged, Run: commitUpdate, Env: pairs{
+				"GH_TOKEN": token, "BRANCH_PREFIX": "update/" + w.Name, "NEW_NODE": "${{ steps.update.outputs.node }}",
 				"TOOL": "${{ steps.update.outputs.tool }}", "VERSION": "${{ steps.update.outputs.version }}",
 			}},
 			keep,

@@ -47,7 +47,7 @@ type CI struct {
 	Attestations *bool  `toml:"attestations" doc:"Sign PEP 740 attestations when publishing is trusted. Default: true."`
 
 	GitHubRelease bool   `toml:"github-release" doc:"Attach an archive of each executable to the tag's GitHub release."`
-	Update        string `toml:"update" jsonschema:"enum=daily,enum=weekly" doc:"How often a GitHub workflow proposes the wrapped tool's newest version."`
+	Update        string `toml:"update" jsonschema:"enum=daily,enum=weekly" doc:"How often a GitHub workflow proposes the newest Node, and the wrapped tool's newest version."`
 
 	GitLabRunners map[string]string `toml:"gitlab-runners" doc:"For each target, the tags of the GitLab runner that smoke-tests it, with commas."`
 }

@@ -115,8 +115,8 @@ func (b *Prepared) fetchNpm(ctx context.Context) (*contents.Image, error) {
 
 // addNpmPackage lists a folder in the account if it is a package: npm, or one that npm's tarball brings.
 func addNpmPackage(image *contents.Image, folder, source string) error {
-	isScope := strings.HasPrefix(path.Base(folder), "@")
-	if isScope || packageOf(folder+"/") != folder {
+	holdsPackages := path.Base(folder) == "node_modules" || strings.HasPrefix(path.Base(folder), "@")
+	if holdsPackages || packageOf(folder+"/") != folder {
 		return nil
 	}
 	m, err := npm.ReadManifest(source)

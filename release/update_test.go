@@ -32,10 +32,12 @@ func newWrapper(t *testing.T, settings string) (string, upstream) {
 	u := upstream{Registry: registry.New(t), host: host}
 	u.publish("3.5.3", "MIT", `{"fmt": "bin/old.js", "fmtd": "bin/old.js"}`)
 	dir := newRepository(t, map[string]string{".npmrc": "@acme:registry=" + u.URL + "\n"})
-	if out := run(t, dir, nodewheel, "init", "npm:@acme/fmt", "--name", "fmt-bin"); strings.Count(out, "lock the dep") > 1 {
+	if out := run(t, dir, nodewheel, "init", "npm:@acme/fmt", "--name", "fmt-bin", "--pre-commit"); strings.Count(out, "lock the dep") > 1 {
 		t.Errorf("a step is shown twice:\n%s", out)
 	}
-	run(t, dir, "sh", "-ec", `echo "$1" >> nodewheel.toml`, "-", settings)
+	// These tests release often, and need no npm.
+	run(t, dir, "sh", "-ec", `sed -i /^npm/d nodewheel.toml; echo "$1" >> nodewheel.toml
+		npm pkg set author=Acme bugs=https://example.invalid/ours`, "-", settings)
 	commitAll(t, dir)
 	return dir, u
 }
@@ -56,17 +58,20 @@ func TestLifeOfAWrapper(t *testing.T) {
 	t.Parallel()
 	index := toolbox.Index(t)
 	dir, tool := newWrapper(t, fmt.Sprintf("[publish]\nrepository-url = %q", index))
+	wheels := t.TempDir()
 	release := func(version, command, prints string) {
 		t.Helper()
 		wantIn(t, run(t, dir, nodewheel, "tag"), "python-v"+version+"\n")
 		run(t, dir, nodewheel, "build", "--targets=all")
+		run(t, dir, "sh", "-c", `cp dist-python/*.whl "$0"`, wheels)
 		run(t, dir, "TWINE_USERNAME="+toolbox.IndexUser, "TWINE_PASSWORD="+toolbox.IndexPassword, nodewheel, "publish")
 		const show = `import importlib.metadata as m, subprocess, sys
 print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.run(sys.argv[1], check=True)`
 		wantIn(t, fromIndex(t, index, "fmt-bin", "python", "-c", show, command),
 			"\nVersion: "+version+"\n", "\nfmt "+prints+"\n",
 			"repackaging of the npm package `@acme/fmt` "+prints, "# Formats "+prints,
-			"(https://github.com/acme/fmt/raw/HEAD/logo.png)", "Upstream issues, https://example.invalid/bugs")
+			"(https://github.com/acme/fmt/raw/HEAD/logo.png)", "Upstream issues, https://example.invalid/bugs",
+			"\nMaintainer: Acme\n", "Packaging issues, https://example.invalid/ours", "(Acme) at <https://example.invalid/ours>")
 	}
 	release("3.5.3", "fmtd", "3.5.3")
 
@@ -88,6 +93,16 @@ print(m.distribution("fmt-bin").read_text("METADATA"), flush=True); subprocess.r
 		`"@acme/fmt": "3.6.2"`, `"license": "ISC"`, `fmt = "node_modules/@acme/fmt/bin/new.js"`, "# the console commands")
 	commitAll(t, dir)
 	release("3.6.2", "fmt-lsp", "3.6.2")
+
+	// The repository is a hook. An old tag gives that tag's tool, with the packaging fix that came later.
+	user := newRepository(t, map[string]string{
+		".pre-commit-config.yaml": fmt.Sprintf("repos: [{repo: %q, rev: python-v3.5.3, hooks: [{id: fmt, verbose: true}]}]", dir),
+	})
+	commitAll(t, user)
+	home := t.TempDir()
+	wantIn(t, run(t, user, "PRE_COMMIT_HOME="+home, "PIP_FIND_LINKS="+wheels, unpackIn(t),
+		toolbox.PythonTool(t, "pre-commit", "pre-commit==4.3.0")+"/pre-commit", "run", "--all-files"), "\nfmt 3.5.3\n")
+	glob(t, home, "repo*/py_env*/lib/*/site-packages/fmt_bin-3.5.3.post1.dist-info")
 
 	// Someone else who chooses that name hears of it before they have a tag or a wheel.
 	other, _ := newWrapper(t, fmt.Sprintf("[publish]\nrepository-url = %q", index))
@@ -112,6 +127,7 @@ func TestUpdateWorkflow(t *testing.T) {
 	dir, tool := newWrapper(t, "[ci]\n"+r.pins+"update = \"weekly\"\nbuild-setup = \"setup.yml\"")
 	// What a step writes must stay out of the pull request.
 	noError(t, toolbox.WriteFiles(dir, map[string]string{"setup.yml": "- echo //example.invalid/:_authToken=hush >> .npmrc"}))
+	run(t, dir, "sed", "-i", fmt.Sprintf("/^targets/a node-mirror = %q", mirrorWithNewerNode(t)), "nodewheel.toml")
 	run(t, dir, nodewheel, "ci", "github")
 	commitAll(t, dir)
 	r.repository = dir
@@ -120,13 +136,15 @@ func TestUpdateWorkflow(t *testing.T) {
 	for range 2 { // The second run finds the first one's pull request.
 		noError(t, g.runJobs())
 	}
+	const branch = "update/fmt-3.6.2-node-24.99.0"
 	pulls := run(t, g.hub, "cat", "pulls")
-	wantIn(t, pulls, "--base main --head update/fmt-3.6.2 --title Update @acme/fmt to 3.6.2", "3.5.3 -> 3.6.2")
+	wantIn(t, pulls, "--base main --head "+branch+" --title Update @acme/fmt to 3.6.2 and Node to 24.99.0",
+		"3.5.3 -> 3.6.2", target.DefaultNode+" -> 24.99.0")
 	if strings.Count(pulls, "pr create") != 1 {
 		t.Errorf("want one pull request:\n%s", pulls)
 	}
 	glob(t, g.artifacts, "fmt-wheels", "fmt_bin-3.6.2.dev*.whl")
-	if changed := run(t, dir, "git", "diff", "--name-only", "main", "update/fmt-3.6.2"); changed != "nodewheel.toml\npackage-lock.json\npackage.json\n" {
+	if changed := run(t, dir, "git", "diff", "--name-only", "main", branch); changed != "nodewheel.lock\nnodewheel.toml\npackage-lock.json\npackage.json\n" {
 		t.Errorf("the branch changes:\n%s", changed)
 	}
 }

@@ -154,19 +154,22 @@ function lendToImport() {
   if (!Module.registerHooks || /(^| )--(experimental-)?loader\b/.test(flags)) return useOlderKind();
   wrap(Module, "register", useOlderKind);
 
-  // With a hook in place, each `require` takes far longer. So it is lifted while the app's own CommonJS loads.
-  const loader = /** @type {any} */ (Module.prototype);
-  const compile = loader._compile;
-  loader._compile = function (/** @type {any[]} */ ...args) {
-    const [, file, format] = args;
-    const wasHooked = hooks !== undefined;
-    hook(format === "module" || !`${file}`.startsWith(app + path.sep));
-    try {
-      return compile.apply(this, args);
-    } finally {
-      hook(wasHooked);
-    }
+  /** @type {(owner: any, name: string, isWanted: boolean) => void} */
+  const during = (owner, name, isWanted) => {
+    const original = owner[name];
+    owner[name] = function (/** @type {unknown[]} */ ...args) {
+      const wasHooked = hooks !== undefined;
+      hook(isWanted);
+      try {
+        return original.apply(this, args);
+      } finally {
+        hook(wasHooked);
+      }
+    };
   };
+  // `require` needs no hook, and takes far longer with one. So the hook is lifted until the module's own code runs.
+  during(Module, "_load", false);
+  during(Module.prototype, "_compile", true);
   hook(true);
 }
 

@@ -47,3 +47,25 @@ func TestEditingCommandsChangesNothingElse(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSettingNode(t *testing.T) {
+	const line = "node = \"24.99.0\"\n"
+	for text, want := range map[string]string{
+		"":                                  "[exe]\n" + line,
+		"[app]\nentry = 'a.js'":             "[app]\nentry = 'a.js'\n\n[exe]\n" + line,
+		"[exe]\nnode = '24.1.0' # Why.\n":   "[exe]\nnode = \"24.99.0\" # Why.\n",
+		"[exe]\n\n# node = \"24.18.1\"\n":   "[exe]\n\n" + line,
+		"[exe]\r\nname = 'a'\r\n":           "[exe]\r\nnode = \"24.99.0\"\r\nname = 'a'\r\n",
+		"exe.name = 'a'\n":                  "exe." + line + "exe.name = 'a'\n",
+		"[[exe.sidecar]]\nsuffix = '-a'\n":  "[[exe.sidecar]]\nsuffix = '-a'\n\n[exe]\n" + line,
+		"exe = {name = 'cannot be edited'}": "",
+	} {
+		c, err := load(t, text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := c.Edited(c.App.Commands, "24.99.0"); string(got) != want || (err != nil) != (want == "") {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}

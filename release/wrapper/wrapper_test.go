@@ -1,6 +1,7 @@
 package wrapper
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -77,5 +78,31 @@ func TestRelativeLinksLeadToTheRepository(t *testing.T) {
 	want := kept + "[d](R/blob/HEAD/pkg/x.md#y) <img src=\"R/raw/HEAD/pkg/cli/l.svg\">\n[e]: R/blob/HEAD/LICENSE"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestWhomToTell(t *testing.T) {
+	const anyone = "this package's maintainers"
+	for fields, want := range map[string]string{
+		`{}`: anyone,
+		`{"author": "Acme <a@example.invalid> (x)", "repository": "a/b"}`:      anyone + " (Acme) at <https://github.com/a/b/issues>",
+		`{"maintainers": [{"name": "*A*\n[b]"}, "C"], "bugs": "javascript:x"}`: anyone + ` (\*A\* \[b\], C)`,
+		`{"bugs": {"url": "https://u:s3cret@example.invalid/?a>b"}}`:           anyone + " at <https://example.invalid/?a%3Eb>",
+	} {
+		var c contacts
+		if err := json.Unmarshal([]byte(fields), &c); err != nil || c.whomToTell() != want {
+			t.Errorf("%s: got %s, %v", fields, c.whomToTell(), err)
+		}
+	}
+}
+
+func TestAWorkspacePackageIsNoTool(t *testing.T) {
+	root := toolbox.Tree(t, map[string]string{
+		ManifestName:            `{"workspaces": ["*"]}`,
+		"agent/" + ManifestName: `{"name": "agent", "version": "1.0.0"}`,
+		"app/" + ManifestName:   `{"name": "app", "dependencies": {"agent": "^1"}}`,
+	})
+	if _, err := Find(root+"/app", "agent"); err == nil || !strings.Contains(err.Error(), "is a package of this project") {
+		t.Errorf("got %v", err)
 	}
 }

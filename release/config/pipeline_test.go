@@ -51,14 +51,14 @@ func TestEditingCommandsChangesNothingElse(t *testing.T) {
 func TestSettingNode(t *testing.T) {
 	const line = "node = \"24.99.0\"\n"
 	for text, want := range map[string]string{
-		"":                                  "[exe]\n" + line,
-		"[app]\nentry = 'a.js'":             "[app]\nentry = 'a.js'\n\n[exe]\n" + line,
-		"[exe]\nnode = '24.1.0' # Why.\n":   "[exe]\nnode = \"24.99.0\" # Why.\n",
-		"[exe]\n\n# node = \"24.18.1\"\n":   "[exe]\n\n" + line,
-		"[exe]\r\nname = 'a'\r\n":           "[exe]\r\nnode = \"24.99.0\"\r\nname = 'a'\r\n",
-		"exe.name = 'a'\n":                  "exe." + line + "exe.name = 'a'\n",
-		"[[exe.sidecar]]\nsuffix = '-a'\n":  "[[exe.sidecar]]\nsuffix = '-a'\n\n[exe]\n" + line,
-		"exe = {name = 'cannot be edited'}": "",
+		"":                                 "[exe]\n" + line,
+		"[app]\nentry = 'a.js'":            "[app]\nentry = 'a.js'\n\n[exe]\n" + line,
+		"[exe]\nnode = '24.1.0' # Why.\n":  "[exe]\nnode = \"24.99.0\" # Why.\n",
+		"[exe]\n\n# node = \"24.18.1\"\n":  "[exe]\n\n" + line,
+		"[exe]\r\nname = 'a'\r\n":          "[exe]\r\nnode = \"24.99.0\"\r\nname = 'a'\r\n",
+		"exe.name = 'a'\n":                 "exe." + line + "exe.name = 'a'\n",
+		"[[exe.sidecar]]\nsuffix = '-a'\n": "[[exe.sidecar]]\nsuffix = '-a'\n\n[exe]\n" + line,
+		"exe = {name = 'inline'}":          "",
 	} {
 		c, err := load(t, text)
 		if err != nil {

@@ -112,6 +112,9 @@ func (c *Catalog) Nearest(from, engines string) string {
 var listedVersion = regexp.MustCompile(`\d+\.\d+\.\d+[\w.+-]*`)
 
 func (s Source) list(ctx context.Context, c *cache.Cache, p target.Platform) ([]string, error) {
+	if p.NodeWheel != "" {
+		return listIndex(ctx, p)
+	}
 	if s.Mirror != "" {
 		return s.listMirror(ctx, c, p)
 	}
@@ -179,7 +182,7 @@ func (s Source) Lock(ctx context.Context, c *cache.Cache, platforms []target.Pla
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	s.LockFile = filepath.Join(scratch, "lock")
+	s.LockFile, s.IsChosen = filepath.Join(scratch, "lock"), true
 	if err := os.WriteFile(s.LockFile, append(text, '\n'), 0o600); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
@@ -16,14 +17,28 @@ import (
 	"nodewheel/internal/sys"
 )
 
+func pip() []string {
+	if _, err := exec.LookPath("pip"); err == nil {
+		return []string{"pip"} // The first Python may be one of uv's environments, which have no pip.
+	}
+	return []string{sys.Python, "-m", "pip"}
+}
+
+// listIndex asks pip which versions have a wheel of p's Node.
+func listIndex(ctx context.Context, p target.Platform) ([]string, error) {
+	out, err := proc.Command{
+		Args: append(pip(), "index", "versions", "--no-input", "--only-binary=:all:", "--platform", p.WheelTag, p.NodeWheel),
+		Env:  []string{"PIP_REQUIRE_VIRTUALENV=0", "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_QUIET=0"},
+	}.Output(ctx)
+	_, available, _ := strings.Cut(out, "Available versions:")
+	available, _, _ = strings.Cut(available, "\n")
+	return listedVersion.FindAllString(available, -1), err
+}
+
 // fromIndex has pip download the wheel of p's Node, so that the user's index, proxy and credentials apply.
 func (s Source) fromIndex(ctx context.Context, p target.Platform, dest string) (string, error) {
-	pip := []string{sys.Python, "-m", "pip"}
-	if _, err := exec.LookPath("pip"); err == nil {
-		pip = []string{"pip"} // The first Python may be one of uv's environments, which have no pip.
-	}
 	download := proc.Command{
-		Args: append(pip, "download", "--quiet", "--no-input", "--no-deps", "--only-binary=:all:",
+		Args: append(pip(), "download", "--quiet", "--no-input", "--no-deps", "--only-binary=:all:",
 			"--platform", p.WheelTag, "--dest", dest, p.NodeWheel+"=="+s.Version),
 		// Nothing is installed, and the pin is ours to check.
 		Env: []string{"PIP_REQUIRE_VIRTUALENV=0", "PIP_REQUIRE_HASHES=0", "PIP_DISABLE_PIP_VERSION_CHECK=1"},

@@ -42,6 +42,9 @@ const folderWith = (name) => name && folders.find((folder) => existsSync(path.jo
 const atRoot =
   path.sep === "/" ? /^(\/node_modules)(?:\/(.*))?$/ : /^((?:\w:|[\\/]{2}[^\\/]+[\\/][^\\/]+)?[\\/]node_modules)(?:[\\/](.*))?$/;
 
+// Node reads each module by its URL, and this spares nearly all of them the conversion. A drive or a share may come first.
+const urlNearRoot = /^(\/[^/]+)?\/node_modules/;
+
 // These resolvers pass over a node_modules that is not there. Nothing else may see the folder itself: package managers
 // would take the root for the project, and bundlers would keep their caches there.
 const asksForFolder = /node_modules[\\/](enhanced-resolve|resolve|typescript)[\\/]/;
@@ -51,7 +54,7 @@ const asksForFolder = /node_modules[\\/](enhanced-resolve|resolve|typescript)[\\
  * @param {any} file
  */
 function redirect(file) {
-  const isURL = file?.protocol === "file:" && file.pathname.includes("/node_modules");
+  const isURL = file?.protocol === "file:" && urlNearRoot.test(file.pathname);
   const text = isURL ? require("url").fileURLToPath(file) : file;
   const match = typeof text === "string" && atRoot.exec(text);
   if (!match) return file;

@@ -90,8 +90,8 @@ func (c *Catalog) Lacking(version string) (names []string) {
 	return names
 }
 
-// Nearest returns a version in an "engines" range that all the platforms have, or "". It is the newest of the major
-// version that is nearest to that of from. Odd ones come last, since they get no long-term support.
+// Nearest returns a version in an "engines" range that this machine has, or "". Of those that the most platforms have,
+// it is the newest of the major version nearest to that of from. Odd ones come last: they get no long-term support.
 func (c *Catalog) Nearest(from, engines string) string {
 	distance := func(v *semver.Version) int {
 		steps := int(v.Major()) - int(semver.MustParse(from).Major())
@@ -99,10 +99,13 @@ func (c *Catalog) Nearest(from, engines string) string {
 	}
 	ranked := slices.Clone(c.versions)
 	slices.SortStableFunc(ranked, func(a, b *semver.Version) int {
-		return cmp.Or(cmp.Compare(a.Major()%2, b.Major()%2), cmp.Compare(distance(a), distance(b)))
+		return cmp.Or(
+			cmp.Compare(len(c.Lacking(a.String())), len(c.Lacking(b.String()))),
+			cmp.Compare(a.Major()%2, b.Major()%2), cmp.Compare(distance(a), distance(b)))
 	})
+	host, _ := target.Host() // One that is no target equals none.
 	for _, v := range ranked {
-		if !npm.RulesOut(engines, v.String()) && c.Lacking(v.String()) == nil {
+		if !npm.RulesOut(engines, v.String()) && !slices.Contains(c.Lacking(v.String()), host.String()) {
 			return v.String()
 		}
 	}

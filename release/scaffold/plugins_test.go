@@ -11,6 +11,7 @@ import (
 
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
+	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/release/config"
 	"nodewheel/release/scaffold"
@@ -64,6 +65,13 @@ func TestPluginsAndNodeKeepUpWithTheTool(t *testing.T) {
 		}
 		return dir, err
 	}
+	update := func(dir, tool, version string) error {
+		settings, err := config.Load(dir)
+		must(t, err)
+		node := nodedist.Source{Version: settings.Exe.Node, LockFile: filepath.Join(dir, config.LockName), Dir: dir}
+		_, err = wrapper.Update(t.Context(), c, wrapper.UpdateRequest{Config: settings, Tool: tool, Node: node, Version: version})
+		return err
+	}
 
 	_, err = start("lint@4", scaffold.Choices{})
 	wantError(err, "needs Node ^18")
@@ -75,17 +83,29 @@ func TestPluginsAndNodeKeepUpWithTheTool(t *testing.T) {
 	must(t, err)
 	wantProject(dir, "26.10.0", map[string]string{"lint": "2.0.0", "compiler": "1.0.0"})
 
+	// Only this machine has a Node for it. init leaves the other targets out, and update leaves that to the maintainer.
+	for _, p := range target.Supported() {
+		if p.IsStarter && p != host {
+			r.Publish(fmt.Sprintf(`{"name": %q, "version": "24.0.0"}`, p.NodePackage), nil)
+		}
+	}
+	r.Publish(`{"name": "wide", "version": "1.0.0", "bin": "a.js"}`, map[string]string{"a.js": ""})
+	r.Publish(`{"name": "wide", "version": "2.0.0", "bin": "a.js", "engines": {"node": ">=26"}}`, map[string]string{"a.js": ""})
+	dir, err = start("wide", scaffold.Choices{})
+	must(t, err)
+	settings, err := config.Load(dir)
+	must(t, err)
+	if diff := cmp.Diff([]string{host.String()}, settings.Exe.Targets); diff != "" {
+		t.Error(diff)
+	}
+	dir, err = start("wide@1", scaffold.Choices{})
+	must(t, err)
+	wantError(update(dir, "wide", "2"), "take that out of exe.targets")
+
 	dir, err = start("lint@1", scaffold.Choices{With: []string{"compiler", "rules"}})
 	must(t, err)
-	update := func(version string) error {
-		settings, err := config.Load(dir)
-		must(t, err)
-		node := nodedist.Source{Version: settings.Exe.Node, LockFile: filepath.Join(dir, config.LockName), Dir: dir}
-		_, err = wrapper.Update(t.Context(), c, wrapper.UpdateRequest{Config: settings, Tool: "lint", Node: node, Version: version})
-		return err
-	}
-	wantError(update("3"), "rules holds lint back from 3.0.0")
+	wantError(update(dir, "lint", "3"), "rules holds lint back from 3.0.0")
 	wantProject(dir, nodedist.DefaultVersion, map[string]string{"lint": "1.0.0", "rules": "2.0.0", "compiler": "1.0.0"})
-	must(t, update("2"))
+	must(t, update(dir, "lint", "2"))
 	wantProject(dir, "26.10.0", map[string]string{"lint": "2.0.0", "rules": "3.0.0", "compiler": "2.0.0"})
 }

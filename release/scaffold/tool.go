@@ -121,6 +121,11 @@ func (s *settings) fitNode(
 	}
 	s.Node = node.Version
 	result.notef("%s needs Node %s, so exe.node is %s", tool.Name, tool.Manifest.Node, node.Version)
+	if len(node.Lacking) > 0 {
+		s.Targets = slices.DeleteFunc(s.Targets, func(name string) bool { return slices.Contains(node.Lacking, name) })
+		result.notef("exe.targets leaves out %s, for which the registry has no such Node; "+
+			"exe.node-mirror can take it from Node's official downloads", strings.Join(node.Lacking, " and "))
+	}
 	return []file{{name: config.LockName, text: string(node.Lock)}}, nil
 }
 

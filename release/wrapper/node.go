@@ -3,7 +3,7 @@ package wrapper
 import (
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
 	"nodewheel/exe"
 	"nodewheel/exe/nodedist"
@@ -16,6 +16,7 @@ import (
 type Node struct {
 	Version string
 	Lock    []byte
+	Lacking []string // the targets that have no Node for the tool
 }
 
 // OtherNode finds a Node for a tool whose "engines" rules out the one in source. It returns nil if that will do.
@@ -26,6 +27,7 @@ func (t *Tool) OtherNode(
 		if err := exe.CheckThinTool(t.Manifest); err != nil {
 			return nil, err
 		}
+		platforms = nil // Only the build runs this Node.
 	}
 	if !npm.RulesOut(t.Manifest.Node, source.Version) {
 		return nil, nil
@@ -36,10 +38,15 @@ func (t *Tool) OtherNode(
 	}
 	source.Version = catalog.Nearest(source.Version, t.Manifest.Node)
 	if source.Version == "" {
-		return nil, fmt.Errorf(`%s %s needs Node %s ("engines" in its package.json), and no such Node that nodewheel can `+
-			"ship is published for all of %s; choose another version of the tool, or fewer targets",
-			t.Name, t.Version, t.Manifest.Node, strings.Join(target.Names(platforms), ", "))
+		return nil, fmt.Errorf("%s, and no such Node from 22 on is published for this machine; "+
+			"choose another version of the tool", t.needs())
 	}
-	lock, err := source.Lock(ctx, c, platforms)
-	return &Node{Version: source.Version, Lock: lock}, err
+	node := &Node{Version: source.Version, Lacking: catalog.Lacking(source.Version)}
+	isLacking := func(p target.Platform) bool { return slices.Contains(node.Lacking, p.String()) }
+	node.Lock, err = source.Lock(ctx, c, slices.DeleteFunc(slices.Clone(platforms), isLacking))
+	return node, err
+}
+
+func (t *Tool) needs() string {
+	return fmt.Sprintf(`%s %s needs Node %s ("engines" in its package.json)`, t.Name, t.Version, t.Manifest.Node)
 }

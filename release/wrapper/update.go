@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -127,6 +128,11 @@ func (u update) apply(ctx context.Context, oldLock, newLock *Locked, change *Cha
 	node, err := next.OtherNode(ctx, u.cache, u.Node, u.Config.Exe.Platforms(), u.Config.Runtime.IsThin())
 	if err != nil {
 		return err
+	}
+	// To drop a platform's users is the maintainer's decision.
+	if node != nil && len(node.Lacking) > 0 {
+		return fmt.Errorf("%s, and none is found for %s, so nothing was changed; take that out of exe.targets, "+
+			"set exe.node-mirror, or name another version", next.needs(), strings.Join(node.Lacking, " or "))
 	}
 	if node != nil {
 		change.Node = Pair[string]{Old: u.Node.Version, New: node.Version}

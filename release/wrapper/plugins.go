@@ -108,6 +108,9 @@ func newestFor(tool *Locked, plugin Plugin, offered []published) (published, err
 		if !isSilent && !npm.RulesOut(accepted, tool.Version) {
 			return p, nil
 		}
+		if isSilent && plugin.Locked != "" {
+			continue // The wrapper's own version may still do.
+		}
 		if isSilent || !npm.Overlap(accepted, ">="+tool.Version) {
 			break
 		}

@@ -32,6 +32,9 @@ func TestUpdateKeepsAPluginThatNpmAccepts(t *testing.T) {
 
 	for name, test := range map[string]struct{ plugin, npmrc, override string }{
 		"later versions name no peer": {plugin: "rules"},
+		"an override refers to it":    {plugin: "rules", override: "rules=$rules"},
+		"legacy-peer-deps":            {plugin: "stale", npmrc: "legacy-peer-deps=true"},
+		"an override of its peer":     {plugin: "stale", override: "stale.lint=$lint"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -38,6 +38,7 @@ func (s *Scratch) Bundle(ctx context.Context, tool *Tool, plugins []Plugin, npmA
 	}
 	defer progress.Start(ctx, "lock the plugins", 0).End()
 	offers, peers := map[string][]published{}, []map[string]string{tool.Manifest.PeerDependencies}
+	versions := map[string]string{}
 	var failures []error
 	for _, plugin := range plugins {
 		offered, err := s.offered(ctx, plugin)
@@ -45,13 +46,20 @@ func (s *Scratch) Bundle(ctx context.Context, tool *Tool, plugins []Plugin, npmA
 			return nil, err
 		}
 		newest, err := newestFor(tool.Locked, plugin, offered)
+		if err != nil && s.keepIfWaived(ctx, tool.Locked, plugin, offered) {
+			versions[plugin.Name] = plugin.Locked
+			continue
+		}
 		offers[plugin.Name], peers, failures = offered, append(peers, newest.Peers), append(failures, err)
 	}
 	if err := problems.Join(failures...); err != nil {
 		return nil, err
 	}
-	versions, specs := map[string]string{}, []string{}
+	var specs []string
 	for _, plugin := range plugins {
+		if versions[plugin.Name] != "" {
+			continue
+		}
 		// One plugin may be the peer of another, or of the tool, as TypeScript often is.
 		isRefused := func(p published) bool {
 			return slices.ContainsFunc(peers, func(of map[string]string) bool { return npm.RulesOut(of[plugin.Name], p.Version) })
@@ -66,6 +74,15 @@ func (s *Scratch) Bundle(ctx context.Context, tool *Tool, plugins []Plugin, npmA
 		return nil, fmt.Errorf("%s %s does not install with %s: %w", tool.Name, tool.Version, strings.Join(specs, " and "), err)
 	}
 	return versions, nil
+}
+
+// keepIfWaived locks a plugin's old version again if that refuses the tool and npm takes it all the same, as it does
+// where the project has "overrides" or legacy-peer-deps.
+func (s *Scratch) keepIfWaived(ctx context.Context, tool *Locked, plugin Plugin, offered []published) bool {
+	refusesTool := slices.ContainsFunc(offered, func(p published) bool {
+		return p.Version == plugin.Locked && npm.RulesOut(p.Peers[tool.Name], tool.Version)
+	})
+	return refusesTool && s.Lock(ctx, "--", plugin.Name+"@"+plugin.Locked) == nil
 }
 
 // offered lists the versions of a plugin to choose from, newest first.

@@ -70,15 +70,37 @@ function redirectFirst(args) {
   if (args.length > 0) args[0] = redirect(args[0]);
 }
 
-const readers = ["access", "lstat", "readFile", "realpath", "stat"];
+/**
+ * Only what lies in a package is listed, since TypeScript would add all of @types to the user's program.
+ * @param {any[]} args
+ */
+function redirectListing(args) {
+  if (!/node_modules([\\/]@[^\\/]+)?[\\/]?$/.test(args[0])) redirectFirst(args);
+}
+
+/** What a tool may do with a path once it has found it. */
+const readers = Object.entries({
+  access: redirectFirst,
+  copyFile: redirectFirst,
+  cp: redirectFirst,
+  lstat: redirectFirst,
+  open: redirectFirst,
+  opendir: redirectListing,
+  readdir: redirectListing,
+  readFile: redirectFirst,
+  realpath: redirectFirst,
+  stat: redirectFirst,
+});
 
 /** Tools with resolvers of their own ask the file system. */
 function lendToResolvers() {
   wrap(fs.realpath, "native", redirectFirst);
   wrap(fs.realpathSync, "native", redirectFirst);
-  for (const name of [...readers, "exists"]) {
-    wrap(fs, name, redirectFirst);
-    wrap(fs, `${name}Sync`, redirectFirst);
+  wrap(fs, "exists", redirectFirst);
+  wrap(fs, "existsSync", redirectFirst);
+  for (const [name, mend] of readers) {
+    wrap(fs, name, mend);
+    wrap(fs, `${name}Sync`, mend);
   }
   // Those that run in native code are told of NODE_PATH by their JavaScript. On the prototype, no child inherits it.
   const inherited = { value: folders.join(path.delimiter), writable: true, configurable: true };
@@ -202,11 +224,13 @@ function startsOurs(program, args, cwd) {
 function lendToChildren(children) {
   for (const name of ["spawnSync", "execFileSync"]) {
     wrap(children, name, (args) => {
+      redirectFirst(args);
       if (startsOurs(args[0], args[1], args[2]?.cwd)) args[1] = [flag, ...args[1]];
     });
   }
   // Every other way to start a child ends here.
   wrap(children.ChildProcess.prototype, "spawn", ([options]) => {
+    if (options?.file) options.file = redirect(options.file);
     if (startsOurs(options?.file, options?.args?.slice(1), options?.cwd)) options.args.splice(1, 0, flag);
   });
 }
@@ -242,7 +266,7 @@ function onFirstUse(names, change) {
 }
 
 function watchBuiltins() {
-  onFirstUse(["fs/promises"], (promises) => readers.forEach((name) => wrap(promises, name, redirectFirst)));
+  onFirstUse(["fs/promises"], (promises) => readers.forEach(([name, mend]) => wrap(promises, name, mend)));
   onFirstUse(["child_process", "cluster"], lendToChildren);
   onFirstUse(["worker_threads"], lendToWorkers);
   wrap(Module, "_load", (args) => pending.get(args[0])?.());

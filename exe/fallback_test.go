@@ -55,3 +55,11 @@ func TestALentPackageCanBeUsedWhereItWasFound(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAToolStartsItsScriptThroughAShell(t *testing.T) {
+	t.Parallel()
+	got := runLending(t, `children.execFileSync("node", ["child.js"], { cwd: __dirname, shell: true, stdio: "inherit" })`)
+	if got != "child" {
+		t.Errorf("got %q", got)
+	}
+}

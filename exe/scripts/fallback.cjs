@@ -225,7 +225,8 @@ function lendToChildren(children) {
   for (const name of ["spawnSync", "execFileSync"]) {
     wrap(children, name, (args) => {
       redirectFirst(args);
-      if (startsOurs(args[0], args[1], args[2]?.cwd)) args[1] = [flag, ...args[1]];
+      // A shell would split the flag's path at a space.
+      if (!args[2]?.shell && startsOurs(args[0], args[1], args[2]?.cwd)) args[1] = [flag, ...args[1]];
     });
   }
   // Every other way to start a child ends here.

@@ -31,15 +31,23 @@ func (b *bench) layouts() {
 	b.doing("format a file from each")
 	work := filepath.Join(b.scratch, "formatted")
 	must(toolbox.CopySources("exe/scripts/guard.cjs", filepath.Join(work, "a.cjs")))
-	format := func(words ...string) sample { return b.run(work, append(words, "a.cjs")...) }
+	// prettier keeps its compiled code in TMPDIR, and on a first run nobody has any, not even plain Node.
+	format := func(temporary string, words []string) sample {
+		return b.run(work, slices.Concat([]string{"TMPDIR=" + temporary}, words, []string{"a.cjs"})...)
+	}
+	empty := func() string { return get(os.MkdirTemp(b.scratch, "temporary")) }
 	b.run(all[1].project, "npm", "ci", "--ignore-scripts")
-	plain := func() sample { return format(b.node, all[1].project+"/node_modules/prettier/bin/prettier.cjs") }
+	plain := []string{b.node, all[1].project + "/node_modules/prettier/bin/prettier.cjs"}
 
-	firstRuns, laterRuns := []func() sample{plain}, []func() sample{plain}
+	var firstRuns, laterRuns []func() sample
+	add := func(install func() []string) {
+		installed, kept := install(), empty()
+		firstRuns = append(firstRuns, func() sample { return format(empty(), install()) })
+		laterRuns = append(laterRuns, func() sample { return format(kept, installed) })
+	}
+	add(func() []string { return plain })
 	for _, l := range all {
-		installed := b.installRelease(l)
-		laterRuns = append(laterRuns, func() sample { return format(installed...) })
-		firstRuns = append(firstRuns, func() sample { return format(b.installRelease(l)...) })
+		add(func() []string { return b.installRelease(l) })
 	}
 	first, later := medians(9, firstRuns...), medians(41, laterRuns...)
 

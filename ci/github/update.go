@@ -59,9 +59,12 @@ func (w writer) update() workflow {
 	const record = ` | tee -a "$RUNNER_TEMP/update/changes"`
 	lock := []string{`mkdir "$RUNNER_TEMP/update"`}
 	if w.HasTool {
-		lock = append(lock, "nodewheel update"+record)
+		// A mirror of Node may list no versions, and that must not hold the tool back.
+		const goOn = ` || echo "::warning::Node was not updated; the error is above"`
+		lock = append(lock, "nodewheel update"+record, "nodewheel update --node"+record+goOn)
+	} else {
+		lock = append(lock, "nodewheel update --node"+record)
 	}
-	lock = append(lock, "nodewheel update --node"+record)
 	const hasChanged = "steps.update.outputs.version || steps.update.outputs.node"
 	update := job{
 		RunsOn: linuxRunner, Timeout: 30, Permissions: permissions, Outputs: pairs{"branch": "${{ " + found + " }}"},

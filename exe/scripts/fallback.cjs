@@ -220,19 +220,39 @@ function startsOurs(program, args, cwd) {
   }
 }
 
+/**
+ * A tool may have built a NODE_PATH of its own on the one that this file shows it.
+ * @param {string} list
+ */
+const withoutOurs = (list) =>
+  list.split(path.delimiter).filter((folder) => !folders.includes(folder)).join(path.delimiter);
+
+/** @param {any[]} args those of a function such as spawnSync, whose options may follow a list of arguments */
+function keepNodePathFrom(args) {
+  const at = Array.isArray(args[1]) || args[2] ? 2 : 1;
+  const env = args[at]?.env ?? process.env;
+  if (!Object.hasOwn(env, "NODE_PATH") || typeof env.NODE_PATH !== "string") return;
+  args[at] = { ...args[at], env: { ...env, NODE_PATH: withoutOurs(env.NODE_PATH) } };
+}
+
 /** @param {any} children */
 function lendToChildren(children) {
+  wrap(children, "execSync", keepNodePathFrom);
   for (const name of ["spawnSync", "execFileSync"]) {
     wrap(children, name, (args) => {
       redirectFirst(args);
+      if (!startsOurs(args[0], args[1], args[2]?.cwd)) return keepNodePathFrom(args);
       // A shell would split the flag's path at a space.
-      if (!args[2]?.shell && startsOurs(args[0], args[1], args[2]?.cwd)) args[1] = [flag, ...args[1]];
+      if (!args[2]?.shell) args[1] = [flag, ...args[1]];
     });
   }
   // Every other way to start a child ends here.
   wrap(children.ChildProcess.prototype, "spawn", ([options]) => {
     if (options?.file) options.file = redirect(options.file);
-    if (startsOurs(options?.file, options?.args?.slice(1), options?.cwd)) options.args.splice(1, 0, flag);
+    if (startsOurs(options?.file, options?.args?.slice(1), options?.cwd)) return void options.args.splice(1, 0, flag);
+    const prefix = "NODE_PATH=";
+    const at = options?.envPairs?.findIndex((/** @type {string} */ pair) => pair.startsWith(prefix));
+    if (at >= 0) options.envPairs[at] = prefix + withoutOurs(options.envPairs[at].slice(prefix.length));
   });
 }
 

@@ -69,7 +69,8 @@ func Publish(project, repository, repositoryURL, indexURL *string, dryRun *bool)
 // Test runs every test, or those that -run=PATTERN matches. It installs the tools that they need.
 // On macOS and Windows it runs the tests of what differs there: starting programs, and the launcher.
 func Test(ctx context.Context, run *string) error {
-	packages := []string{"./release", "./..."} // The longest goes first, so that no core idles at the end.
+	// The longest goes first, so that no core idles at the end.
+	packages := []string{"./release", "./..."}
 	if runtime.GOOS != "linux" { // The other tests need Linux's tools, such as qemu, Wine and namespaces.
 		packages = []string{"./internal/proc", "./exe/launcher", "./exe/parity"}
 	}

@@ -45,11 +45,11 @@ func TestRefusals(t *testing.T) {
 	}
 	outside := toolbox.Tree(t, map[string]string{"foreign": string(fakebin.Program(other))})
 	for want, change := range map[string]func(*exe.App){
-		"bad option: --no-such-flag":      func(a *exe.App) { a.NodeFlags = []string{"--no-such-flag"} },
-		`app.node-flags: "tsx" is not among`:            func(a *exe.App) { a.NodeFlags = []string{"--import=tsx"} },
-		"the compiler's own words":        func(a *exe.App) { a.Build = "echo \"the compiler's own\" words >&2; exit 3" },
-		"absent.js":                       func(a *exe.App) { a.Commands[0].Entry = "absent.js" },
-		"list the platforms that have it": func(a *exe.App) { a.Sidecars = []exe.Sidecar{{Suffix: "-x", From: "absent"}} },
+		"bad option: --no-such-flag":         func(a *exe.App) { a.NodeFlags = []string{"--no-such-flag"} },
+		`app.node-flags: "tsx" is not among`: func(a *exe.App) { a.NodeFlags = []string{"--import=tsx"} },
+		"the compiler's own words":           func(a *exe.App) { a.Build = "echo \"the compiler's own\" words >&2; exit 3" },
+		"absent.js":                          func(a *exe.App) { a.Commands[0].Entry = "absent.js" },
+		"list the platforms that have it":    func(a *exe.App) { a.Sidecars = []exe.Sidecar{{Suffix: "-x", From: "absent"}} },
 		"foreign is a " + other.String(): func(a *exe.App) {
 			from, _ := filepath.Rel(a.Dir, filepath.Join(outside, "foreign"))
 			a.Sidecars = []exe.Sidecar{{Suffix: "-x", From: from}}

@@ -47,8 +47,8 @@ func (b *build) stageRecords(context.Context) error {
 				"name that folder to publish them, and delete it once they are on the index", reason, filepath.Base(dir), dir))
 		}
 	}
-	kept := b.wheelOut.RetireWheels(b.IsWhole())
-	if !b.IsWhole() { // Single wheels are no release to describe.
+	kept := b.wheelOut.RetireWheels(b.IsRecorded())
+	if !b.IsRecorded() {
 		b.wheelOut.RetireUntrueRecords(wheels)
 		return nil
 	}

@@ -115,6 +115,9 @@ func (plan *Plan) isThin() bool { return plan.RuntimeWheels && plan.Project.Conf
 // shipsApp reports a build that gathers the app's files. Any other takes executables that exist, or none.
 func (plan *Plan) shipsApp() bool { return plan.Executables || plan.isThin() }
 
+// IsRecorded reports a whole build from the app itself. Only that knows what release.json says of Node and Go.
+func (plan *Plan) IsRecorded() bool { return plan.IsWhole() && plan.shipsApp() }
+
 // checkSettings reports what is wrong with the sides of the project that a request needs.
 func (plan *Plan) checkSettings() error {
 	switch p, req := plan.Project, plan.Request; {

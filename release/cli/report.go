@@ -156,7 +156,7 @@ func byFolder(artifacts release.Artifacts) (lines []string) {
 }
 
 func (s *session) nextSteps(plan *release.Plan, result *release.Result) (lines []string) {
-	if !plan.Executables && !plan.IsWhole() {
+	if !plan.Executables && !plan.IsRecorded() {
 		return nil
 	}
 	host, _ := target.Host()

@@ -52,7 +52,13 @@ func (s Sidecar) fromOn(p target.Platform) string {
 	return strings.NewReplacer("{os}", p.NpmOS, "{arch}", p.Arch, "{libc}", p.Libc).Replace(from)
 }
 
-var libcMark = regexp.MustCompile(`[-_.]?\{libc\}`)
+// OnAnyPlatform turns a sidecar's From into a pattern that matches every platform's file.
+func OnAnyPlatform(from string) string {
+	from = libcMark.ReplaceAllString(from, "{,${1}"+target.Glibc+",${1}"+target.Musl+"}")
+	return strings.NewReplacer("{os}", "*", "{arch}", "*").Replace(from)
+}
+
+var libcMark = regexp.MustCompile(`([-_.]?)\{libc\}`)
 
 // checkSidecarNames refuses a suffix such as -musl, which makes one platform's file take the name of another's.
 func checkSidecarNames(app App, platforms []target.Platform) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"nodewheel/exe"
 	"nodewheel/internal/files"
 	"nodewheel/internal/git"
 	"nodewheel/wheel"
@@ -77,7 +78,7 @@ func (plan *Plan) namedFiles() (paths []string) {
 	for _, source := range c.SourcePaths() {
 		isBuiltAlready := !plan.shipsApp() && strings.HasPrefix(source.Key, "exe.")
 		if !source.IsProject && !isBuiltAlready && !strings.Contains(source.Path, "node_modules/") {
-			patterns = append(patterns, strings.NewReplacer("{os}", "*", "{arch}", "*").Replace(source.Path))
+			patterns = append(patterns, exe.OnAnyPlatform(source.Path))
 		}
 	}
 	for _, sdk := range c.SDK {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -69,7 +68,7 @@ func needsRealPath(app *closure.Closure, entry *closure.File) (bool, error) {
 }
 
 func mayBeScript(f closure.File) bool {
-	if f.Source == "" || typesName.MatchString(f.Path) {
+	if f.Source == "" || jsimports.HasTypesName(f.Path) {
 		return false
 	}
 	if path.Ext(f.Path) == "" {
@@ -78,8 +77,6 @@ func mayBeScript(f closure.File) bool {
 	}
 	return jsimports.HasScriptName(f.Path)
 }
-
-var typesName = regexp.MustCompile(`\.d\.[cm]?ts$`)
 
 // noteSharedEntries warns of commands that the app cannot tell apart.
 func noteSharedEntries(commands []payload.Command) (notes []string) {

@@ -22,7 +22,7 @@ func needsNoNode(app *closure.Closure, commands []payload.Command, sidecars map[
 		}
 	}
 	return !slices.ContainsFunc(app.Files, func(f closure.File) bool {
-		if f.Source == "" || typesName.MatchString(f.Path) {
+		if f.Source == "" || jsimports.HasTypesName(f.Path) {
 			return false
 		}
 		line, _ := shebang.Read(f.Source) // Packing reports a file that cannot be read.

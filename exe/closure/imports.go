@@ -218,7 +218,7 @@ func (t *Tree) addImported(ctx context.Context) error {
 // readCode returns nil for what Node does not run. The walk reports a file that cannot be read.
 func readCode(file string) []byte {
 	name := filepath.Base(file)
-	if strings.Contains(name, ".") && !jsimports.HasScriptName(name) || files.MatchAny([]string{"*.d.{ts,mts,cts}"}, name) {
+	if strings.Contains(name, ".") && !jsimports.HasScriptName(name) || jsimports.HasTypesName(name) {
 		return nil
 	}
 	code, _ := os.ReadFile(file)

@@ -15,6 +15,11 @@ func HasScriptName(file string) bool {
 	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(file))
 }
 
+// HasTypesName reports a file of TypeScript's declarations, which holds no code to run.
+func HasTypesName(file string) bool {
+	return strings.HasSuffix(file, ".d.ts") || strings.HasSuffix(file, ".d.mts") || strings.HasSuffix(file, ".d.cts")
+}
+
 // Specifiers lists the literal names that code imports, requires or resolves. Types' imports are left out.
 func Specifiers(code []byte) []string {
 	r := &importReader{tokens: readTokens(code), requires: map[string]bool{}}

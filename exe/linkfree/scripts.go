@@ -18,7 +18,7 @@ import (
 
 // canRun reports whether a file is a script that Node would load. It runs no TypeScript under node_modules.
 func canRun(f closure.File) bool {
-	if typeScript.MatchString(f.Path) && (isInstalled(f.Path) || typesOnly.MatchString(f.Path)) {
+	if typeScript.MatchString(f.Path) && (isInstalled(f.Path) || jsimports.HasTypesName(f.Path)) {
 		return false
 	}
 	return f.Source != "" && jsimports.HasScriptName(f.Path)
@@ -27,7 +27,6 @@ func canRun(f closure.File) bool {
 var (
 	dataFile     = regexp.MustCompile(`\.(json|html|css|wasm|svg|txt)$`)
 	settingsFile = regexp.MustCompile(`\.(json|ya?ml|toml)$`)
-	typesOnly    = regexp.MustCompile(`\.d\.[mc]?ts$`)
 	typeScript   = regexp.MustCompile(`\.([mc]?)ts$`)
 )
 

@@ -18,10 +18,10 @@ import (
 
 	"github.com/magefile/mage/mg"
 
+	"nodewheel/internal/bench"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/cli"
 	"nodewheel/release/selfdist"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/bench"
 )
 
 // Every target takes a flag, even where it needs none: Mage runs a target that has no flags before

@@ -10,7 +10,7 @@ import (
 	"nodewheel/ci/github"
 	"nodewheel/ci/gitlab"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestGitHubTriesMuslInAContainerOfItsOwn(t *testing.T) {

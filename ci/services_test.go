@@ -17,7 +17,7 @@ import (
 	"nodewheel/ci/github"
 	"nodewheel/ci/gitlab"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func must[T any](value T, err error) T {

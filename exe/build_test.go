@@ -7,9 +7,9 @@ import (
 
 	"nodewheel/exe"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestBuildCommandAndNodeFlags(t *testing.T) {

@@ -21,8 +21,8 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 type scenario struct {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // runLending runs a tool's script under the fallback, in an empty project. The app's path has a space.

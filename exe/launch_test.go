@@ -8,8 +8,8 @@ import (
 
 	"nodewheel/exe"
 	"nodewheel/internal/files"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestCommandsSeeTheirNames(t *testing.T) {

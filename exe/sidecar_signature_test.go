@@ -7,8 +7,8 @@ import (
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestASidecarForAppleSiliconMustBeSigned(t *testing.T) {

@@ -6,10 +6,10 @@ import (
 
 	"nodewheel/exe"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestSidecarsFollowTheLibc(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // TestAgent releases the default example from a fresh copy of this repository, through Mage.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestCommands(t *testing.T) {

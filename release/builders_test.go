@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // A habit is a way in which a builder differs from the next. Its script runs in their clone, and may add to $ENV.

@@ -20,9 +20,9 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/config"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "write the reference in docs/cli.md anew")

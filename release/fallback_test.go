@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/wine"
 )
 
 // probeTool loads the user's config in each way that tools do, and prints what that finds.

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestEveryPlatformsExecutableNamesOneProject(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // releaseOfClone clones a repository, runs a script there, and builds its tag. It returns the clone, and

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // TestHarness builds the published DeepSeek Harness from its lock file alone.
@@ -81,7 +81,7 @@ func checkHarness(t *testing.T, bin string) {
 		run(t, tools, "ln", "-s", toolbox.System(t, tool))
 	}
 	run(t, tools, "ln", "-s", toolbox.Node(t, ".bin/pnpm"))
-	checks := filepath.Join(toolbox.Root(), "testdata/toolbox/check_harness.py")
+	checks := filepath.Join(toolbox.Root(), "internal/testkit/toolbox/check_harness.py")
 	wantIn(t, run(t, tools, unpackIn(t), "PATH="+bin+string(os.PathListSeparator)+tools, "python", checks, "dsh"), "7 passed, 0 failed")
 }
 

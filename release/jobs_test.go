@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestFramesNeedNoLoginForTheProjectsRegistry(t *testing.T) {

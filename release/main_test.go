@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // nodewheel is installed as users do it, from sources that are then deleted.

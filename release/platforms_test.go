@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // lockOfNode22 spares the build the download of every default target, only to learn its hash.

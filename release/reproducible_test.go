@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestSameInputsGiveTheSameBytes(t *testing.T) {

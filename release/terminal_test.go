@@ -17,7 +17,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // slowBuild starts a build, and returns once its build command has written a line to the pipe

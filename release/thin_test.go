@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/wine"
 )
 
 func nodeWheels(t *testing.T) string {

@@ -11,9 +11,9 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
 	"nodewheel/wheel/audit"
 )
 

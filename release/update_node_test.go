@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
 )
 
 // nodeMirror lists versions of Node, each with its platforms as Node's index names them. It serves one program for

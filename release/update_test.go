@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // An upstream publishes @acme/fmt for this machine alone, so that a wrapper has one target.

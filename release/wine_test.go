@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/wine"
 )
 
 // installOnWindows has a Windows pip install into a clean venv, whose Scripts folder it returns.
@@ -75,13 +75,13 @@ func TestPnpmWorkspaceOnWindows(t *testing.T) {
 // harnessOnWindows runs those of the harness's checks that Wine allows.
 func harnessOnWindows(t *testing.T, wheels string) {
 	scripts, unpack := installOnWindows(t, wheels, "dsh"), unpackOnWindows(t)
-	tools := filepath.Join(toolbox.Root(), "testdata", "toolbox")
+	kit := filepath.Join(toolbox.Root(), "internal", "testkit")
 	check := func(only string, env ...string) string {
-		line := []string{scripts + "/python.exe", wine.Path(tools, "check_harness.py"), "--only", only, wine.Path(scripts, "dsh.exe")}
+		line := []string{scripts + "/python.exe", wine.Path(kit, "toolbox", "check_harness.py"), "--only", only, wine.Path(scripts, "dsh.exe")}
 		return wine.Run(t, scripts, slices.Concat(env, []string{unpack}, line)...)
 	}
 	wantIn(t, check("version"), "1 passed, 0 failed")
-	preload := `NODE_OPTIONS=--require "Z:` + filepath.Join(tools, "wine", "no-junctions.cjs") + `"`
+	preload := `NODE_OPTIONS=--require "Z:` + filepath.Join(kit, "wine", "no-junctions.cjs") + `"`
 	wantIn(t, check("turn,grep,worker", preload), "3 passed, 0 failed")
 }
 

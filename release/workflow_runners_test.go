@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nodewheel/internal/files"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // A runner runs a generated pipeline's jobs in order, each in an empty folder. Commands run as they are written.

@@ -19,7 +19,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // Stand-ins for the services that a pipeline talks to.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 const releaseTag = "python-v1.2.3"

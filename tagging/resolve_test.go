@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 var (

@@ -12,8 +12,8 @@ import (
 
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel"
 	"nodewheel/wheel/develop"
 	"nodewheel/wheel/locator"

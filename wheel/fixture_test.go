@@ -11,8 +11,8 @@ import (
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel"
 	"nodewheel/wheel/metadata"
 )

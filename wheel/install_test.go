@@ -10,8 +10,8 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel"
 	"nodewheel/wheel/metadata"
 )

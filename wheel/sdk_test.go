@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel"
 	"nodewheel/wheel/metadata"
 )

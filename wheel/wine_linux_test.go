@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/wine"
 	"nodewheel/wheel"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
+	"nodewheel/internal/testkit/fakebin"
 )
 
 func TestEngines(t *testing.T) {

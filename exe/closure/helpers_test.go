@@ -10,8 +10,8 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 type files = map[string]string

@@ -14,8 +14,8 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // useTool puts a command on PATH that runs a script under a Node.

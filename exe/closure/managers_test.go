@@ -14,8 +14,8 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func publishAll(r *registry.Registry) {

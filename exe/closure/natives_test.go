@@ -7,8 +7,8 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/registry"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/registry"
 )
 
 // dependingOn is an app whose one dependency, n, holds the files.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/closure"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 var packSeeds = flag.Uint64("pack-seeds", 2, "how many workspaces of random packages to hold to npm pack")

@@ -8,8 +8,8 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // A release holds each locked package and the work of each allowed script. A development build does without.

@@ -8,7 +8,7 @@ import (
 
 	"nodewheel/exe/closure"
 	"nodewheel/internal/git"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestUntrackedFiles(t *testing.T) {

@@ -3,7 +3,7 @@ package closure_test
 import (
 	"testing"
 
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/wine"
 )
 
 // These meet backslashes and drive letters there. The others need git or links, which Wine lacks.

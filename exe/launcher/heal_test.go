@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"nodewheel/exe/launcher"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 const stamp = ".nodewheel-stamp"

@@ -11,8 +11,8 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
-	"nodewheel/testdata/toolbox/apps"
-	"nodewheel/testdata/toolbox/macos"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/macos"
 )
 
 // TestOverStandInsForMacOS follows the macos-x64 launcher through its life, on Linux and with Linux's Node.

@@ -21,8 +21,8 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/sys"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // The app checks its own data, so that it prints its name and version only from a whole tree.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // brokenNode is a PATH whose node, like a version manager's with no version set, only fails.

@@ -14,7 +14,7 @@ import (
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/files"
 	"nodewheel/internal/sys"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestSavedPathsFollowUpgrades(t *testing.T) {

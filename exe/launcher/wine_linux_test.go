@@ -10,7 +10,7 @@ import (
 
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/wine"
 )
 
 // The other tests build their apps, which needs Go, so they cannot run under Wine. This one follows

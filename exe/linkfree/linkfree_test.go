@@ -11,8 +11,8 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/linkfree"
 	"nodewheel/internal/files"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // A tree holds files by path. The text "-> x" makes a link to the path x of the tree.

@@ -12,8 +12,8 @@ import (
 	"nodewheel/exe/closure"
 	"nodewheel/exe/linkfree"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox/apps"
-	_ "nodewheel/testdata/toolbox/seeded"
+	"nodewheel/internal/testkit/apps"
+	_ "nodewheel/internal/testkit/seeded"
 )
 
 // anyTree draws packages that lie in a store, in workspaces and in each other, with any links among them.

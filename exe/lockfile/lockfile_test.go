@@ -7,7 +7,7 @@ import (
 
 	"nodewheel/exe/lockfile"
 	"nodewheel/exe/npm"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func read(t *testing.T, files map[string]string) (*lockfile.Lock, error) {

@@ -17,9 +17,9 @@ import (
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
-	. "nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
-	_ "nodewheel/testdata/toolbox/seeded"
+	. "nodewheel/internal/testkit/fakebin"
+	_ "nodewheel/internal/testkit/seeded"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func read(data []byte) (*native.Binary, error) {

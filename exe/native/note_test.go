@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"nodewheel/testdata/fakebin"
+	"nodewheel/internal/testkit/fakebin"
 )
 
 // postject keeps all the files of a Node SEA in one note, which may be larger than any table that we read.

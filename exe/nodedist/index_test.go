@@ -12,7 +12,7 @@ import (
 
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // useWheel has pip find one wheel of Node for linux-x64-musl, and nothing else.

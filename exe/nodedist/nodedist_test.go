@@ -18,8 +18,8 @@ import (
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 var published = target.Supported()[:3]

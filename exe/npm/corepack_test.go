@@ -10,8 +10,8 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/sys"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestScriptsFindTheManagerThroughCorepack(t *testing.T) {

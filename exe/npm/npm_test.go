@@ -14,8 +14,8 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 type files = map[string]string

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"nodewheel/exe/npm"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestInstallPinnedNpm(t *testing.T) {

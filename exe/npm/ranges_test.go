@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/npm"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // The library reads ranges as npm's own does, in the spellings that "engines" has in published packages.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/npm"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestAReleaseDoesNotDependOnTheBuilder(t *testing.T) {

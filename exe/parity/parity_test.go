@@ -12,9 +12,9 @@ import (
 	"nodewheel/exe/launcher"
 	"nodewheel/exe/target"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/wine"
 )
 
 // A runner runs a program in a folder, with more NAME=value pairs in its environment, and returns its output.
@@ -44,7 +44,7 @@ func compare(t *testing.T, p target.Platform, spell func(string) string, run run
 	env := []string{launcher.UnpackDirEnv + "=" + spell(t.TempDir())}
 	want := []string{`ipc: 42`, `"detached is alive"`, `["three",0,null]`, `standard input: true`, `"é=😀 true\n"`, `"no console\n"`, `Node: "42\n"`}
 	if p.OS == target.Windows {
-		env = append(env, "INTERRUPT="+spell(wine.Build(t, "./exe/parity/testdata/interrupt")))
+		env = append(env, "INTERRUPT="+spell(wine.Build(t, "./internal/testkit/interrupt")))
 		want = append(want, `status: [0,7,305419896]`, `Ctrl-C: ["5","c000013a"]`)
 	}
 	node := apps.Node(t, p).Binary

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/wine"
 )
 
 func TestUnderWine(t *testing.T) {

@@ -23,7 +23,7 @@ import (
 
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
-	_ "nodewheel/testdata/toolbox/seeded"
+	_ "nodewheel/internal/testkit/seeded"
 )
 
 var testLaunch = Launch{

@@ -13,8 +13,8 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/stub"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func must(t *testing.T, err error) {

@@ -3,7 +3,7 @@ package proc_test
 import (
 	"testing"
 
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/wine"
 )
 
 func TestUnderWine(t *testing.T) { wine.GoTest(t, "./internal/proc", ".") }

@@ -11,9 +11,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"nodewheel/exe/target"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/cli"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
 )
 
 func TestMain(m *testing.M) {

@@ -10,9 +10,9 @@ import (
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel/archive"
 	"nodewheel/wheel/metadata"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func wheelWith(content string) string {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func onGitHub(index *warehouse, more ...string) func(string) string {

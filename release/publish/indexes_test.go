@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestHostedLayouts(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"nodewheel/internal/progress"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel/metadata"
 )
 

@@ -9,11 +9,11 @@ import (
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/registry"
 	"nodewheel/release/config"
 	"nodewheel/release/scaffold"
 	"nodewheel/release/wrapper"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox/apps"
 )
 
 func TestUpdateKeepsAPluginThatNpmAccepts(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/registry"
 	"nodewheel/release/config"
 	"nodewheel/release/scaffold"
 	"nodewheel/release/wrapper"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox/apps"
 )
 
 func TestPluginsAndNodeKeepUpWithTheTool(t *testing.T) {

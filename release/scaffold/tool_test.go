@@ -12,10 +12,10 @@ import (
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/testkit/registry"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/config"
 	"nodewheel/release/scaffold"
-	"nodewheel/testdata/registry"
-	"nodewheel/testdata/toolbox"
 )
 
 func must(t *testing.T, err error) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel/metadata"
 )
 

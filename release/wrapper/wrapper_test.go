@@ -10,7 +10,7 @@ import (
 
 	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestPlatformsOfANativeTool(t *testing.T) {

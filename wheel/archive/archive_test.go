@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel/metadata"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"nodewheel/exe/payload"
-	"nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
+	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
 )
 
 type fault struct {

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/fakeexe"
+	"nodewheel/internal/testkit/fakeexe"
 	"nodewheel/wheel/metadata"
 )
 

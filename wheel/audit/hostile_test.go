@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "nodewheel/testdata/toolbox/seeded"
+	_ "nodewheel/internal/testkit/seeded"
 	"nodewheel/wheel/platform"
 )
 

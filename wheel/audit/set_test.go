@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func TestSets(t *testing.T) {

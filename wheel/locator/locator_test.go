@@ -12,7 +12,7 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel/archive"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
-	. "nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
+	. "nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
 )
 
 func TestMusl(t *testing.T) {

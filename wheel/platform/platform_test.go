@@ -11,8 +11,8 @@ import (
 
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
-	. "nodewheel/testdata/fakebin"
-	"nodewheel/testdata/fakeexe"
+	. "nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/fakeexe"
 	"nodewheel/wheel/platform"
 )
 

@@ -22,9 +22,9 @@ import (
 	"nodewheel/exe/stub/attached"
 	"nodewheel/exe/target"
 	"nodewheel/internal/files"
-	"nodewheel/testdata/toolbox"
-	"nodewheel/testdata/toolbox/apps"
-	"nodewheel/testdata/toolbox/wine"
+	"nodewheel/internal/testkit/apps"
+	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/wine"
 )
 
 // sizes lie on both sides of each unit that a format rounds to, and of the step in which pages are hashed.
@@ -49,7 +49,7 @@ func echo(t *testing.T, goos, goarch string) []byte {
 	toolchain, err := stub.FindToolchain(t.Context(), ".")
 	must(t, err)
 	out := filepath.Join(t.TempDir(), "echo")
-	must(t, toolchain.Build(t.Context(), target.Platform{GOOS: goos, GOARCH: goarch}, out, "./testdata/echo"))
+	must(t, toolchain.Build(t.Context(), target.Platform{GOOS: goos, GOARCH: goarch}, out, "nodewheel/internal/testkit/echo"))
 	return read(t, out)
 }
 

@@ -14,14 +14,14 @@ import (
 	"strings"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // Git lets Windows programs run this machine's git, for the length of the test. It returns the folder to put
 // on their PATH, and a NAME=value word that they need too. Paths go in and come out as with Git for Windows.
 func Git(t testing.TB) (dir, setting string) {
 	t.Helper()
-	program := Build(t, "./testdata/toolbox/wine/git")
+	program := Build(t, "./internal/testkit/wine/git")
 	dir = filepath.Dir(program)
 	if err := os.Rename(program, filepath.Join(dir, "git.exe")); err != nil {
 		t.Fatal(err)

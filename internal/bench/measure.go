@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // A sample is one run of a command.

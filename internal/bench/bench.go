@@ -17,7 +17,7 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // Options says how much to measure.

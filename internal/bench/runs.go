@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // timeStarts measures --version, in each contender that can run it.
@@ -95,7 +95,7 @@ func (b *bench) firstRun(c *contender, afterAnother bool) sample {
 
 func (b *bench) check(c *contender, flags ...string) []string {
 	path := "PATH=" + get(toolbox.NodeModules()) + "/.bin:" + filepath.Dir(b.node) + ":" + os.Getenv("PATH")
-	script := []string{path, "python3", filepath.Join(toolbox.Root(), "testdata/toolbox/check_harness.py")}
+	script := []string{path, "python3", filepath.Join(toolbox.Root(), "internal/testkit/toolbox/check_harness.py")}
 	return slices.Concat(b.environment(c, "later"), script, flags, c.command)
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 const thinTool = "npm:prettier@3.10.3"

@@ -14,7 +14,7 @@ import (
 
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // home holds one folder for each part. It is found before any test changes HOME, and shared by all
@@ -57,7 +57,7 @@ var start = sync.OnceValues(func() (string, error) {
 		_ = cmd.Run()
 	}
 	env := filepath.Join(home, "env.exe")
-	return env, locked(func() error { return goForWindows("build", "-o", env, "./testdata/toolbox/wine/env") })
+	return env, locked(func() error { return goForWindows("build", "-o", env, "./internal/testkit/wine/env") })
 })
 
 func locked(work func() error) error {

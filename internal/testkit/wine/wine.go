@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // Path is a file's name for Windows programs, which see this machine's root as drive Z.

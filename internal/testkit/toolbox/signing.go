@@ -31,7 +31,7 @@ func Signers(t testing.TB) []string {
 		"CERTIFICATE=" + cert,
 		fmt.Sprintf(`SIGN_WINDOWS=%q sign -certs %q -key %q -in "$1" -out "$1.new" && mv "$1.new" "$1"`,
 			System(t, "osslsigncode"), cert, key),
-		fmt.Sprintf(`SIGN_MACOS=python3 %q %q %q "$1"`, filepath.Join(Root(), "testdata", "toolbox", "sign_macho.py"), cert, key),
+		fmt.Sprintf(`SIGN_MACOS=python3 %q %q %q "$1"`, filepath.Join(Root(), "internal", "testkit", "toolbox", "sign_macho.py"), cert, key),
 	}
 }
 

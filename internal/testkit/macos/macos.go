@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"testing"
 
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // Settings of the loader.
@@ -23,7 +23,7 @@ func Loader(t testing.TB) string {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		toolbox.Unavailable(t, "the macOS launcher is loaded on linux-x64 only")
 	}
-	sources, err := filepath.Glob(filepath.Join(toolbox.Root(), "testdata", "toolbox", "macos", "loader", "*.c"))
+	sources, err := filepath.Glob(filepath.Join(toolbox.Root(), "internal", "testkit", "macos", "loader", "*.c"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ var pins embed.FS
 // Root is the repository's folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
 // Dir makes .tools and returns its real path. Several worktrees may share it through a link.

@@ -14,8 +14,8 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/selfdist"
-	"nodewheel/testdata/toolbox"
 )
 
 func (b *bench) table(title string, header ...string) {

@@ -13,7 +13,7 @@ import (
 	"nodewheel/exe/nodedist"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // App is the app in dir, named "app", with main.js as its one command.
@@ -77,7 +77,7 @@ func OnARM64(t testing.TB) []string {
 	if _, err := os.Stat("/usr/aarch64-linux-gnu/lib/libstdc++.so.6"); err != nil {
 		toolbox.Unavailable(t, "libstdc++6-arm64-cross is not installed")
 	}
-	return []string{filepath.Join(toolbox.Root(), "testdata", "toolbox", "on-arm64")}
+	return []string{filepath.Join(toolbox.Root(), "internal", "testkit", "toolbox", "on-arm64")}
 }
 
 func withCache(use func(*cache.Cache) error) error {

@@ -23,21 +23,19 @@ func Linters(fix bool) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// ./... leaves out testdata.
-	packages := []string{"./...", "./testdata/toolbox/...", "./testdata/fakebin"}
 	lintGo, lintPython := []string{golangci, "run"}, []string{filepath.Join(python, "ruff"), "check"}
 	if fix {
 		lintGo, lintPython = append(lintGo, "--fix"), append(lintPython, "--fix")
 	}
 	vetFor := func(platform ...string) []string {
 		vet := []string{"CGO_ENABLED=0", "go", "vet", "-tags=mage"}
-		return slices.Concat([]string{"env"}, platform, vet, CrossFlags, packages)
+		return slices.Concat([]string{"env"}, platform, vet, CrossFlags, []string{"./..."})
 	}
 	return [][]string{
-		append([]string{"go", "vet"}, packages...),
+		{"go", "vet", "./..."},
 		vetFor("GOOS=darwin", "GOARCH=arm64"),
 		vetFor("GOOS=windows", "GOARCH=amd64"),
-		append(lintGo, packages...),
+		lintGo,
 		append(lintPython, "."),
 		{filepath.Join(python, "mypy"), "--strict", "wheel/locator/python", "wheel/develop", "wheel/backend"},
 		{filepath.Join(python, "mypy"), "--strict", "testdata/agent/python/sdk/src"},

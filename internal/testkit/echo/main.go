@@ -2,6 +2,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -11,7 +12,7 @@ import (
 func main() {
 	payload, size := attached.Payload()
 	if _, err := io.Copy(os.Stdout, io.NewSectionReader(payload, 0, size)); err != nil {
-		os.Stderr.WriteString(err.Error())
+		fmt.Fprint(os.Stderr, err)
 		os.Exit(3)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"nodewheel/exe/nodedist"
 	"nodewheel/internal/proc"
-	"nodewheel/testdata/toolbox"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 var peerPackages = []string{"@yao-pkg/pkg@6.25.0", "@appthreat/caxa@3.0.1", "bun@1.5.0"}

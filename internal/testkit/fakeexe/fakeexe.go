@@ -15,7 +15,7 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
-	"nodewheel/testdata/fakebin"
+	"nodewheel/internal/testkit/fakebin"
 )
 
 // Commit is what every executable was built from, with a clean tree.

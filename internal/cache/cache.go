@@ -28,7 +28,7 @@ const (
 	Node     Kind = "node"
 	Packages Kind = "packages"
 	Frames   Kind = "frames"
-	Tools    Kind = "tools" // launchers, and the npm that nodewheel brings
+	Tools    Kind = "tools" // launchers, the npm that nodewheel brings, and each Python's pip
 	Scratch  Kind = "scratch"
 )
 

@@ -14,9 +14,7 @@ import (
 
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/proc"
-	"nodewheel/internal/progress"
 	"nodewheel/internal/sys"
-	"nodewheel/wheel/backend"
 )
 
 // A machine is this one as a new user has it: a clean venv, no Node, and none of the developer's
@@ -119,17 +117,4 @@ func (m *machine) program(name string) string {
 
 func (m *machine) python(ctx context.Context, args ...string) (string, error) {
 	return m.run(ctx, m.empty, append([]string{m.program("python"), "-I"}, args...)...)
-}
-
-// install names the wheels' files, so pip asks its index only for their other dependencies. It
-// keeps the developer's variables, which may hold the way to that index.
-func (m *machine) install(ctx context.Context, python string, wheels []string) error {
-	defer progress.Start(ctx, "install into a new venv", 0).End()
-	if _, err := (proc.Command{Args: []string{python, "-I", "-m", "venv", m.venv}}).Output(ctx); err != nil {
-		return fmt.Errorf("making a venv (Debian and Ubuntu keep that in the python3-venv package): %w", err)
-	}
-	pip := strings.Fields("-I -m pip install --quiet --no-input --disable-pip-version-check --")
-	args := slices.Concat([]string{m.program("python")}, pip, wheels)
-	_, err := proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
-	return err
 }

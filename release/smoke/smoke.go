@@ -5,10 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"nodewheel/exe/launcher"
+	"nodewheel/internal/cache"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/sys"
@@ -58,22 +59,25 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if !m.isThin && !req.AvoidsDots {
 		m.unpackBelowDot(scratch)
 	}
-	if err := m.install(ctx, req.Python, req.Wheels); err != nil {
-		return Result{}, err
+	c, err := cache.OpenDefault(ctx)
+	if err != nil { // A job that only tries wheels may have no folder to keep.
+		c, err = cache.Open(ctx, filepath.Join(scratch, "cache"))
 	}
-	facts, err := m.python(ctx, "-X", "utf8", "-c",
-		"import platform, sysconfig; print(platform.python_version(), sysconfig.get_path('platlib'), end='')")
 	if err != nil {
 		return Result{}, err
 	}
-	version, packages, _ := strings.Cut(facts, " ")
-	result := Result{Python: version, Wheels: req.Wheels}
+	defer c.Close()
+	facts, err := m.install(ctx, c, req.Python, req.Wheels)
+	if err != nil {
+		return Result{}, err
+	}
 
+	result := Result{Python: facts.Version, Wheels: req.Wheels}
 	if req.Command == "" {
 		result.Steps, err = m.importAll(ctx, installs.modules)
 	} else {
 		result.Steps = []string{req.Command}
-		result.Output, err = m.runCommand(ctx, req, packages, installs.modules)
+		result.Output, err = m.runCommand(ctx, req, facts.Packages, installs.modules)
 		err = m.explain(err)
 	}
 	if err != nil {
@@ -100,6 +104,9 @@ func (m *machine) importAll(ctx context.Context, modules []string) (steps []stri
 
 func (m *machine) runCommand(ctx context.Context, req Request, packages string, modules []string) (string, error) {
 	if err := preferInstalled(packages, modules); err != nil {
+		return "", err
+	}
+	if _, err := m.python(ctx, "-c", addPipCommands); err != nil {
 		return "", err
 	}
 	defer progress.Start(ctx, "run "+req.Command, 0).End()

@@ -1,0 +1,95 @@
+package smoke
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"nodewheel/internal/cache"
+	"nodewheel/internal/proc"
+	"nodewheel/internal/progress"
+	"nodewheel/wheel/backend"
+)
+
+// venvFacts is what a venv's Python says of itself.
+type venvFacts struct {
+	Version  string
+	Prefix   string // the venv's folder, as Python spells it
+	Packages string // its site-packages
+	Identity string // differs between interpreters
+}
+
+const printFacts = `import json, platform, sys, sysconfig; print(json.dumps(dict(version=platform.python_version(), ` +
+	`prefix=sys.prefix, packages=sysconfig.get_path("platlib"), identity=sys.base_prefix + sys.version)))`
+
+// install names the wheels' files, so pip asks its index only for their other dependencies. It
+// keeps the developer's variables, which may hold the way to that index.
+func (m *machine) install(ctx context.Context, c *cache.Cache, python string, wheels []string) (facts venvFacts, err error) {
+	defer progress.Start(ctx, "install into a new venv", 0).End()
+	if err := makeVenv(ctx, python, "--without-pip", m.venv); err != nil {
+		return facts, err
+	}
+	printed, err := m.python(ctx, "-c", printFacts)
+	if err != nil {
+		return facts, err
+	}
+	if err := json.Unmarshal([]byte(printed), &facts); err != nil {
+		return facts, fmt.Errorf("%s printed more than it was asked for; choose another with --python: %w", python, err)
+	}
+	if err := m.lendPip(ctx, c, python, facts); err != nil {
+		return facts, err
+	}
+	// Python compiles what is imported, and pip passes over a file that does not compile.
+	pip := strings.Fields("-I -m pip install --quiet --no-input --no-compile --disable-pip-version-check --")
+	args := slices.Concat([]string{m.program("python")}, pip, wheels)
+	_, err = proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
+	return facts, err
+}
+
+func makeVenv(ctx context.Context, python string, args ...string) error {
+	_, err := proc.Command{Args: append([]string{python, "-I", "-m", "venv"}, args...)}.Output(ctx)
+	if err != nil {
+		return fmt.Errorf("making a venv (Debian and Ubuntu keep that in the python3-venv package): %w", err)
+	}
+	return nil
+}
+
+// lendPip gives the venv the packages that `python -m venv` would have installed. To install them takes longer
+// than all the rest of a test, so that is done once for each Python, and they stay in the cache.
+func (m *machine) lendPip(ctx context.Context, c *cache.Cache, python string, facts venvFacts) error {
+	const lent = "packages"
+	key := fmt.Sprintf("pip-%.8x", sha256.Sum256([]byte(facts.Identity)))
+	dir, err := c.Folder(ctx, cache.Tools, key, nil, func(dir string) error {
+		whole := filepath.Join(dir, "venv")
+		if err := makeVenv(ctx, python, whole); err != nil {
+			return err
+		}
+		inVenv := strings.TrimPrefix(facts.Packages, facts.Prefix)
+		return errors.Join(os.Rename(filepath.Join(whole, inVenv), filepath.Join(dir, lent)), os.RemoveAll(whole))
+	})
+	if err != nil {
+		return err
+	}
+	// Python reads this file in the locale's encoding, so it is all ASCII. With site.addsitedir in place of append,
+	// pip could not hide these packages from the build of a dependency's sdist.
+	line := fmt.Appendf(nil, "import sys; sys.path.append(%+q)\n", filepath.Join(dir, lent))
+	return os.WriteFile(filepath.Join(facts.Packages, "_nodewheel_pip.pth"), line, 0o600)
+}
+
+// addPipCommands has pip write its commands into the venv. Without them, a smoke command's `pip install` would change
+// the developer's Python.
+const addPipCommands = `import os, sys
+from importlib.metadata import distribution
+from pip._vendor.distlib.scripts import ScriptMaker
+
+maker = ScriptMaker(None, os.path.dirname(sys.executable))
+maker.variants = {"", "X", "X.Y"}
+maker.variant_separator = ""
+maker.make(next(f"pip = {point.value}" for point in distribution("pip").entry_points if point.name == "pip"))
+`

@@ -1,0 +1,44 @@
+package smoke
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"nodewheel/internal/cache"
+	"nodewheel/internal/testkit/toolbox"
+)
+
+// The backend makes an empty wheel, and fails if it can see the venv's pip.
+const isolatedBackend = `import importlib.util, zipfile
+
+def build_wheel(folder, *_, **__):
+    assert not importlib.util.find_spec("pip")
+    with zipfile.ZipFile(folder + "/built-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("built.py", "")
+        wheel.writestr("built-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: built\nVersion: 1\n")
+        wheel.writestr("built-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr("built-1.dist-info/RECORD", "")
+    return "built-1-py3-none-any.whl"
+`
+
+func TestSmokeCommandHasTheVenvsOwnPip(t *testing.T) {
+	t.Setenv(cache.DirEnv, filepath.Join(t.TempDir(), `a "cäche"`))
+	project := toolbox.Tree(t, map[string]string{
+		"source/backend.py":     isolatedBackend,
+		"source/pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
+	})
+	req := Request{
+		Python: "python3", Dir: project, Wheels: []string{newWheel(t, map[string]string{"acme.py": ""})},
+		// The second run has pip from the cache, and nothing of the first.
+		Command: `if python -c "import built"; then exit 1; fi
+			pip install --quiet --no-index ./source
+			python -c "import built; print(built.__file__)"`,
+	}
+	for range 2 {
+		result, err := Run(t.Context(), req)
+		if err != nil || !strings.Contains(result.Output, "/.venv/lib/") {
+			t.Fatalf("got %q, %v", result.Output, err)
+		}
+	}
+}

@@ -1,10 +1,10 @@
 package exe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/nodedist"
@@ -56,20 +56,12 @@ func addNode(image *contents.Image, node nodedist.Node, p target.Platform) (err 
 	if image.Launch.Node, err = describeNode(node, p); err != nil {
 		return err
 	}
-	for _, in := range []payload.Input{
-		{
-			Path: image.Launch.Node.Path, Kind: payload.Executable, Source: node.Binary,
-			Lane: payload.NodeLane, Code: codeOf[p.Arch],
-		},
-		{Path: contents.NodeLicense, Source: node.License, Lane: payload.Record},
-	} {
-		info, err := os.Stat(in.Source)
-		if err != nil {
-			return err
-		}
-		in.Size = info.Size()
-		image.Files = append(image.Files, in)
+	program, programErr := nodeInput(node, p)
+	license, licenseErr := fileInput(payload.Input{Path: contents.NodeLicense, Source: node.License, Lane: payload.Record})
+	if err := cmp.Or(programErr, licenseErr); err != nil {
+		return err
 	}
+	image.Files = append(image.Files, program, license)
 	account := &image.Contents
 	account.Node, account.NodeSHA256, account.NodeWheel = node.Version, node.SHA256, p.NodeWheel
 	return addLibraries(image, node)

@@ -83,9 +83,7 @@ type builder struct {
 func (p *Prepared) Build(
 	ctx context.Context, origin contents.Origin, dir string, then func(context.Context, Executable) error,
 ) error {
-	walked := p.closureApp()
-	walked.NodeABI = p.abi
-	tree, err := closure.Walk(ctx, p.cache, walked)
+	tree, err := p.walk(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,6 +102,18 @@ func (p *Prepared) Build(
 		}
 		return then(ctx, built)
 	})
+}
+
+// walk finds the app's files while this machine's Node is checked and asked.
+func (p *Prepared) walk(ctx context.Context) (*closure.Tree, error) {
+	go p.abi() //nolint:errcheck // The call below waits for this one, and gets its error.
+	tree, walkErr := closure.Walk(ctx, p.cache, p.closureApp())
+	abi, abiErr := p.abi()
+	if err := cmp.Or(abiErr, walkErr); err != nil {
+		return nil, err
+	}
+	tree.NodeABI = abi
+	return tree, nil
 }
 
 // eachPlatform does some work for a few platforms at a time, and returns all their errors.

@@ -79,16 +79,14 @@ func SaveFrames(ctx context.Context, c *cache.Cache, source nodedist.Source, p t
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(node.Binary)
+	program, err := nodeInput(node, p)
 	if err != nil {
 		return err
 	}
 	defer progress.Start(ctx, "compress Node for "+p.String(), 0).End()
 	packer := payload.NewPacker(c)
 	packer.Strong = b.strongCompressor(ctx)
-	frames, err := packer.ExportFrames(ctx, payload.Input{
-		Path: payload.NodePath, Source: node.Binary, Size: info.Size(), Lane: payload.NodeLane, Code: codeOf[p.Arch],
-	})
+	frames, err := packer.ExportFrames(ctx, program)
 	if err != nil {
 		return err
 	}

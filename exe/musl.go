@@ -2,8 +2,8 @@ package exe
 
 import (
 	"context"
-	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"nodewheel/exe/contents"
@@ -68,13 +68,8 @@ func needsCppRuntime(in payload.Input) bool {
 }
 
 func libraryInput(library nodedist.Library, folder string) (payload.Input, error) {
-	info, err := os.Stat(library.File)
-	if err != nil {
-		return payload.Input{}, err
-	}
-	in := payload.Input{Path: path.Join(folder, info.Name()), Source: library.File, Size: info.Size()}
-	in.Lane = payload.NodeLane
-	return in, nil
+	name := path.Join(folder, filepath.Base(library.File))
+	return fileInput(payload.Input{Path: name, Source: library.File, Lane: payload.NodeLane})
 }
 
 // declareLibraries lists them in the image's account, and adds their licence.

@@ -36,6 +36,23 @@ func describeNode(node nodedist.Node, p target.Platform) (payload.Node, error) {
 	return payload.Node{Path: payload.NodePath + p.ExeSuffix, SHA256: node.SHA256, CRC: sum.Sum32()}, err
 }
 
+// nodeInput is Node as every payload has it.
+func nodeInput(node nodedist.Node, p target.Platform) (payload.Input, error) {
+	return fileInput(payload.Input{
+		Path: payload.NodePath + p.ExeSuffix, Kind: payload.Executable, Source: node.Binary, SHA256: node.SHA256,
+		Lane: payload.NodeLane, Code: codeOf[p.Arch],
+	})
+}
+
+// fileInput gives an input the size of its source.
+func fileInput(in payload.Input) (payload.Input, error) {
+	info, err := os.Stat(in.Source)
+	if err == nil {
+		in.Size = info.Size()
+	}
+	return in, err
+}
+
 func textInput(name string, kind payload.Kind, text string) payload.Input {
 	return payload.Input{Path: name, Kind: kind, Data: []byte(text), Size: int64(len(text))}
 }
@@ -71,7 +88,7 @@ func noteFixedNodes(app *closure.Closure, launch payload.Launch) (notes []string
 		script := &f
 		if path.Base(path.Dir(f.Path)) == ".bin" {
 			script = findFile(app, f.Path)
-		} else if packageOf(f.Path) != "" {
+		} else if !f.Executable || packageOf(f.Path) != "" {
 			continue
 		}
 		isEntry := func(c payload.Command) bool { return c.Path == inPayload(script.Path) }

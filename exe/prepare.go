@@ -26,7 +26,7 @@ type Prepared struct {
 	*Plan
 	cache     *cache.Cache
 	host      target.Platform
-	abi       int
+	abi       func() (int, error)
 	nodes     map[target.Platform]func() (nodedist.Node, error)
 	launchers map[target.Platform]func() (*stub.Launcher, error)
 	npm       func() (*contents.Image, error)
@@ -48,9 +48,11 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 			}
 		}
 	})
-	// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
-	if b.abi, err = b.nodeABI(ctx); err != nil {
-		return nil, err
+	if b.hasLongStep() {
+		// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
+		if _, err := b.abi(); err != nil {
+			return nil, err
+		}
 	}
 	if err := b.foresee(ctx); err != nil {
 		return nil, err
@@ -61,11 +63,14 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 	return b, b.checkFlags(ctx, true)
 }
 
+// hasLongStep reports an app that must be installed or built.
+func (p *Plan) hasLongStep() bool { return p.Install != nil || p.App.Build != "" }
+
 // foresee finds, for all platforms at once, what would otherwise fail only after the install and the app's build.
 func (b *Prepared) foresee(ctx context.Context) error {
 	flagsErr := b.checkFlags(ctx, false)
 	// A thin app needs no other platform's Node, and perhaps none of its packages.
-	if noLongStep := b.Install == nil && b.App.Build == ""; noLongStep || b.App.IsThin() {
+	if !b.hasLongStep() || b.App.IsThin() {
 		return flagsErr
 	}
 	return problems.Join(flagsErr, b.eachPlatform(func(p target.Platform) error {
@@ -93,6 +98,9 @@ func (b *Prepared) checkFlags(ctx context.Context, isBuilt bool) error {
 }
 
 func (b *Prepared) installAndBuild(ctx context.Context) error {
+	if !b.hasLongStep() {
+		return nil
+	}
 	node, err := b.nodes[b.host]()
 	if err != nil {
 		return err
@@ -125,6 +133,7 @@ func (p *Plan) start(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 		b.nodes[platform] = sync.OnceValues(func() (nodedist.Node, error) { return p.App.Node.Get(ctx, c, platform) })
 		b.launchers[platform] = sync.OnceValues(func() (*stub.Launcher, error) { return p.Launcher(ctx, c, platform) })
 	}
+	b.abi = sync.OnceValues(func() (int, error) { return b.nodeABI(ctx) })
 	b.npm = sync.OnceValues(func() (*contents.Image, error) { return b.fetchNpm(ctx) })
 	return b, nodedist.ProvideNpm(ctx, c)
 }

@@ -32,7 +32,6 @@ type App struct {
 	OptionalNative   []string                   // packages that work on a target for which they have no native code
 	NodeVersion      string                     // of the Node that ships, such as 24.18.1
 	OtherNodes       map[target.Platform]string // the versions of the platforms that get another
-	NodeABI          int                        // its process.versions.modules
 	// Fresh says that Dir is in a fresh checkout. A file that git neither tracks nor ignores then stops the build, and
 	// so does an install that left out a locked package, or the work of a script that the commit allows.
 	Fresh bool
@@ -70,8 +69,11 @@ type Package struct {
 	Dependencies []string // their Paths
 }
 
-// A Tree is an app's installed production dependencies. It does not change once walked.
+// A Tree is an app's installed production dependencies. For does not change it.
 type Tree struct {
+	// NodeABI is process.versions.modules of the Node that ships, or 0 to take any addon. The walk does not need it.
+	NodeABI int
+
 	app           App
 	cache         *cache.Cache
 	project       *npm.Project

@@ -57,11 +57,12 @@ func tree(t testing.TB, all files) string {
 }
 
 func closureOf(t testing.TB, c *cache.Cache, app closure.App, p target.Platform) (*closure.Closure, error) {
-	app.NodeVersion, app.NodeABI = "24.18.1", 137
+	app.NodeVersion = "24.18.1"
 	walked, err := closure.Walk(t.Context(), c, app)
 	if err != nil {
 		return nil, err
 	}
+	walked.NodeABI = 137
 	return walked.For(t.Context(), p)
 }
 

@@ -47,7 +47,7 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 		return fmt.Sprintf("%s has an addon built for Node ABI %d, but the Node that ships has ABI %d: %s\n"+
 			"  Rebuild it under that Node: remove node_modules and let nodewheel install, "+
 			"or use a version with Node-API prebuilds",
-			m, lacking[i].binary.NodeABI, s.app.NodeABI, s.rules.name(m.pkg, lacking[i].path))
+			m, lacking[i].binary.NodeABI, s.NodeABI, s.rules.name(m.pkg, lacking[i].path))
 	}
 	// A build for the same system, and better for the same CPU too, shows best what is missing.
 	sameSystem := func(it item) bool { return it.binary.Images[0].OS == s.platform.OS }

@@ -19,7 +19,7 @@ func (s *selection) fits(it item) bool {
 	if b == nil || !b.RunsOn(s.platform) {
 		return false
 	}
-	return b.NodeABI == 0 || s.app.NodeABI == 0 || b.NodeABI == s.app.NodeABI
+	return b.NodeABI == 0 || s.NodeABI == 0 || b.NodeABI == s.NodeABI
 }
 
 // isPlatformPackage recognises one of a family of packages that each carry one platform's build.

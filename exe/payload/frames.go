@@ -33,24 +33,28 @@ func (p *Packer) frame(ctx context.Context, c cut) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	key := p.key(c)
-	packed, err, _ := p.compressing.Do(key, func() (any, error) {
-		if packed := openCacheEntry(p.cache.Get(cache.Frames, key), key); packed != nil {
-			return packed, nil
+	return p.remember(p.key(c), func() ([]byte, error) { return p.compress(ctx, c) })
+}
+
+// remember returns the cache's bytes for a key, or else makes and keeps them, once however many ask.
+func (p *Packer) remember(key string, compute func() ([]byte, error)) ([]byte, error) {
+	data, err, _ := p.computing.Do(key, func() (any, error) {
+		if kept := openCacheEntry(p.cache.Get(cache.Frames, key), key); kept != nil {
+			return kept, nil
 		}
-		packed, err := p.compress(ctx, c)
+		data, err := compute()
 		if err != nil {
 			return nil, err
 		}
-		return packed, p.cache.Put(cache.Frames, key, withCRC(append(packed, key...)))
+		return data, p.cache.Put(cache.Frames, key, withCRC(append(data, key...)))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return packed.([]byte), nil
+	return data.([]byte), nil
 }
 
-// openCacheEntry returns the frame in an entry, or nil. An entry is the frame, its key and their checksum.
+// openCacheEntry returns the bytes in an entry, or nil. An entry is those, its key and their checksum.
 func openCacheEntry(entry []byte, key string) []byte {
 	sumAt := len(entry) - crc32.Size
 	keyAt := sumAt - len(key)

@@ -3,20 +3,12 @@
 package payload
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
-	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // A Lane keeps files that change together in the same frames, so the others' frames are reused.
@@ -39,16 +31,15 @@ type Input struct {
 	Source string // the file to read, or "" for Data
 	Data   []byte
 	Lane   Lane
-	Code   Code // the CPU, for what is mostly machine code
+	Code   Code   // the CPU, for what is mostly machine code
+	SHA256 string // of Source, if the caller has just checked it. A file that the cache knows is then not read.
 }
-
-type digest = [sha256.Size]byte
 
 // A piece is a file, or one frame's worth of a large one.
 type piece struct {
 	input    *Input
 	at, size int64
-	sum      digest
+	checksums
 }
 
 // A cut is the pieces of one frame.
@@ -119,8 +110,8 @@ func (p *Packer) layOut(ctx context.Context, inputs []Input, entries []Entry) ([
 		if !seen {
 			offset, placed[sums[i]] = stream, stream
 			stream += in.Size
-			for at, rest := int64(0), sums[i]; at < in.Size; at, rest = at+pieceSize, rest[sha256.Size:] {
-				next := piece{input: in, at: at, size: min(pieceSize, in.Size-at), sum: digest([]byte(rest[:sha256.Size]))}
+			for at, rest := int64(0), sums[i]; at < in.Size; at, rest = at+pieceSize, rest[checksumsSize:] {
+				next := piece{input: in, at: at, size: min(pieceSize, in.Size-at), checksums: firstChecksums(rest)}
 				if !open || !cuts[len(cuts)-1].takes(next) {
 					cuts = append(cuts, cut{lane: in.Lane, code: in.Code})
 				}
@@ -133,90 +124,4 @@ func (p *Packer) layOut(ctx context.Context, inputs []Input, entries []Entry) ([
 		entries[n].Offset = offset
 	}
 	return cuts, nil
-}
-
-// hashAll returns, for each file, its pieces' hashes joined.
-func (p *Packer) hashAll(ctx context.Context, files []*Input) ([]string, error) {
-	// Targets take turns, so that the later ones find the hashes of the files that they share.
-	p.hashing.Lock()
-	defer p.hashing.Unlock()
-	sums := make([]string, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers())
-	for i, in := range files {
-		if sums[i] = p.hashed[in.Source]; in.Source != "" && sums[i] != "" {
-			continue
-		}
-		group.Go(func() (err error) {
-			if err = context.Cause(ctx); err == nil {
-				sums[i], err = hashPieces(in)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, in := range files {
-		if int64(len(sums[i])) != (in.Size+pieceSize-1)/pieceSize*sha256.Size {
-			return nil, changed(in)
-		}
-		p.hashed[in.Source] = sums[i]
-	}
-	return sums, nil
-}
-
-var hashBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
-func hashPieces(in *Input) (string, error) {
-	buffer := hashBuffers.Get().(*[256 << 10]byte)
-	defer hashBuffers.Put(buffer)
-	var sums []byte
-	err := in.read(func(content io.ReaderAt) error {
-		for at := int64(0); at < in.Size; at += pieceSize {
-			hash, size := sha256.New(), min(pieceSize, in.Size-at)
-			// Asking for one byte past the end shows a file that has grown.
-			ask := size
-			if at+size == in.Size {
-				ask++
-			}
-			if n, err := io.CopyBuffer(hash, io.NewSectionReader(content, at, ask), buffer[:]); err != nil {
-				return err
-			} else if n != size {
-				return changed(in)
-			}
-			sums = hash.Sum(sums)
-		}
-		return nil
-	})
-	return string(sums), err
-}
-
-func (in *Input) read(use func(io.ReaderAt) error) error {
-	if in.Source == "" {
-		return use(bytes.NewReader(in.Data))
-	}
-	file, err := os.Open(in.Source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return use(file)
-}
-
-// readInto fills data, and makes sure that it is what was hashed: the cache keeps it under that hash.
-func (p piece) readInto(data []byte) error {
-	return p.input.read(func(content io.ReaderAt) error {
-		if n, err := content.ReadAt(data, p.at); n < len(data) && err != io.EOF {
-			return err
-		}
-		if sha256.Sum256(data) != p.sum {
-			return changed(p.input)
-		}
-		return nil
-	})
-}
-
-func changed(in *Input) error {
-	return fmt.Errorf("%s changed while it was being packed; stop what writes to it and build again", in.Source)
 }

@@ -29,7 +29,7 @@ type Packer struct {
 	cache       *cache.Cache
 	hashing     sync.Mutex
 	hashed      map[string]string // by source file
-	compressing singleflight.Group
+	computing   singleflight.Group
 	compressors chan *compressor
 }
 

@@ -105,7 +105,7 @@ func (c *Cache) Close() error {
 	if alone, err := c.inUse.TryLock(); !alone {
 		return err
 	}
-	return errors.Join(trim(c.root, maxBytes, time.Now().Add(-maxAge)), c.inUse.Unlock())
+	return errors.Join(c.tidy(), c.inUse.Unlock())
 }
 
 func (c *Cache) path(kind Kind, key string) string { return filepath.Join(c.root, string(kind), key) }

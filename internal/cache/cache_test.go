@@ -36,7 +36,7 @@ func keep(t *testing.T, c *Cache, kind Kind, key string, size int64, days time.D
 func wantKeys(t *testing.T, c *Cache, want string) {
 	t.Helper()
 	var keys []string
-	for _, e := range list(c.root) {
+	for _, e := range list(c.root, kinds) {
 		keys = append(keys, filepath.Base(e.path))
 	}
 	if got := strings.Join(keys, " "); got != want {
@@ -66,6 +66,19 @@ func TestWhatIsLongUnusedGoes(t *testing.T) {
 	must(t, err)
 	must(t, c.Close())
 	wantKeys(t, c, "found read recent")
+}
+
+func TestItIsMeasuredOnceAnHour(t *testing.T) {
+	dir := t.TempDir()
+	must(t, open(t, dir).Close())
+	c := open(t, dir)
+	keep(t, c, Frames, "over", maxBytes+1, 0)
+	keep(t, c, Scratch, "remains", 1, 0)
+	must(t, c.Close())
+	wantKeys(t, c, "over")
+	must(t, os.Chtimes(filepath.Join(c.root, "measured"), time.Time{}, time.Now().Add(-measureEvery)))
+	must(t, open(t, dir).Close())
+	wantKeys(t, c, "")
 }
 
 func TestNothingGoesWhileABuildRuns(t *testing.T) {

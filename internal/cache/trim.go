@@ -13,6 +13,8 @@ import (
 const (
 	maxBytes = 2 << 30
 	maxAge   = 30 * 24 * time.Hour
+	// To measure a full cache takes as long as a small app's whole build.
+	measureEvery = time.Hour
 )
 
 // A Shelf says how much of one kind the cache holds.
@@ -25,7 +27,7 @@ type Shelf struct {
 // Usage measures the cache in dir.
 func Usage(dir string) []Shelf {
 	usage := []Shelf{{Kind: Node}, {Kind: Packages}, {Kind: Frames}, {Kind: Tools}}
-	for _, e := range list(shelves(dir)) {
+	for _, e := range list(shelves(dir), kinds) {
 		if i := slices.IndexFunc(usage, func(s Shelf) bool { return s.Kind == e.kind }); i >= 0 {
 			usage[i].Entries++
 			usage[i].Bytes += e.bytes
@@ -47,7 +49,7 @@ func Clean(dir string) error {
 		return errors.New("a running build is using the cache; clean it when that build has ended")
 	}
 	defer lock.Close()
-	if err := trim(shelves(dir), -1, time.Time{}); err != nil {
+	if err := trim(shelves(dir), kinds, -1, time.Time{}); err != nil {
 		return unwritable(err)
 	}
 	return nil
@@ -60,7 +62,7 @@ type entry struct {
 	used  time.Time
 }
 
-func list(root string) []entry {
+func list(root string, kinds []Kind) []entry {
 	var entries []entry
 	for _, kind := range kinds {
 		shelf := filepath.Join(root, string(kind))
@@ -88,9 +90,19 @@ func DiskUse(path string) (bytes int64) {
 	return bytes
 }
 
+// tidy removes what killed builds have left, and from time to time what is past the limits.
+func (c *Cache) tidy() error {
+	marker := filepath.Join(c.root, "measured")
+	info, err := os.Stat(marker)
+	if err == nil && time.Since(info.ModTime()).Abs() < measureEvery {
+		return trim(c.root, []Kind{Scratch}, 0, time.Time{})
+	}
+	return errors.Join(trim(c.root, kinds, maxBytes, time.Now().Add(-maxAge)), os.WriteFile(marker, nil, 0o644))
+}
+
 // trim keeps the most recently used entries that fit in budget and were used since oldest.
-func trim(root string, budget int64, oldest time.Time) error {
-	entries := list(root)
+func trim(root string, kinds []Kind, budget int64, oldest time.Time) error {
+	entries := list(root, kinds)
 	slices.SortFunc(entries, func(a, b entry) int { return b.used.Compare(a.used) })
 	var failed error
 	for _, e := range entries {

@@ -26,6 +26,7 @@ const (
 
 const (
 	formatVersion = 3
+	pieceSize     = 8 << 20 // the largest frame that is written
 	maxFrame      = 32 << 20
 	maxIndex      = 256 << 20
 	maxPath       = 4096

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"slices"
 
 	"nodewheel/internal/cache"
 
@@ -54,6 +53,9 @@ func (p *Packer) remember(key string, compute func() ([]byte, error)) ([]byte, e
 	return data.([]byte), nil
 }
 
+// entryTrailer is the room that makes a frame a cache entry with no copy.
+const entryTrailer = 2*sha256.Size + crc32.Size
+
 // openCacheEntry returns the bytes in an entry, or nil. An entry is those, its key and their checksum.
 func openCacheEntry(entry []byte, key string) []byte {
 	sumAt := len(entry) - crc32.Size
@@ -94,19 +96,26 @@ func (c cut) fastLevel() zstd.EncoderLevel {
 	return zstd.SpeedDefault
 }
 
-func (p *Packer) compress(ctx context.Context, c cut) ([]byte, error) {
-	worker := <-p.compressors
-	defer func() { p.compressors <- worker }()
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	raw, err := worker.read(c)
-	if err != nil {
-		return nil, err
-	}
-	if p.Strong == nil {
-		return worker.compress(raw, c.fastLevel())
-	}
+func (p *Packer) compress(ctx context.Context, c cut) (packed []byte, err error) {
+	err = withWorkspace(func(w *workspace) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		raw, err := w.read(c)
+		switch {
+		case err != nil:
+		case p.Strong != nil:
+			packed, err = p.compressStrongly(ctx, raw)
+		default:
+			w.packed, err = p.compressFast(raw, c.fastLevel(), w.packed[:0])
+			packed = append(make([]byte, 0, len(w.packed)+entryTrailer), w.packed...)
+		}
+		return err
+	})
+	return packed, err
+}
+
+func (p *Packer) compressStrongly(ctx context.Context, raw []byte) ([]byte, error) {
 	packed, err := p.Strong.Compress(ctx, raw)
 	if err != nil {
 		return nil, err
@@ -122,16 +131,15 @@ func (p *Packer) compress(ctx context.Context, c cut) ([]byte, error) {
 	return packed, nil
 }
 
-// A compressor is one worker's memory, which is large and so kept from frame to frame.
+// A compressor keeps an encoder, whose tables are large, from frame to frame.
 type compressor struct {
-	raw     []byte
 	level   zstd.EncoderLevel
 	encoder *zstd.Encoder
 }
 
 // read returns a cut's bytes as they are compressed. They are valid until the next call.
-func (w *compressor) read(c cut) ([]byte, error) {
-	w.raw = slices.Grow(w.raw[:0], pieceSize)[:c.size]
+func (w *workspace) read(c cut) ([]byte, error) {
+	w.raw = w.raw[:c.size]
 	rest := w.raw
 	for _, p := range c.pieces {
 		if err := p.readInto(rest[:p.size]); err != nil {
@@ -143,7 +151,9 @@ func (w *compressor) read(c cut) ([]byte, error) {
 	return w.raw, nil
 }
 
-func (w *compressor) compress(raw []byte, level zstd.EncoderLevel) (packed []byte, err error) {
+func (p *Packer) compressFast(raw []byte, level zstd.EncoderLevel, buffer []byte) (packed []byte, err error) {
+	w := <-p.compressors
+	defer func() { p.compressors <- w }()
 	if w.encoder == nil || w.level != level {
 		w.level = level
 		w.encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
@@ -152,5 +162,5 @@ func (w *compressor) compress(raw []byte, level zstd.EncoderLevel) (packed []byt
 			return nil, err
 		}
 	}
-	return w.encoder.EncodeAll(raw, make([]byte, 0, len(raw)/3)), nil
+	return w.encoder.EncodeAll(raw, buffer), nil
 }

@@ -51,7 +51,6 @@ type cut struct {
 }
 
 const (
-	pieceSize = 8 << 20
 	// A frame ends at a point that its content picks, on average meanExtra bytes past minCut.
 	// A change to one file then moves few ends, and the other frames are found in the cache.
 	minCut    = 4 << 20

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"sync"
 )
 
-// Open gives random access to a file. The last few frames stay decoded, so reading files in
+// Open gives random access to a file. The last two frames stay decoded, so reading files in
 // order of Offset decodes each frame once.
 func (r *Reader) Open(e Entry) *io.SectionReader {
 	return io.NewSectionReader(stream{r}, e.Offset, e.Size)
@@ -34,46 +33,52 @@ func (r *Reader) ReadFile(path string, limit int64) ([]byte, error) {
 
 type stream struct{ r *Reader }
 
+// A decodedFrame is a frame with its bytes. The zero value is none.
+type decodedFrame struct {
+	Frame
+	data []byte
+}
+
+// recentFrames has two, since a binary's table may cross from one frame into the next.
+type recentFrames struct {
+	sync.Mutex
+	latest, earlier decodedFrame
+}
+
 func (s stream) ReadAt(p []byte, offset int64) (n int, err error) {
 	index, err := s.r.index()
 	if err != nil {
 		return 0, err
 	}
+	recent := &s.r.recent
+	recent.Lock()
+	defer recent.Unlock()
 	for i := index.FrameAt(offset); n < len(p); i++ {
 		if i >= len(index.Frames) {
 			return n, io.EOF
 		}
-		data, err := s.r.recent.get(s.r, index.Frames[i])
-		if err != nil {
+		if err := recent.load(s.r, index.Frames[i]); err != nil {
 			return n, err
 		}
-		n += copy(p[n:], data[offset+int64(n)-index.Frames[i].Offset:])
+		n += copy(p[n:], recent.latest.data[offset+int64(n)-recent.latest.Offset:])
 	}
 	return n, nil
 }
 
-const keptFrames = 4
-
-type decodedFrame struct {
-	offset int64
-	data   func() ([]byte, error)
-}
-
-type recentFrames struct {
-	mutex  sync.Mutex
-	frames []decodedFrame // the latest first
-}
-
-func (c *recentFrames) get(r *Reader, f Frame) ([]byte, error) {
-	c.mutex.Lock()
-	var wanted decodedFrame
-	if i := slices.IndexFunc(c.frames, func(d decodedFrame) bool { return d.offset == f.Offset }); i >= 0 {
-		wanted = c.frames[i]
-		c.frames = slices.Delete(c.frames, i, i+1)
-	} else {
-		wanted = decodedFrame{f.Offset, sync.OnceValues(func() ([]byte, error) { return r.decode(f, &frameBuffers{}) })}
+// load makes f the latest frame. If it must be decoded, it takes the memory of the one that is dropped.
+func (c *recentFrames) load(r *Reader, f Frame) error {
+	if c.latest.Frame != f {
+		c.latest, c.earlier = c.earlier, c.latest
 	}
-	c.frames = slices.Insert(c.frames[:min(len(c.frames), keptFrames-1)], 0, wanted)
-	c.mutex.Unlock()
-	return wanted.data()
+	if c.latest.Frame == f {
+		return nil
+	}
+	c.latest.Frame = Frame{}
+	return withWorkspace(func(w *workspace) error {
+		data, err := r.decode(f, &workspace{packed: w.packed, raw: c.latest.data})
+		if err == nil {
+			c.latest = decodedFrame{f, data}
+		}
+		return err
+	})
 }

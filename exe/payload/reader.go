@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"sort"
 	"strings"
@@ -122,13 +121,14 @@ func (r *Reader) Verify() error {
 	if err != nil {
 		return err
 	}
-	var packed []byte
-	for _, f := range index.Frames {
-		if packed, err = r.readPart(packed, f.packedAt, f.PackedSize(), f.crc); err != nil {
-			return err
+	return withWorkspace(func(w *workspace) (err error) {
+		for _, f := range index.Frames {
+			if w.packed, err = r.readPart(w.packed, f.packedAt, f.PackedSize(), f.crc); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // A Part is the bytes of a file that one frame holds. An empty file has one empty part.
@@ -150,13 +150,9 @@ func (p Part) Write(name string) error {
 	return sys.WriteAt(name, flags, mode, p.Data, p.At)
 }
 
-// maxWorkers bounds the frames in memory at once.
-const maxWorkers = 6
-
-func workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
-
 // Extract decodes, in parallel, the frames that the files among entries lie in, and calls use with
-// each part. use is called from several goroutines, and must not keep Data.
+// each part. use is called from several goroutines, must not keep Data, and must not read or
+// write a payload itself.
 func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 	index, err := r.index()
 	if err != nil {
@@ -178,10 +174,9 @@ func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 		}
 	}
 	var queue []int
-	var mostPacked, mostRaw int64
-	for n, f := range index.Frames {
+	for n := range index.Frames {
 		if len(inFrame[n]) > 0 {
-			queue, mostPacked, mostRaw = append(queue, n), max(mostPacked, f.PackedSize()), max(mostRaw, f.Size)
+			queue = append(queue, n)
 		}
 	}
 	// Workers start from both ends, with the many small files and the few large ones: the system
@@ -196,13 +191,15 @@ func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 	)
 	for worker := range min(workers(), len(queue)) {
 		group.Go(func() {
-			buffers := frameBuffers{packed: make([]byte, 0, mostPacked), raw: make([]byte, 0, mostRaw+slack)}
 			for taken.Add(1) <= int64(len(queue)) && failure.Load() == nil {
 				i := int(fromEnd[worker%2].Add(1) - 1)
 				if worker%2 == 1 {
 					i = len(queue) - 1 - i
 				}
-				if err := r.extractFrame(index.Frames[queue[i]], inFrame[queue[i]], &buffers, use); err != nil {
+				err := withWorkspace(func(w *workspace) error {
+					return r.extractFrame(index.Frames[queue[i]], inFrame[queue[i]], w, use)
+				})
+				if err != nil {
 					failure.CompareAndSwap(nil, &err)
 				}
 			}
@@ -215,7 +212,7 @@ func (r *Reader) Extract(entries []Entry, use func(Part) error) error {
 	return nil
 }
 
-func (r *Reader) extractFrame(f Frame, files []*Entry, buffers *frameBuffers, use func(Part) error) error {
+func (r *Reader) extractFrame(f Frame, files []*Entry, buffers *workspace, use func(Part) error) error {
 	data, err := r.decode(f, buffers)
 	if err != nil {
 		return err
@@ -233,7 +230,7 @@ func (r *Reader) readIndex() (Index, error) {
 	h := r.header
 	at := headerSize + int64(h.FramesSize)
 	frame := Frame{Size: int64(h.IndexRaw), packedAt: at, packedTo: at + int64(h.IndexSize), crc: h.IndexCRC}
-	raw, err := r.decode(frame, &frameBuffers{})
+	raw, err := r.decode(frame, &workspace{})
 	if err != nil {
 		return Index{}, err
 	}
@@ -252,8 +249,6 @@ func (r *Reader) readPart(buffer []byte, at, size int64, crc uint32) ([]byte, er
 	return buffer, nil
 }
 
-type frameBuffers struct{ packed, raw []byte }
-
 // slack is spare room that lets the decoder use its fast, over-copying path to a frame's end.
 const slack = 256 << 10
 
@@ -261,20 +256,22 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(workers()), zstd.WithDecodeAllCapLimit(true))
 })
 
-func (r *Reader) decode(f Frame, buffers *frameBuffers) (data []byte, err error) {
-	if buffers.packed, err = r.readPart(buffers.packed, f.packedAt, f.PackedSize(), f.crc); err != nil {
+func (r *Reader) decode(f Frame, buffers *workspace) (data []byte, err error) {
+	buffers.packed, err = r.readPart(buffers.packed, f.packedAt, f.PackedSize(), f.crc)
+	if err != nil {
 		return nil, err
 	}
 	decompressor, err := zstdDecoder()
 	if err != nil {
 		return nil, err
 	}
-	buffers.raw, err = decompressor.DecodeAll(buffers.packed, slices.Grow(buffers.raw[:0], int(f.Size)+slack))
-	if err != nil || int64(len(buffers.raw)) != f.Size {
+	buffers.raw = slices.Grow(buffers.raw[:0], int(f.Size)+slack)
+	data, err = decompressor.DecodeAll(buffers.packed, buffers.raw)
+	if err != nil || int64(len(data)) != f.Size {
 		return nil, damaged("a frame at %d in its payload does not decode", f.packedAt)
 	}
-	f.code.convertBranches(buffers.raw, toDistances)
-	return buffers.raw, nil
+	f.code.convertBranches(data, toDistances)
+	return data, nil
 }
 
 func byPath(e Entry, path string) int { return strings.Compare(e.Path, path) }

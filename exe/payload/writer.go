@@ -66,9 +66,7 @@ func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inpu
 	if len(index) > maxIndex {
 		return "", errors.New("the app's paths are too many and too long to list; " + excludeSome)
 	}
-	worker := <-p.compressors
-	packedIndex, err := worker.compress(index, zstd.SpeedDefault)
-	p.compressors <- worker
+	packedIndex, err := p.compressFast(index, zstd.SpeedDefault, nil)
 	if err != nil {
 		return "", err
 	}

@@ -29,7 +29,7 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 		return Executable{}, err
 	}
 	image := built.Image
-	built.Image, built.Path, built.Go = nil, out, launcher.Go
+	built.Image, built.PackedFrom, built.Path, built.Go = nil, image, out, launcher.Go
 	if !image.Launch.NeedsNoNode {
 		node, err := b.nodes[p]()
 		if err != nil {

@@ -104,8 +104,9 @@ func (p *Prepared) Build(
 	})
 }
 
-// walk finds the app's files while this machine's Node is checked and asked.
+// walk finds the app's files while the launchers are made ready, and this machine's Node is checked and asked.
 func (p *Prepared) walk(ctx context.Context) (*closure.Tree, error) {
+	defer p.getLaunchers()()
 	go p.abi() //nolint:errcheck // The call below waits for this one, and gets its error.
 	tree, walkErr := closure.Walk(ctx, p.cache, p.closureApp())
 	abi, abiErr := p.abi()

@@ -77,6 +77,7 @@ type Executable struct {
 	Platform     target.Platform // zero for an image that serves them all
 	Path         string
 	Image        *contents.Image
+	PackedFrom   *contents.Image   // the files that went into Path
 	NotPure      string            // why each platform has an image of its own
 	Sidecars     map[string]string // paths, by suffix
 	Go           string            // the toolchain's version

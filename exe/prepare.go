@@ -38,21 +38,13 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	// On a first build the launchers compile meanwhile. Whoever needs one gets its error.
-	var compiling sync.WaitGroup
-	defer compiling.Wait()
-	compiling.Go(func() {
-		for _, platform := range p.Platforms {
-			if !p.App.IsThin() {
-				_, _ = b.launchers[platform]()
-			}
-		}
-	})
-	if b.hasLongStep() {
-		// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
-		if _, err := b.abi(); err != nil {
-			return nil, err
-		}
+	if !b.hasLongStep() {
+		return b, b.checkFlags(ctx)
+	}
+	defer b.getLaunchers()()
+	// This comes first: a search of PATH would pass over a Node that cannot run, and install under another.
+	if _, err := b.abi(); err != nil {
+		return nil, err
 	}
 	if err := b.foresee(ctx); err != nil {
 		return nil, err
@@ -60,17 +52,36 @@ func (p *Plan) Prepare(ctx context.Context, c *cache.Cache) (*Prepared, error) {
 	if err := b.installAndBuild(ctx); err != nil {
 		return nil, err
 	}
-	return b, b.checkFlags(ctx, true)
+	if b.flagsNameFile() {
+		return b, b.checkFlags(ctx)
+	}
+	return b, nil
 }
 
 // hasLongStep reports an app that must be installed or built.
 func (p *Plan) hasLongStep() bool { return p.Install != nil || p.App.Build != "" }
 
+// getLaunchers lets a first build compile them while it does other work. Whoever needs one gets its error.
+func (b *Prepared) getLaunchers() (wait func()) {
+	var compiling sync.WaitGroup
+	if !b.App.IsThin() {
+		compiling.Go(func() {
+			for _, platform := range b.Platforms {
+				_, _ = b.launchers[platform]()
+			}
+		})
+	}
+	return compiling.Wait
+}
+
 // foresee finds, for all platforms at once, what would otherwise fail only after the install and the app's build.
 func (b *Prepared) foresee(ctx context.Context) error {
-	flagsErr := b.checkFlags(ctx, false)
+	var flagsErr error
+	if !b.flagsNameFile() {
+		flagsErr = b.checkFlags(ctx)
+	}
 	// A thin app needs no other platform's Node, and perhaps none of its packages.
-	if !b.hasLongStep() || b.App.IsThin() {
+	if b.App.IsThin() {
 		return flagsErr
 	}
 	return problems.Join(flagsErr, b.eachPlatform(func(p target.Platform) error {
@@ -82,25 +93,22 @@ func (b *Prepared) foresee(ctx context.Context) error {
 	}))
 }
 
-// checkFlags tries app.node-flags before the app's build or, if they name a file that it may make, after.
-func (b *Prepared) checkFlags(ctx context.Context, isBuilt bool) error {
-	namesFile := slices.ContainsFunc(b.App.NodeFlags, func(word string) bool {
-		flag, _, _ := strings.Cut(word, "=")
-		return slices.Contains(fileFlags, flag)
-	})
-	if namesFile != isBuilt {
-		return nil
-	}
+func (b *Prepared) checkFlags(ctx context.Context) error {
 	if err := b.tryFlags(ctx, b.App.NodeFlags); err != nil {
 		return &setting.Error{Key: "app.node-flags", Err: err}
 	}
 	return nil
 }
 
+// flagsNameFile reports flags that can be tried only after the app's build, which may make their file.
+func (p *Plan) flagsNameFile() bool {
+	return slices.ContainsFunc(p.App.NodeFlags, func(word string) bool {
+		flag, _, _ := strings.Cut(word, "=")
+		return slices.Contains(fileFlags, flag)
+	})
+}
+
 func (b *Prepared) installAndBuild(ctx context.Context) error {
-	if !b.hasLongStep() {
-		return nil
-	}
 	node, err := b.nodes[b.host]()
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ func (b *build) programDir() (_ string, err error) {
 func (b *build) record(e exe.Executable) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	e.PackedFrom = nil // It is large, and only the wheel needs it.
 	b.staged = append(b.staged, e)
 	if b.Executables {
 		b.artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
@@ -110,7 +111,9 @@ func (b *build) stageRuntimeWheel(ctx context.Context, runtime *wheel.Set, e exe
 
 func (b *build) forWheel(e exe.Executable) wheel.Executable {
 	tag := b.Project.Config.Runtime.PlatformTag(e.Platform)
-	return wheel.Executable{Platform: e.Platform, Path: e.Path, Image: e.Image, Sidecars: e.Sidecars, Tag: tag}
+	return wheel.Executable{
+		Platform: e.Platform, Path: e.Path, Image: e.Image, PackedFrom: e.PackedFrom, Sidecars: e.Sidecars, Tag: tag,
+	}
 }
 
 func (b *build) stageSDKs(ctx context.Context) error {

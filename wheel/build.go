@@ -107,7 +107,7 @@ func (d runtimeDraft) examine(
 			choice.Tag = metadata.AnyPlatform
 			return nil
 		}
-		binaries := &platform.Scan{App: d.record.App}
+		binaries := &platform.Scan{App: d.record.App, PackedFrom: map[string]*contents.Image{d.record.Executable: e.PackedFrom}}
 		err := scan(ctx, binaries, d.Contents, name)
 		if err == nil {
 			choice, err = binaries.Choose(e.Platform, e.Tag)
@@ -149,6 +149,9 @@ func (s *Set) executableRuntime(
 ) (d runtimeDraft, err error) {
 	r := s.runtime
 	d = runtimeDraft{files: opened.payload, account: opened.account, opaque: opened}
+	if e.PackedFrom != nil {
+		d.files = e.PackedFrom
+	}
 	if d.named, err = r.Sidecars(e); err != nil {
 		return d, err
 	}

@@ -28,6 +28,9 @@ type Executable struct {
 	Image    *contents.Image   // in place of Path
 	Sidecars map[string]string // paths by suffix; nil takes them from beside the executable
 	Tag      string            // the platform tag that the config states, or ""
+
+	// PackedFrom, if set, holds the files that have just gone into Path. They are quicker to read than its payload.
+	PackedFrom *contents.Image
 }
 
 // An openExecutable has a payload and an account only if it is one of ours.

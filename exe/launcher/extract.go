@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -25,8 +24,6 @@ func (t *tree) index() (payload.Index, error) {
 
 // extract writes entries, which are sorted and include their folders, into the empty folder dir.
 func (t *tree) extract(entries []payload.Entry, dir string) error {
-	debug.SetGCPercent(20) // The heap is the index and the frames in hand, and need not double.
-
 	// A folder is made by the first worker that needs it.
 	made := map[string]func() error{".": func() error { return nil }}
 	for _, e := range entries {

@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -89,7 +90,7 @@ func (p *Packer) hash(in *Input, buffer []byte) (string, error) {
 }
 
 func hashPieces(in *Input, buffer []byte) (sums []byte, err error) {
-	err = in.read(func(content io.ReaderAt) error {
+	err = in.Read(func(content io.ReaderAt) error {
 		for at := int64(0); at < in.Size; at += pieceSize {
 			hash, crc, size := sha256.New(), crc32.NewIEEE(), min(pieceSize, in.Size-at)
 			// Asking for one byte past the end shows a file that has grown.
@@ -111,11 +112,13 @@ func hashPieces(in *Input, buffer []byte) (sums []byte, err error) {
 	return sums, err
 }
 
-func (in *Input) read(use func(io.ReaderAt) error) error {
+// Read calls use with the file's bytes.
+func (in *Input) Read(use func(io.ReaderAt) error) error {
 	if in.Source == "" {
 		return use(bytes.NewReader(in.Data))
 	}
-	file, err := os.Open(in.Source)
+	// With this flag, package os makes half as many system calls for each file.
+	file, err := os.OpenFile(in.Source, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
@@ -125,7 +128,7 @@ func (in *Input) read(use func(io.ReaderAt) error) error {
 
 // readInto fills data, and makes sure that it is what was hashed: the cache keeps it under that hash.
 func (p piece) readInto(data []byte) error {
-	return p.input.read(func(content io.ReaderAt) error {
+	return p.input.Read(func(content io.ReaderAt) error {
 		n, err := content.ReadAt(data, p.at)
 		if err != nil && err != io.EOF {
 			return err

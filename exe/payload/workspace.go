@@ -2,6 +2,7 @@ package payload
 
 import (
 	"runtime"
+	"runtime/debug"
 	"sync"
 )
 
@@ -15,6 +16,7 @@ type workspace struct{ packed, raw []byte }
 
 // Every payload that is being read or written shares these, so memory grows with the cores and not with the targets.
 var workspaces = sync.OnceValue(func() chan *workspace {
+	debug.SetGCPercent(20) // From here on the heap is mostly frames. Collecting it is cheap, and letting it double is not.
 	free := make(chan *workspace, workers())
 	for range cap(free) {
 		free <- &workspace{packed: make([]byte, 0, pieceSize/2), raw: make([]byte, 0, pieceSize+slack)}

@@ -31,11 +31,13 @@ type Packer struct {
 	hashed      map[string]string // by source file
 	computing   singleflight.Group
 	compressors chan *compressor
+	inFlight    chan struct{} // one for each frame that is being made, or waits to be written
 }
 
 // NewPacker returns a packer that keeps compressed frames in c.
 func NewPacker(c *cache.Cache) *Packer {
 	p := &Packer{cache: c, hashed: map[string]string{}, compressors: make(chan *compressor, workers())}
+	p.inFlight = make(chan struct{}, workers()+2)
 	for range workers() {
 		p.compressors <- &compressor{}
 	}
@@ -100,13 +102,14 @@ func (p *Packer) Write(ctx context.Context, out io.WriterAt, launch Launch, inpu
 func (p *Packer) writeFrames(ctx context.Context, out io.WriterAt, cuts []cut, step progress.Step) ([]Frame, error) {
 	frames := make([]Frame, len(cuts))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers() + 2)
 	turn := make(chan Frame, 1) // carries the frame before, once that is written
 	turn <- Frame{packedTo: headerSize}
 	for i, c := range cuts {
 		mine, next := turn, make(chan Frame, 1)
 		turn = next
+		p.inFlight <- struct{}{} // In order, so the frame that the others wait for always has its place.
 		group.Go(func() error {
+			defer func() { <-p.inFlight }()
 			packed, err := p.frame(ctx, c)
 			if err != nil {
 				return err

@@ -6,7 +6,6 @@
 package stub
 
 import (
-	"bytes"
 	"context"
 	"debug/buildinfo"
 	"errors"
@@ -26,7 +25,7 @@ import (
 
 // A Launcher is the program that an executable starts with, compiled for one platform.
 type Launcher struct {
-	Program  []byte
+	Program  string            // its file
 	Go       string            // the version that compiled it
 	Modules  []contents.Module // what it is made of
 	Licenses []payload.Input   // their texts, which must travel with it
@@ -69,7 +68,11 @@ func Folder(ctx context.Context, c *cache.Cache, p target.Platform) (string, err
 
 // Attach makes the executable out, with the payload that pack writes.
 func (l *Launcher) Attach(out string, pack attach.Pack) error {
-	return attach.Write(out, l.Program, pack)
+	program, err := os.ReadFile(l.Program)
+	if err != nil {
+		return err
+	}
+	return attach.Write(out, program, pack)
 }
 
 // Alias returns a small program that starts one command of the executable at sibling, a path from the program's own
@@ -134,11 +137,8 @@ func licenseFile(dir, folder string) string { return filepath.Join(dir, folder+"
 
 // load reads a launcher's folder. The versions come from the program itself, so they are true wherever it was compiled.
 func load(dir string) (*Launcher, error) {
-	program, err := os.ReadFile(filepath.Join(dir, programFile))
-	if err != nil {
-		return nil, err
-	}
-	info, err := buildinfo.Read(bytes.NewReader(program))
+	program := filepath.Join(dir, programFile)
+	info, err := buildinfo.ReadFile(program)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -37,8 +36,6 @@ func Main(args []string) int { return Run([]string{"nodewheel"}, args) }
 
 // Run is Main for another door. program is what its users type to start nodewheel.
 func Run(program, args []string) int {
-	// The heap is a list of files and some large buffers. Collecting it is cheap, and letting it double is not.
-	debug.SetGCPercent(33)
 	// Git sets these for its hooks. They would turn commands that are meant for a fresh checkout on the user's repository.
 	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"} {
 		_ = os.Unsetenv(name)

@@ -64,8 +64,8 @@ func (b *builder) program(ctx context.Context, c *cache.Cache, p target.Platform
 			return nil, err
 		}
 	}
-	l.Program, err = os.ReadFile(out)
-	return l, err
+	l.Program = out
+	return l, nil
 }
 
 // notices gathers the licence texts of the modules that are linked in on any platform. Go's own is that of

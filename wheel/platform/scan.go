@@ -3,7 +3,6 @@
 package platform
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,8 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"nodewheel/exe/contents"
 	"nodewheel/exe/native"
 	"nodewheel/exe/payload"
 )
@@ -59,6 +57,9 @@ func (f *File) isNode() bool { return f.Path == f.node }
 // A Scan gathers the binaries of one wheel. The zero value is ready, and Add may be called concurrently.
 type Scan struct {
 	App string // in a thin wheel, the folder of the app's files
+	// PackedFrom gives the files of an executable, by its name, so that its payload need not be decoded. Only those that
+	// the build took for native are then looked at, so this serves to choose a tag, and never to check one.
+	PackedFrom map[string]*contents.Image
 
 	mutex          sync.Mutex
 	files          []*File
@@ -72,7 +73,11 @@ type Scan struct {
 func (s *Scan) Add(ctx context.Context, name string, r io.ReaderAt, size int64) (*native.Binary, error) {
 	ofApp := s.App != "" && strings.HasPrefix(name, s.App+"/")
 	binary, err := s.add(ctx, &File{Path: name, Size: size, ofApp: ofApp}, r)
-	if err == nil && binary != nil && binary.Kind == native.Program {
+	switch {
+	case err != nil || binary == nil || binary.Kind != native.Program:
+	case s.PackedFrom[name] != nil:
+		err = s.addImage(ctx, name, s.PackedFrom[name])
+	default:
 		err = s.addPayload(ctx, name, r, size)
 	}
 	if err != nil {
@@ -145,83 +150,4 @@ func dropUnjudged(b *native.Binary) (size int) {
 		}
 	}
 	return size
-}
-
-func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size int64) error {
-	var readsLeft atomic.Int64
-	readsLeft.Store(spareFrameReads)
-	packed, err := payload.Find(guardedReader{r, func(int) error {
-		if readsLeft.Add(-1) < 0 {
-			return ErrTooLarge
-		}
-		return nil
-	}}, size)
-	if errors.Is(err, payload.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if s.payloads.Add(1) > maxPayloads {
-		return ErrTooLarge
-	}
-	index, err := packed.Index()
-	if err != nil {
-		return err
-	}
-	readsLeft.Add(3 * int64(len(index.Frames)))
-	for _, frame := range index.Frames {
-		if s.read.Add(frame.Size) > maxReadBytes {
-			return ErrTooLarge
-		}
-	}
-
-	// A file within one frame is read while that frame is decoded. Of a larger one, such as Node,
-	// only the frames that hold its tables are.
-	var small, large []payload.Entry
-	for _, e := range index.Entries {
-		switch {
-		case e.Kind == payload.Link:
-			s.addLink(place{name, e.Path}, e.Link)
-		case !e.IsFile() || e.Size < native.SniffLen:
-		case index.InOneFrame(e):
-			small = append(small, e)
-		default:
-			large = append(large, e)
-		}
-	}
-	slices.SortFunc(large, func(a, b payload.Entry) int { return cmp.Compare(a.Offset, b.Offset) })
-	packedFile := func(e payload.Entry) *File {
-		return &File{Path: e.Path, Inside: name, Size: e.Size, ofApp: true, node: packed.Launch.Node.Path}
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		for _, e := range large {
-			if _, err := s.add(ctx, packedFile(e), packed.Open(e)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	group.Go(func() error {
-		return packed.Extract(small, func(part payload.Part) error {
-			if !native.Sniff(part.Data) {
-				return context.Cause(ctx)
-			}
-			_, err := s.add(ctx, packedFile(part.Entry), bytes.NewReader(part.Data))
-			return err
-		})
-	})
-	return group.Wait()
-}
-
-func (s *Scan) addLink(at place, destination string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.links == nil {
-		s.links = map[place]string{}
-	}
-	// Past the limit, the next binary ends the scan.
-	if s.kept += overhead + len(at.path) + len(destination); s.kept <= maxKeptBytes {
-		s.links[at] = destination
-	}
 }

@@ -1,5 +1,5 @@
 // Package macos runs the macos-x64 launcher on Linux x64, over stand-ins for libSystem. That shows that the file
-// loads, and that the launcher's code for macOS does its work. It is not macOS: docs/executables.md says what it
+// loads, and that the launcher's code for macOS does its work. It is not macOS: docs/platforms.md says what it
 // cannot show. The C sources are in loader/, and loader.c is the place to start.
 package macos
 

@@ -1,5 +1,5 @@
 // Package wine runs Windows programs for tests on Linux. On first use it unpacks Wine and a Windows
-// Python into the user's cache folder; it installs nothing. docs/windows.md says what Wine cannot show.
+// Python into the user's cache folder; it installs nothing. docs/platforms.md says what Wine cannot show.
 package wine
 
 import (

@@ -57,6 +57,8 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string, choices Choices
 	if err := project.writeTo(scratch.Dir); err != nil {
 		return nil, err
 	}
+	offers := scratch.AskFor(ctx, plugins(choices.With))
+	defer offers.Close()
 	if err := scratch.Resolve(ctx, "--"+wrapper.ShallowInstall); err != nil {
 		return nil, err
 	}
@@ -80,11 +82,7 @@ func Tool(ctx context.Context, c *cache.Cache, dir, spec string, choices Choices
 	if err := project.writeTo(scratch.Dir); err != nil {
 		return nil, err
 	}
-	// The lock file repeats the pin, the version and the licence.
-	if err := scratch.Lock(ctx, "--"+wrapper.ShallowInstall); err != nil {
-		return nil, err
-	}
-	if _, err := scratch.Bundle(ctx, tool, plugins(choices.With), "--"+wrapper.ShallowInstall); err != nil {
+	if _, err := scratch.Bundle(ctx, tool, offers, "--"+wrapper.ShallowInstall); err != nil {
 		return nil, err
 	}
 	source.Dir = scratch.Dir

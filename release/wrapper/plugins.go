@@ -1,15 +1,11 @@
 package wrapper
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"nodewheel/exe/npm"
 	"nodewheel/internal/problems"
@@ -23,28 +19,22 @@ type Plugin struct {
 	Locked   string // the version that the wrapper has so far, if any
 }
 
-// A published is one version of a package, as the registry describes it.
-type published struct {
-	Version string
-	Peers   map[string]string `json:"peerDependencies"`
-	Latest  string            `json:"dist-tags.latest"`
-}
-
-// Bundle pins and locks the newest version of each plugin that goes with the tool, and returns those versions.
-// npm alone would take the newest of all, and fail if that does not.
-func (s *Scratch) Bundle(ctx context.Context, tool *Tool, plugins []Plugin, npmArgs ...string) (map[string]string, error) {
+// Bundle pins the newest version of each plugin that goes with the tool, brings the lock file up to date, and returns
+// those versions. npm alone would take the newest of all, and fail if that does not go with the tool.
+func (s *Scratch) Bundle(ctx context.Context, tool *Tool, asked *Offers, npmArgs ...string) (map[string]string, error) {
+	plugins := asked.plugins
 	if len(plugins) == 0 {
-		return nil, nil
+		return nil, s.Lock(ctx, npmArgs...)
 	}
 	defer progress.Start(ctx, "lock the plugins", 0).End()
+	if err := asked.wait(); err != nil {
+		return nil, err
+	}
 	offers, peers := map[string][]published{}, []map[string]string{tool.Manifest.PeerDependencies}
 	versions := map[string]string{}
 	var failures []error
-	for _, plugin := range plugins {
-		offered, err := s.offered(ctx, plugin)
-		if err != nil {
-			return nil, err
-		}
+	for i, plugin := range plugins {
+		offered := asked.versions[i]
 		newest, err := newestFor(tool.Locked, plugin, offered)
 		if err != nil && s.keepIfWaived(ctx, tool.Locked, plugin, offered) {
 			versions[plugin.Name] = plugin.Locked
@@ -83,33 +73,6 @@ func (s *Scratch) keepIfWaived(ctx context.Context, tool *Locked, plugin Plugin,
 		return p.Version == plugin.Locked && npm.RulesOut(p.Peers[tool.Name], tool.Version)
 	})
 	return refusesTool && s.Lock(ctx, "--", plugin.Name+"@"+plugin.Locked) == nil
-}
-
-// offered lists the versions of a plugin to choose from, newest first.
-func (s *Scratch) offered(ctx context.Context, plugin Plugin) ([]published, error) {
-	anyVersion := ">=0.0.0"
-	if plugin.Locked != "" {
-		anyVersion += " || " + plugin.Locked // It may be a prerelease.
-	}
-	// With "name", npm prints objects even if a version has only one of the other fields.
-	out, err := s.NPM(ctx, "view", "--json", "--", plugin.Name+"@"+cmp.Or(plugin.Versions, anyVersion),
-		"name", "version", "peerDependencies", "dist-tags.latest")
-	if err != nil {
-		return nil, fmt.Errorf("npm cannot find %s; check its name and version: %w", plugin.Name, err)
-	}
-	if !strings.HasPrefix(strings.TrimSpace(out), "[") {
-		out = "[" + out + "]"
-	}
-	var offered []published
-	// Old packages hold fields of any shape, and one that does not fit counts as absent.
-	_ = json.Unmarshal([]byte(out), &offered)
-	offered = slices.DeleteFunc(offered, func(p published) bool {
-		_, err := semver.NewVersion(p.Version)
-		isUnreleased := plugin.Versions == "" && p.Version != plugin.Locked && isNewer(p.Version, p.Latest)
-		return err != nil || isUnreleased
-	})
-	slices.SortFunc(offered, func(a, b published) int { return semver.MustParse(b.Version).Compare(semver.MustParse(a.Version)) })
-	return offered, nil
 }
 
 // newestFor goes back through a plugin's versions for as long as they ask for a later tool. It stops at one for which

@@ -61,6 +61,12 @@ func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, er
 		return nil, err
 	}
 	defer scratch.Close()
+	bundled := plugins
+	if req.Check {
+		bundled = nil
+	}
+	offers := scratch.AskFor(ctx, bundled)
+	defer offers.Close()
 	if err := scratch.setAside(ctx, plugins); err != nil {
 		return nil, err
 	}
@@ -79,7 +85,7 @@ func Update(ctx context.Context, c *cache.Cache, req UpdateRequest) (*Change, er
 	if req.Check || !change.Version.Differs() {
 		return change, nil
 	}
-	u := update{UpdateRequest: req, cache: c, dir: dir, own: project.App, plugins: plugins, scratch: scratch}
+	u := update{UpdateRequest: req, cache: c, dir: dir, own: project.App, offers: offers, scratch: scratch}
 	return change, u.apply(ctx, old, next, change)
 }
 
@@ -95,7 +101,7 @@ type update struct {
 	cache   *cache.Cache
 	dir     string
 	own     *npm.Manifest // the wrapper's
-	plugins []Plugin
+	offers  *Offers
 	scratch *Scratch
 }
 
@@ -103,28 +109,25 @@ func (u update) apply(ctx context.Context, oldLock, newLock *Locked, change *Cha
 	if err := u.checkReleasable(newLock.Version); err != nil {
 		return err
 	}
-	old, err := oldLock.Fetch(ctx, u.cache)
+	tools, err := fetch(ctx, u.cache, oldLock, newLock)
 	if err != nil {
 		return err
 	}
-	next, err := newLock.Fetch(ctx, u.cache)
-	if err != nil {
-		return err
-	}
+	old, next := tools[0], tools[1]
 	commands := followCommands(u.Config.App.Commands, old, next)
 	if len(commands) == 0 && len(u.Config.App.Commands) > 0 {
 		return fmt.Errorf("%s %s has none of this project's commands, so nothing was changed; "+
 			"its command line may now be a package of its own", next.Name, next.Version)
 	}
 	change.describe(old, next, u.Config)
-	versions, err := u.scratch.Bundle(ctx, next, u.plugins)
-	if err != nil {
-		return err
-	}
-	change.describePlugins(u.plugins, versions)
 	if err := u.followManifest(ctx, old, next); err != nil {
 		return err
 	}
+	versions, err := u.scratch.Bundle(ctx, next, u.offers)
+	if err != nil {
+		return err
+	}
+	change.describePlugins(u.offers.plugins, versions)
 	node, err := next.OtherNode(ctx, u.cache, u.Node, u.Config.Exe.Platforms(), u.Config.Runtime.IsThin())
 	if err != nil {
 		return err
@@ -205,10 +208,8 @@ func (u update) followManifest(ctx context.Context, old, next *Tool) error {
 	if len(settings) == 0 {
 		return nil
 	}
-	if _, err := u.scratch.NPM(ctx, append([]string{"pkg", "set", "--"}, settings...)...); err != nil {
-		return err
-	}
-	return u.scratch.Lock(ctx) // The lock file repeats the version and the licence.
+	_, err := u.scratch.NPM(ctx, append([]string{"pkg", "set", "--"}, settings...)...)
+	return err
 }
 
 func (u update) write(commands map[string]string, node *Node) (paths []string, err error) {

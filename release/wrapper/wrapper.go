@@ -93,15 +93,34 @@ type Tool struct {
 
 // Fetch gets the tool's package, which the lock file's hash vouches for.
 func (l *Locked) Fetch(ctx context.Context, c *cache.Cache) (*Tool, error) {
-	if err := nodedist.ProvideNpm(ctx, c); err != nil {
-		return nil, err
-	}
-	dirs, err := npm.Fetch(ctx, c, l.root, []npm.Release{l.entry.Release()})
+	tools, err := fetch(ctx, c, l)
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := npm.ReadManifest(dirs[0])
-	return &Tool{Locked: l, Manifest: manifest, dir: dirs[0]}, err
+	return tools[0], nil
+}
+
+// fetch gets several versions of one project's tool with one run of npm.
+func fetch(ctx context.Context, c *cache.Cache, versions ...*Locked) (tools []*Tool, err error) {
+	if err := nodedist.ProvideNpm(ctx, c); err != nil {
+		return nil, err
+	}
+	var releases []npm.Release
+	for _, l := range versions {
+		releases = append(releases, l.entry.Release())
+	}
+	dirs, err := npm.Fetch(ctx, c, versions[0].root, releases)
+	if err != nil {
+		return nil, err
+	}
+	for i, l := range versions {
+		manifest, err := npm.ReadManifest(dirs[i])
+		if err != nil {
+			return nil, err
+		}
+		tools = append(tools, &Tool{Locked: l, Manifest: manifest, dir: dirs[i]})
+	}
+	return tools, nil
 }
 
 // Commands gives each of the tool's commands its entry, as [app.commands] spells it. It also names those that cannot

@@ -108,7 +108,7 @@ func buildWith(t *testing.T, origin string, draw []habit) (sums []byte, said str
 	run(t, clone, "ENV="+variables, "USERS_NPMRC="+npmrc, "CACHE="+shared, "bash", "-ec", script)
 	text, _ := os.ReadFile(variables)
 	build := exec.Command(nodewheel, "build")
-	build.Dir, build.Env = clone, slices.Concat(toolbox.Environ(), toolbox.GitEnv, strings.Fields(string(text)))
+	build.Dir, build.Env = clone, append(os.Environ(), strings.Fields(string(text))...)
 	out, _ := build.CombinedOutput() // Without wheels it has failed.
 	sums, _ = os.ReadFile(filepath.Join(clone, "dist-python", "SHA256SUMS"))
 	return sums, string(out)

@@ -54,7 +54,7 @@ func copyOf(t *testing.T, folder string) string {
 func run(t *testing.T, dir string, words ...string) string {
 	t.Helper()
 	cmd := exec.Command("env", words...)
-	cmd.Dir, cmd.Env = dir, slices.Concat(toolbox.Environ(), toolbox.GitEnv)
+	cmd.Dir = dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", strings.Join(words, " "), err, out)

@@ -24,7 +24,7 @@ import (
 // ../alive. What is left to read of that pipe ends when its last writer does.
 func slowBuild(t *testing.T, cmd *exec.Cmd, script string) (alive io.Reader) {
 	t.Helper()
-	cmd.Dir, cmd.Env = hello(t), toolbox.Environ()
+	cmd.Dir = hello(t)
 	if err := toolbox.WriteFiles(cmd.Dir, map[string]string{"nodewheel.toml": fmt.Sprintf("app.build = %q", script)}); err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestAnUnreadResultIsNoError(t *testing.T) {
 	_ = head.Close()
 	var stderr strings.Builder
 	cmd := exec.Command(nodewheel, "build", "--dry-run")
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = hello(t), toolbox.Environ(), stdout, &stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = hello(t), stdout, &stderr
 	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 141 || stderr.Len() > 0 {
 		t.Error(cmd.ProcessState, &stderr)
 	}
@@ -101,7 +101,7 @@ func TestOnATerminal(t *testing.T) {
 	t.Parallel()
 	onTerminal := func(dir string, env ...string) string {
 		cmd := exec.Command(nodewheel, "build")
-		cmd.Dir, cmd.Env = dir, append(append(toolbox.Environ(), "TERM=xterm", "NO_COLOR="), env...)
+		cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "TERM=xterm"), env...)
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 80})
 		if err != nil {
 			t.Fatal(err)

@@ -3,7 +3,6 @@ package release_test
 import (
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -46,7 +45,7 @@ func newWrapper(t *testing.T, settings string) (string, upstream) {
 func refused(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(nodewheel, args...)
-	cmd.Dir, cmd.Env = dir, slices.Concat(toolbox.Environ(), toolbox.GitEnv)
+	cmd.Dir = dir
 	out, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != 1 {
 		t.Fatalf("%s: %s\n%s", args, cmd.ProcessState, out)

@@ -52,7 +52,7 @@ func (r *runner) clone(dir string) {
 // script runs a job's commands. With -trimpath, Go's cache serves every folder.
 func (r *runner) script(dir, script string, env []string) error {
 	cmd := exec.Command("bash", "-eo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = dir, slices.Concat(toolbox.Environ(), toolbox.GitEnv, r.env, env, []string{"GOFLAGS=-trimpath"})
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), r.env, env, []string{"GOFLAGS=-trimpath"})
 	out, err := cmd.CombinedOutput()
 	r.log += string(out)
 	if err != nil {

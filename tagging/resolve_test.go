@@ -1,7 +1,6 @@
 package tagging
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,14 +12,6 @@ var (
 	plain   = Rules{Prefix: "python-v"}
 	lenient = Rules{Prefix: "python-v", Prereleases: true}
 )
-
-func TestMain(m *testing.M) {
-	for _, setting := range toolbox.GitEnv {
-		name, value, _ := strings.Cut(setting, "=")
-		_ = os.Setenv(name, value)
-	}
-	m.Run()
-}
 
 // history runs a shell script in a new repository with one commit. In it, `c` commits.
 func history(t *testing.T, script string) string {

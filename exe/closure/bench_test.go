@@ -1,17 +1,18 @@
 package closure_test
 
 import (
-	"os"
+	"flag"
 	"testing"
 
 	"nodewheel/exe/closure"
 )
 
-// BenchmarkWalk walks the installed app in $NODEWHEEL_BENCH_APP, such as a copy of testdata/harness.
+var benchApp = flag.String("app", "", "the installed app that BenchmarkWalk walks, such as a copy of testdata/harness")
+
 func BenchmarkWalk(b *testing.B) {
-	dir := os.Getenv("NODEWHEEL_BENCH_APP")
+	dir := *benchApp
 	if dir == "" {
-		b.Skip("NODEWHEEL_BENCH_APP names no installed app")
+		b.Skip("-app names no installed app")
 	}
 	c := openCache(b)
 	app := closure.App{Dir: dir, Exclude: []string{"**/*.map", "**/*.d.{ts,mts,cts}"}}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/jsimports"
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 func TestSpecifiers(t *testing.T) {

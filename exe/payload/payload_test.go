@@ -23,6 +23,7 @@ import (
 
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
+	_ "nodewheel/internal/testkit/cleanenv"
 	_ "nodewheel/internal/testkit/seeded"
 )
 

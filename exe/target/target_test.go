@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"nodewheel/exe/target"
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 func TestParseList(t *testing.T) {

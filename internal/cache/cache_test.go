@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 func must(t *testing.T, err error) {

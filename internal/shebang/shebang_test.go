@@ -5,6 +5,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 func TestParse(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"nodewheel/internal/suggest"
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 func TestNearest(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	_ "nodewheel/internal/testkit/cleanenv"
 	"nodewheel/internal/textfile"
 )
 

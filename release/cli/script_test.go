@@ -32,9 +32,9 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			// Scripts keep this machine's registries and caches, but not its CI job.
-			for _, pair := range append(toolbox.Environ(), toolbox.GitEnv...) {
-				if name, value, _ := strings.Cut(pair, "="); name == "HOME" || env.Getenv(name) == "" && name != "PWD" {
+			// Scripts keep this machine's registries and caches.
+			for _, pair := range os.Environ() {
+				if name, value, _ := strings.Cut(pair, "="); name == "HOME" || env.Getenv(name) == "" {
 					env.Setenv(name, value)
 				}
 			}

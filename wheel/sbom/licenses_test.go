@@ -8,6 +8,7 @@ import (
 
 	"nodewheel/exe/contents"
 	"nodewheel/exe/payload"
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 func TestLicenseFilesGoToTheInnermostPackage(t *testing.T) {

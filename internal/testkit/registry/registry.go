@@ -46,10 +46,9 @@ func (r *Registry) Use() {
 	home := r.t.TempDir()
 	for name, value := range map[string]string{
 		"npm_config_registry": r.URL, "pnpm_config_registry": r.URL, "YARN_NPM_REGISTRY_SERVER": r.URL,
-		"npm_config_cache": home + "/npm", "npm_config_fetch_retries": "0", "npm_config_update_notifier": "false",
+		"npm_config_cache": home + "/npm", "npm_config_fetch_retries": "0",
 		"HOME": home, "XDG_CACHE_HOME": home, "XDG_DATA_HOME": home, "XDG_STATE_HOME": home, "XDG_CONFIG_HOME": home,
 		"YARN_UNSAFE_HTTP_WHITELIST": "127.0.0.1", "YARN_ENABLE_TELEMETRY": "0", "YARN_ENABLE_HARDENED_MODE": "0",
-		"CI": "", "GITHUB_ACTIONS": "",
 	} {
 		r.t.Setenv(name, value)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"nodewheel/internal/proc"
+	"nodewheel/internal/testkit/cleanenv"
 )
 
 //go:embed requirements.txt package.json package-lock.json
@@ -86,7 +87,7 @@ func Node(t testing.TB, file string) string {
 // Unavailable skips a test that this machine cannot run. In CI it fails: nothing is skipped there.
 func Unavailable(t testing.TB, reason string) {
 	t.Helper()
-	if os.Getenv("CI") != "" {
+	if cleanenv.InCI {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)

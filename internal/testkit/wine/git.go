@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"nodewheel/internal/testkit/toolbox"
 )
 
 // Git lets Windows programs run this machine's git, for the length of the test. It returns the folder to put
@@ -56,7 +54,7 @@ func serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	var stdout, stderr bytes.Buffer
 	git := exec.Command("git")
-	git.Dir, git.Env = unixPaths(request.Dir), append(os.Environ(), toolbox.GitEnv...)
+	git.Dir, git.Env = unixPaths(request.Dir), os.Environ()
 	git.Stdout, git.Stderr = &stdout, &stderr
 	for _, arg := range request.Args {
 		git.Args = append(git.Args, unixPaths(arg))

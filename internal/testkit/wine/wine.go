@@ -4,6 +4,7 @@ package wine
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -43,7 +44,7 @@ func Command(t testing.TB, dir string, words ...string) *exec.Cmd {
 	t.Helper()
 	line := slices.Concat(Prefix(t), words)
 	cmd := exec.CommandContext(t.Context(), line[0], line[1:]...)
-	cmd.Dir, cmd.Env = dir, toolbox.Environ()
+	cmd.Dir, cmd.Env = dir, os.Environ()
 	cmd.WaitDelay = time.Second // Wine gives our stderr to every process, daemons too.
 	return cmd
 }
@@ -107,9 +108,9 @@ func Build(t testing.TB, pkg string) string {
 }
 
 // GoTest compiles a package's tests for Windows, and runs those that match pattern in the current folder.
-func GoTest(t *testing.T, pkg, pattern string, env ...string) {
+func GoTest(t *testing.T, pkg, pattern string) {
 	t.Helper()
-	out := Run(t, "", slices.Concat(env, []string{compile(t, "test", "-c", pkg), "-test.v", "-test.run", pattern})...)
+	out := Run(t, "", compile(t, "test", "-c", pkg), "-test.v", "-test.run", pattern)
 	if !strings.Contains(out, "--- PASS") || strings.Contains(out, "--- SKIP") {
 		t.Errorf("the tests did not all run:\n%s", out)
 	}

@@ -67,14 +67,16 @@ func Publish(project, repository, repositoryURL, indexURL *string, dryRun *bool)
 }
 
 // Test runs every test, or those that -run=PATTERN matches. It installs the tools that they need.
+// -short runs only the quick ones, which need no root, Wine or download.
 // On macOS and Windows it runs the tests of what differs there: starting programs, and the launcher.
-func Test(ctx context.Context, run *string) error {
+func Test(ctx context.Context, short *bool, run *string) error {
 	// The longest goes first, so that no core idles at the end.
 	packages := []string{"./release", "./..."}
 	if runtime.GOOS != "linux" { // The other tests need Linux's tools, such as qemu, Wine and namespaces.
 		packages = []string{"./internal/proc", "./exe/launcher", "./exe/parity"}
 	}
-	return execute(ctx, slices.Concat([]string{"go", "test", "-count=1", "-timeout=30m"}, packages, flag("run", run))...)
+	goTest := []string{"go", "test", "-count=1", "-timeout=30m"}
+	return execute(ctx, slices.Concat(goTest, packages, flag("short", short), flag("run", run))...)
 }
 
 // Lint runs the linters and type checkers. -fix applies the linters' fixes.

@@ -93,7 +93,7 @@ func everyWorkflow(t *testing.T) map[string]ci.Files {
 
 func TestActionlintPasses(t *testing.T) {
 	t.Parallel()
-	actionlint := must(toolbox.GoTool("actionlint", "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"))
+	actionlint := toolbox.Installed(t, toolbox.Actionlint)
 	pinned := regexp.MustCompile(`@[0-9a-f]{40} # (v\d+)\S*`)
 	texts, args := map[string]string{}, []string{actionlint}
 	for shape, files := range everyWorkflow(t) {
@@ -112,7 +112,7 @@ func TestActionlintPasses(t *testing.T) {
 
 func TestSchemasPass(t *testing.T) {
 	t.Parallel()
-	checker := filepath.Join(must(toolbox.PipelineLinters()), "check-jsonschema")
+	checker := filepath.Join(toolbox.Installed(t, toolbox.PipelineLinters), "check-jsonschema")
 	forGitLab := map[string]ci.Files{}
 	for shape, p := range shapes(t) {
 		p.Native = false

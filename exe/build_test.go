@@ -23,7 +23,7 @@ func TestBuildCommandAndNodeFlags(t *testing.T) {
 	app.Build = `node -p 'JSON.stringify(process.version)' > made.json`
 	app.NodeFlags = []string{"--stack-size=900", "--require", "./preload.js"}
 	app.Commands = append(app.Commands, exe.Command{Name: "old", Entry: "old.js"})
-	built, err := apps.Build(app, t.TempDir())
+	built, err := apps.Build(t, app, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +57,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		app := apps.App(toolbox.Tree(t, map[string]string{"package.json": `{"name": "app"}`, "main.js": ""}))
 		change(&app)
-		if _, err := apps.Build(app, t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := apps.Build(t, app, t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -93,7 +93,7 @@ func TestFeatures(t *testing.T) {
 	app := apps.App(source)
 	app.Commands = []exe.Command{{Name: "main.js", Entry: "main.js"}, {Name: "esm.mjs", Entry: "esm.mjs"}, {Name: "script.sh", Entry: "script.sh"}}
 	app.Sidecars = []exe.Sidecar{{Suffix: "-rg", From: "node_modules/@vscode/ripgrep-{os}-{arch}/bin/rg", Only: []string{"macos", "linux-arm64"}}}
-	built, err := apps.Build(app, out, append(target.Default(), target.LinuxX64Musl, target.LinuxARM64Musl)...)
+	built, err := apps.Build(t, app, out, append(target.Default(), target.LinuxX64Musl, target.LinuxARM64Musl)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
 	"nodewheel/internal/progress"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 type nowhere struct{}
@@ -19,6 +20,7 @@ func (nowhere) WriteAt(p []byte, _ int64) (int, error) { return len(p), nil }
 
 // A wrong pin fails with the right one.
 func TestPinnedFramesServeAReleaseInAnotherCache(t *testing.T) {
+	toolbox.SkipIfShort(t, "downloads and compresses Node")
 	t.Parallel()
 	must := func(err error) {
 		t.Helper()

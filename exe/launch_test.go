@@ -21,7 +21,7 @@ func TestCommandsSeeTheirNames(t *testing.T) {
 		"main.js":                       script, "node_modules/cow/cli.js": script,
 	}))
 	app.Commands = append(app.Commands, exe.Command{Name: "alias", Entry: "main.js"}, exe.Command{Name: "think", Entry: "node_modules/cow/cli.js"})
-	built, err := apps.Build(app, t.TempDir())
+	built, err := apps.Build(t, app, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func writePrograms(t *testing.T, dir string, programs map[string]string) {
 
 func build(t *testing.T, app exe.App) exe.Executable {
 	t.Helper()
-	built, err := apps.Build(app, t.TempDir())
+	built, err := apps.Build(t, app, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

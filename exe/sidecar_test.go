@@ -19,7 +19,7 @@ func TestSidecarsFollowTheLibc(t *testing.T) {
 		"linux-glibc.txt": "1", "linux-musl.txt": "2", "darwin.txt": "3",
 	})), t.TempDir()
 	app.Sidecars = []exe.Sidecar{{Suffix: ".txt", From: "{os}-{libc}.txt"}}
-	if _, err := apps.Build(app, out, target.LinuxX64, target.LinuxX64Musl, target.MacOSX64); err != nil {
+	if _, err := apps.Build(t, app, out, target.LinuxX64, target.LinuxX64Musl, target.MacOSX64); err != nil {
 		t.Fatal(err)
 	}
 	if got := toolbox.Run(t, out, "cat", "app-linux-x64.txt", "app-linux-x64-musl.txt", "app-macos-x64.txt"); got != "123" {
@@ -30,7 +30,7 @@ func TestSidecarsFollowTheLibc(t *testing.T) {
 		"both have a file named app-linux-x64-musl;": {Suffix: "-musl", From: "darwin.txt"},
 	} {
 		app.Sidecars = []exe.Sidecar{sidecar}
-		_, err := apps.Build(app, t.TempDir(), target.LinuxX64, target.LinuxX64Musl)
+		_, err := apps.Build(t, app, t.TempDir(), target.LinuxX64, target.LinuxX64Musl)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -50,7 +50,7 @@ func TestSidecarsAreFilesOrFolders(t *testing.T) {
 		{Suffix: "-data", From: "data/{os}/"}, {Suffix: "-words", From: "node_modules/dep/words/"},
 		{Suffix: "-rg", From: "tools/rg"}, {Suffix: "-notes", From: "notes.txt"},
 	}
-	if _, err := apps.Build(app, out, windows); err != nil {
+	if _, err := apps.Build(t, app, out, windows); err != nil {
 		t.Fatal(err)
 	}
 	got := strings.Fields(toolbox.Run(t, out, "sh", "-c", "find * -type f | LC_ALL=C sort"))
@@ -60,7 +60,7 @@ func TestSidecarsAreFilesOrFolders(t *testing.T) {
 	}
 
 	app.Sidecars = []exe.Sidecar{{Suffix: "-data", From: "data/{os}"}}
-	if _, err := apps.Build(app, t.TempDir(), windows); err == nil || !strings.Contains(err.Error(), "end a folder's path with /") {
+	if _, err := apps.Build(t, app, t.TempDir(), windows); err == nil || !strings.Contains(err.Error(), "end a folder's path with /") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,8 +106,8 @@ func buildWith(t *testing.T, origin string, draw []habit) (sums []byte, said str
 	}
 	run(t, clone, "ENV="+variables, "USERS_NPMRC="+npmrc, "CACHE="+shared, "bash", "-ec", script)
 	text, _ := os.ReadFile(variables)
-	build := exec.Command(nodewheel, "build")
-	build.Dir, build.Env = clone, append(os.Environ(), strings.Fields(string(text))...)
+	build := command(t, clone, nodewheel, "build")
+	build.Env = append(os.Environ(), strings.Fields(string(text))...)
 	out, _ := build.CombinedOutput() // Without wheels it has failed.
 	sums, _ = os.ReadFile(filepath.Join(clone, "dist-python", "SHA256SUMS"))
 	return sums, string(out)

@@ -130,8 +130,7 @@ func TestTheUsersFilesFindAWrappersPackages(t *testing.T) {
 	bin := install(t, "uv", "--find-links", wheels, "--find-links", nodeWheels(t), "probe")
 	want(t, run(t, project, noNode, bin+"/probe"))
 	t.Run("a thin wheel on Node 22", func(t *testing.T) {
-		tools, err := toolbox.NodePackages("node22", host.NodePackage+"@22.16.0")
-		noError(t, err)
+		tools := toolbox.NodeTool(t, "node22", host.NodePackage+"@22.16.0")
 		want(t, run(t, project, noNode, "NODE_NO_WARNINGS=1", "NODEWHEEL_NODE="+filepath.Join(tools, host.NodePackage, host.NodeBinary), bin+"/probe"))
 	})
 	t.Run("a thin wheel under Wine", func(t *testing.T) {

@@ -1,6 +1,7 @@
 package release_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"os"
@@ -8,12 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
+	"nodewheel/internal/proc"
 	"nodewheel/internal/testkit/toolbox"
 )
 
-// nodewheel is installed as users do it, from sources that are then deleted.
+// nodewheel is the program's path. It is there once a test has called command or run.
 var nodewheel string
 
 // With -trimpath, what Go has compiled for one copy of the sources serves the next.
@@ -25,23 +28,36 @@ func TestMain(m *testing.M) {
 		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
-	sources := filepath.Join(dir, "sources")
-	if err := toolbox.CopySources(".", sources); err != nil {
-		log.Panic(err)
-	}
-	install := exec.Command("go", "install", "-trimpath", ".")
-	install.Dir, install.Env = sources, append(os.Environ(), "GOBIN="+dir)
-	if out, err := install.CombinedOutput(); err != nil {
-		log.Panicf("%v: %s", err, out)
-	}
-	os.RemoveAll(sources)
 	nodewheel = filepath.Join(dir, "nodewheel")
 	m.Run()
+}
+
+// installNodewheel installs it as users do, from sources that are then deleted.
+var installNodewheel = sync.OnceValues(func() (string, error) {
+	dir := filepath.Dir(nodewheel)
+	sources := filepath.Join(dir, "sources")
+	defer os.RemoveAll(sources)
+	if err := toolbox.CopySources(".", sources); err != nil {
+		return "", err
+	}
+	install := proc.Command{Args: []string{"go", "install", "-trimpath", "."}, Dir: sources, Env: []string{"GOBIN=" + dir}}
+	_, err := install.Output(context.Background())
+	return nodewheel, err
+})
+
+// command is a command that may be, or may start, nodewheel.
+func command(t *testing.T, dir, program string, args ...string) *exec.Cmd {
+	t.Helper()
+	toolbox.Installed(t, installNodewheel)
+	cmd := exec.Command(program, args...)
+	cmd.Dir = dir
+	return cmd
 }
 
 // copyOf returns a committed copy of a folder of this repository.
 func copyOf(t *testing.T, folder string) string {
 	t.Helper()
+	toolbox.SkipIfShort(t, "builds a project of this repository")
 	dir := filepath.Join(t.TempDir(), "project")
 	if err := toolbox.CopySources(folder, dir); err != nil {
 		t.Fatal(err)
@@ -53,9 +69,7 @@ func copyOf(t *testing.T, folder string) string {
 // run returns a command's stdout and stderr, together. Leading NAME=value words set its environment.
 func run(t *testing.T, dir string, words ...string) string {
 	t.Helper()
-	cmd := exec.Command("env", words...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
+	out, err := command(t, dir, "env", words...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", strings.Join(words, " "), err, out)
 	}
@@ -86,11 +100,11 @@ func install(t *testing.T, installer string, args ...string) string {
 	venv := t.TempDir()
 	run(t, venv, "python3", "-m", "venv", "--without-pip", ".venv")
 	python := filepath.Join(venv, ".venv", "bin", "python")
-	command := []string{toolbox.Python(t, "pip"), "--python", python, "install"}
+	line := []string{toolbox.Python(t, "pip"), "--python", python, "install"}
 	if installer == "uv" {
-		command = []string{toolbox.Python(t, "uv"), "pip", "install", "--no-cache", "--python", python}
+		line = []string{toolbox.Python(t, "uv"), "pip", "install", "--no-cache", "--python", python}
 	}
-	run(t, venv, slices.Concat(command, []string{"--no-index"}, args)...)
+	run(t, venv, slices.Concat(line, []string{"--no-index"}, args)...)
 	return filepath.Dir(python)
 }
 

@@ -24,7 +24,6 @@ import (
 // ../alive. What is left to read of that pipe ends when its last writer does.
 func slowBuild(t *testing.T, cmd *exec.Cmd, script string) (alive io.Reader) {
 	t.Helper()
-	cmd.Dir = hello(t)
 	if err := toolbox.WriteFiles(cmd.Dir, map[string]string{"nodewheel.toml": fmt.Sprintf("app.build = %q", script)}); err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +43,7 @@ func slowBuild(t *testing.T, cmd *exec.Cmd, script string) (alive io.Reader) {
 
 func TestInterruptLeavesNoFileOrChild(t *testing.T) {
 	t.Parallel()
-	cmd := exec.Command(nodewheel, "build", "--verbose")
+	cmd := command(t, hello(t), nodewheel, "build", "--verbose")
 	tee, _ := cmd.StderrPipe()
 	alive := slowBuild(t, cmd, "(echo started; exec sleep 600) > ../alive & wait")
 	_ = tee.Close() // Ctrl-C ends the whole pipeline.
@@ -63,7 +62,7 @@ func TestAKilledBuildTakesItsChildAlong(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can do this")
 	}
-	cmd := exec.Command(nodewheel, "exe")
+	cmd := command(t, hello(t), nodewheel, "exe")
 	alive := slowBuild(t, cmd, `exec node -e "console.log(); setTimeout(console.log, 20000, 'alive')" > ../alive`)
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
@@ -74,7 +73,7 @@ func TestAKilledBuildTakesItsChildAlong(t *testing.T) {
 
 func TestUnderNohupAHangupIsIgnored(t *testing.T) {
 	t.Parallel()
-	cmd := exec.Command("nohup", nodewheel, "exe")
+	cmd := command(t, hello(t), "nohup", nodewheel, "exe")
 	slowBuild(t, cmd, "kill -HUP $PPID; echo sent > ../alive; sleep 1; exit 3")
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
 		t.Error(cmd.ProcessState)
@@ -90,8 +89,8 @@ func TestAnUnreadResultIsNoError(t *testing.T) {
 	defer stdout.Close()
 	_ = head.Close()
 	var stderr strings.Builder
-	cmd := exec.Command(nodewheel, "build", "--dry-run")
-	cmd.Dir, cmd.Stdout, cmd.Stderr = hello(t), stdout, &stderr
+	cmd := command(t, hello(t), nodewheel, "build", "--dry-run")
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 141 || stderr.Len() > 0 {
 		t.Error(cmd.ProcessState, &stderr)
 	}
@@ -100,8 +99,8 @@ func TestAnUnreadResultIsNoError(t *testing.T) {
 func TestOnATerminal(t *testing.T) {
 	t.Parallel()
 	onTerminal := func(dir string, env ...string) string {
-		cmd := exec.Command(nodewheel, "build")
-		cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "TERM=xterm"), env...)
+		cmd := command(t, dir, nodewheel, "build")
+		cmd.Env = append(append(os.Environ(), "TERM=xterm"), env...)
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 80})
 		if err != nil {
 			t.Fatal(err)

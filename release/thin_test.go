@@ -13,9 +13,7 @@ import (
 
 func nodeWheels(t *testing.T) string {
 	t.Helper()
-	dir, err := toolbox.NodeWheels()
-	noError(t, err)
-	return dir
+	return toolbox.Installed(t, toolbox.NodeWheels)
 }
 
 // installThinOnWindows has a Windows uv install into a clean venv: under Wine, pip is slow with so many files.

@@ -2,7 +2,6 @@ package release_test
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -44,8 +43,7 @@ func newWrapper(t *testing.T, settings string) (string, upstream) {
 // refused returns the output of a nodewheel command that must exit with 1.
 func refused(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(nodewheel, args...)
-	cmd.Dir = dir
+	cmd := command(t, dir, nodewheel, args...)
 	out, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != 1 {
 		t.Fatalf("%s: %s\n%s", args, cmd.ProcessState, out)

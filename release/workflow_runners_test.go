@@ -34,8 +34,7 @@ func newRunner(t *testing.T, repository, ref string) *runner {
 	r := &runner{t: t, repository: repository, ref: ref, index: newHostedIndex(t), artifacts: t.TempDir(), caches: t.TempDir()}
 	r.env, r.pins = toolWheels(t)
 	// A version manager's shim rewrites its folder after each pip install, and fails if another does so meanwhile.
-	python := strings.TrimSpace(run(t, ".", "python3", "-c", "import sys; print(sys.executable)"))
-	r.path = filepath.Dir(python) + ":" + os.Getenv("PATH")
+	r.path = filepath.Dir(toolbox.Interpreter(t)) + ":" + os.Getenv("PATH")
 	r.env = append(r.env, "PATH="+r.path)
 	return r
 }

@@ -19,6 +19,7 @@ func system(backend string, requires ...string) string {
 }
 
 func TestBackendsBuildTheirProjects(t *testing.T) {
+	toolbox.SkipIfShort(t, "downloads the backends")
 	t.Parallel()
 	const project, pin = "[project]\nname = 'acme-sdk'\n", "acme-runtime-bin==1.2.3"
 	for name, c := range map[string]struct {

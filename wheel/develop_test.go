@@ -180,7 +180,7 @@ func TestCarrierSetsTheAppsDefaults(t *testing.T) {
 	set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdkProject(t, "sdk", "", nil)}}))
 	src := must(filepath.EvalSymlinks(must(sync(t, set, []wheel.Executable{e}, t.TempDir())) + "/src"))
 	// This machine's Node may be older than the locator takes.
-	got := toolbox.Run(t, src, "env", "SET=user", toolbox.Python(t, "python"), "-c", "import subprocess, acme_runtime as r\n"+
+	got := toolbox.Run(t, src, "env", "SET=user", toolbox.Interpreter(t), "-c", "import subprocess, acme_runtime as r\n"+
 		"r._OLDEST_NODE = (0, 0); subprocess.run(r.resolve_bundled_launch_args('node'), check=True)")
 	if want := src + "/acme_runtime/runtime/node/data,a=\"$&'\n,user\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -168,11 +168,17 @@ func TestRuntimeRefusals(t *testing.T) {
 		{"runtime.module", wheel.Runtime{Module: "a-b"}, wheel.Executable{}},
 		{"runtime.mode-env", wheel.Runtime{ModeEnv: "A=B"}, wheel.Executable{}},
 		{"runtime.default-config: absent is not a file", wheel.Runtime{DefaultConfig: "absent"}, wheel.Executable{}},
-		{"set skip-hooks = true", wheel.Runtime{Project: sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)}, fake(t, linux)},
 	} {
 		_, err := buildRuntime(t, c.r, c.e)
 		wantError(t, err, c.want)
 	}
+}
+
+func TestAFailingBuildHookNamesItsRemedy(t *testing.T) {
+	toolbox.SkipIfShort(t, "downloads hatchling")
+	project := sdkProject(t, "own", "[tool.hatch.build.hooks.custom]", nil)
+	_, err := buildRuntime(t, wheel.Runtime{Project: project}, fake(t, linux))
+	wantError(t, err, "hatch_build.py", "set skip-hooks = true")
 }
 
 func TestExecutableFromOtherSourcesIsNotClean(t *testing.T) {

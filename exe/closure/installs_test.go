@@ -26,8 +26,7 @@ func useTool(t *testing.T, name, node, script string) {
 
 // npm12 returns what puts npm 12 on PATH. It needs a newer Node than the machine may have.
 func npm12(t *testing.T) func(*testing.T) {
-	modules, err := toolbox.NodePackages("npm12", "npm@12.2.3")
-	must(t, err)
+	modules := toolbox.NodeTool(t, "npm12", "npm@12.2.3")
 	host, err := target.Host()
 	must(t, err)
 	c, err := cache.OpenDefault(t.Context())

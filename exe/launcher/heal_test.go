@@ -18,7 +18,7 @@ const stamp = ".nodewheel-stamp"
 func settled(t *testing.T) (store string, app paths) {
 	store = folder(t)
 	for range 2 {
-		app = pathsOf(t, in(store, executable(app1)))
+		app = pathsOf(t, in(store, executable(t, app1)))
 		time.Sleep(50 * time.Millisecond)
 	}
 	return store, app
@@ -31,7 +31,7 @@ func TestDeletedFilesComeBack(t *testing.T) {
 		for _, name := range gone {
 			must(t, os.RemoveAll(filepath.Join(app.Dir, name)))
 		}
-		prints(t, app1, in(store, executable(app1)))
+		prints(t, app1, in(store, executable(t, app1)))
 		if !os.SameFile(node, stat(t, app.Node)) || !os.SameFile(neighbour, stat(t, app.Dir, "data/7/deep/7")) {
 			t.Errorf("without %q, a file that was not missing was written again", gone)
 		}
@@ -45,7 +45,7 @@ func TestDeletedFilesComeBack(t *testing.T) {
 	}))
 	var runs sync.WaitGroup
 	for range 8 {
-		runs.Go(func() { prints(t, app1, in(store, executable(app1))) })
+		runs.Go(func() { prints(t, app1, in(store, executable(t, app1))) })
 	}
 	runs.Wait()
 	holds(t, store, app.tree())
@@ -58,7 +58,7 @@ func TestAnUntouchedTreeIsNotWritten(t *testing.T) {
 		return [2]int64{stat(t, app.tree(), stamp).ModTime().UnixNano(), stat(t, ledger[0]).ModTime().UnixNano()}
 	}
 	before := times()
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 	if times() != before {
 		t.Error("a later run listed the tree again, or wrote a record")
 	}
@@ -73,7 +73,7 @@ func TestNodeOrTheEntryIsCutShort(t *testing.T) {
 	}{{entry, 0}, {entry, stat(t, entry).Size() - 3}, {app.Node, 30 << 20}} {
 		must(t, os.Truncate(cut.file, cut.size))
 		short := stat(t, cut.file)
-		prints(t, app1, in(store, executable(app1)))
+		prints(t, app1, in(store, executable(t, app1)))
 		if os.SameFile(short, stat(t, cut.file)) {
 			t.Errorf("%s was not replaced", cut.file)
 		}
@@ -86,7 +86,7 @@ func TestPowerLoss(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(app.Dir, "data/3/deep/3"), make([]byte, 2000), 0o644))
 	must(t, launcher.PredateBoot(app.tree()))
 	whole := stat(t, app.Dir, "helper.js")
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 	if !os.SameFile(whole, stat(t, app.Dir, "helper.js")) {
 		t.Error("a whole file was written again")
 	}
@@ -94,7 +94,7 @@ func TestPowerLoss(t *testing.T) {
 	// The stamp can be lost too.
 	must(t, os.Truncate(filepath.Join(app.Dir, "data/4/deep/4"), 0))
 	must(t, os.Truncate(filepath.Join(app.tree(), stamp), 100))
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 }
 
 func TestWhatTheAppWroteStays(t *testing.T) {
@@ -105,7 +105,7 @@ func TestWhatTheAppWroteStays(t *testing.T) {
 			must(t, launcher.PredateBoot(app.tree()))
 		}
 		must(t, toolbox.WriteFiles(app.Dir, written))
-		prints(t, app1, in(store, executable(app1)))
+		prints(t, app1, in(store, executable(t, app1)))
 		for name, want := range written {
 			if got, _ := os.ReadFile(filepath.Join(app.Dir, name)); string(got) != want {
 				t.Errorf("after a restart (%v), %s holds %q", restart, name, got)
@@ -114,5 +114,5 @@ func TestWhatTheAppWroteStays(t *testing.T) {
 	}
 
 	must(t, os.WriteFile(filepath.Join(app.Dir, "main.js"), []byte("console.log('updated')"), 0o755))
-	prints(t, "updated", in(store, executable(app1)))
+	prints(t, "updated", in(store, executable(t, app1)))
 }

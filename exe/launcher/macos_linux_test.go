@@ -21,7 +21,7 @@ func TestOverStandInsForMacOS(t *testing.T) {
 	must(t, files.Copy(macos.Loader(t), m.path("opt/loader"), 0o755))
 	must(t, files.Copy(apps.Node(t, apps.Host()).Binary, m.path("opt/node"), 0o755))
 	installed := func(version string) {
-		program, err := build(version, target.MacOSX64)
+		program, err := build(t, version, target.MacOSX64)
 		must(t, err)
 		must(t, os.Rename(program, m.path("opt/app")))
 	}

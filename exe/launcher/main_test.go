@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"nodewheel/exe/launcher"
@@ -103,11 +104,6 @@ func TestMain(m *testing.M) {
 		log.Panic(err)
 	}
 	defer os.RemoveAll(built)
-	for _, version := range []string{app1, app2, other1, other2} {
-		if _, err := build(version, apps.Host()); err != nil {
-			log.Panic(err)
-		}
-	}
 	self, _ := os.Executable()
 	if err := errors.Join(files.Copy(self, filepath.Join(built, "clean"), 0o755), os.Chmod(built, 0o755)); err != nil {
 		log.Panic(err)
@@ -115,7 +111,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func build(version string, p target.Platform) (string, error) {
+func build(t *testing.T, version string, p target.Platform) (string, error) {
 	sources := map[string]string{
 		"package.json": `{"name": "app"}`, "todo.txt": "create\nseed\n",
 		"helper.js": "#!/usr/bin/env node\nconsole.log('helped')", "plugins.js": plugins,
@@ -141,11 +137,22 @@ func build(version string, p target.Platform) (string, error) {
 	app := apps.App(dir)
 	app.Name = strings.Fields(version)[0]
 	app.AvoidDotFolders = new(app.Name == "other")
-	made, err := apps.Build(app, out, p)
+	made, err := apps.Build(t, app, out, p)
 	return made[p].Path, err
 }
 
-func executable(version string) string {
+var buildOnce sync.Once
+
+// executable is a version's path for this machine. The first call builds them all.
+func executable(t *testing.T, version string) string {
+	t.Helper()
+	toolbox.SkipIfShort(t, "builds real executables") // A skip inside Do would count as done.
+	buildOnce.Do(func() {
+		for _, each := range []string{app1, app2, other1, other2} {
+			_, err := build(t, each, apps.Host())
+			must(t, err)
+		}
+	})
 	return filepath.Join(built, version, apps.Host().FileName(strings.Fields(version)[0]))
 }
 
@@ -154,7 +161,8 @@ func install(t *testing.T, version, path string) string {
 	t.Helper()
 	path += sys.ExeSuffix
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, files.ReplaceWith(path, func(partial string) error { return os.Link(executable(version), partial) }))
+	program := executable(t, version)
+	must(t, files.ReplaceWith(path, func(partial string) error { return os.Link(program, partial) }))
 	return path
 }
 

@@ -282,7 +282,7 @@ func TestAFirstRunNeedsNoMoreProcessesThanNode(t *testing.T) {
 
 func TestWhatCannotBeDoneIsSaid(t *testing.T) {
 	m := newHost(t)
-	must(t, files.Copy(executable(app1), m.path("opt/capable"), 0o755))
+	must(t, files.Copy(executable(t, app1), m.path("opt/capable"), 0o755))
 	// What `setcap cap_net_bind_service=+ep` writes: revision 2 with the effective flag, then bit 10.
 	capability := append([]byte{1, 0, 0, 2, 0, 4}, make([]byte, 14)...)
 	must(t, unix.Setxattr(m.path("opt/capable"), "security.capability", capability, 0))

@@ -22,15 +22,15 @@ func brokenNode(t *testing.T) string {
 func TestOwnScriptsRunOnTheShippedNode(t *testing.T) {
 	root, path := folder(t), brokenNode(t)
 	store := filepath.Join(root, "s")
-	prints(t, "helped", with(in(store, executable(app1), "helper"), path))
+	prints(t, "helped", with(in(store, executable(t, app1), "helper"), path))
 	// A store may be moved, and have any name.
 	for _, name := range []string{`Ann "Lee" $HOME *`, strings.Repeat("long", 60), "back"} {
 		moved := filepath.Join(root, name)
 		must(t, os.Rename(store, moved))
 		store = moved
-		prints(t, "helped", with(in(store, executable(app1), "helper"), path))
-		prints(t, "helped", with(in(store, executable(other1), "helper"), path))
-		must(t, os.RemoveAll(pathsOf(t, in(store, executable(other1))).tree()))
+		prints(t, "helped", with(in(store, executable(t, app1), "helper"), path))
+		prints(t, "helped", with(in(store, executable(t, other1), "helper"), path))
+		must(t, os.RemoveAll(pathsOf(t, in(store, executable(t, other1))).tree()))
 	}
 }
 
@@ -44,7 +44,7 @@ func TestAStoreThatWentThroughAZip(t *testing.T) {
 	toolbox.Run(t, root, "sh", "-ec", "sleep 0.05; touch s/*/.nodewheel-stamp")
 	prints(t, "helped", in(store, command, "helper"))
 	// The upgrade's link has become a copy of the newer version, under the older one's name.
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 }
 
 func TestACleanerPutsAFoldersTimeBack(t *testing.T) {
@@ -53,19 +53,19 @@ func TestACleanerPutsAFoldersTimeBack(t *testing.T) {
 	was := stat(t, dir).ModTime()
 	must(t, os.Remove(filepath.Join(dir, "9")))
 	must(t, os.Chtimes(dir, was, was))
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 }
 
 func TestASuspendedFirstRunHoldsUpNoOther(t *testing.T) {
 	store := folder(t)
-	first := in(store, executable(app1))
+	first := in(store, executable(t, app1))
 	var out strings.Builder
 	first.Stdout, first.Stderr = &out, &out
 	must(t, first.Start())
 	for len(leftovers(store))+len(trees(t, store)) == 0 { //nolint:revive // Unpacking is over too soon to sleep.
 	}
 	must(t, first.Process.Signal(syscall.SIGSTOP))
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 	must(t, first.Process.Signal(syscall.SIGCONT))
 	if err := first.Wait(); err != nil || out.String() != app1+"\n" {
 		t.Errorf("resumed, the first run says %q (%v)", &out, err)

@@ -18,7 +18,8 @@ func TestManyFirstRunsUnpackOneNode(t *testing.T) {
 	var runs sync.WaitGroup
 	for i := range 18 {
 		version := []string{app1, app2, other1}[i%3]
-		runs.Go(func() { prints(t, version, in(store, executable(version))) })
+		cmd := in(store, executable(t, version))
+		runs.Go(func() { prints(t, version, cmd) })
 	}
 	runs.Wait()
 	all := trees(t, store)
@@ -36,12 +37,12 @@ func TestManyFirstRunsUnpackOneNode(t *testing.T) {
 
 func TestADamagedNodeIsNotShared(t *testing.T) {
 	store := folder(t)
-	node, err := os.OpenFile(pathsOf(t, in(store, executable(app1))).Node, os.O_WRONLY, 0)
+	node, err := os.OpenFile(pathsOf(t, in(store, executable(t, app1))).Node, os.O_WRONLY, 0)
 	must(t, err)
 	_, err = node.WriteAt(make([]byte, 4096), 0)
 	must(t, err)
 	must(t, node.Close())
-	prints(t, other1, in(store, executable(other1)))
+	prints(t, other1, in(store, executable(t, other1)))
 }
 
 func TestKillAtAnyMoment(t *testing.T) {
@@ -49,7 +50,7 @@ func TestKillAtAnyMoment(t *testing.T) {
 	interrupted := 0
 	// Each run starts on what the last one left, and is killed later, until one gets through.
 	for wait := time.Millisecond; len(trees(t, store)) == 0; wait += wait/3 + time.Millisecond {
-		cmd := in(store, executable(app1))
+		cmd := in(store, executable(t, app1))
 		must(t, cmd.Start())
 		time.Sleep(wait)
 		_ = cmd.Process.Kill()
@@ -62,11 +63,11 @@ func TestKillAtAnyMoment(t *testing.T) {
 	if interrupted == 0 {
 		t.Error("no kill came while unpacking")
 	}
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 }
 
 func TestDamagedExecutable(t *testing.T) {
-	sound, err := os.ReadFile(executable(app1))
+	sound, err := os.ReadFile(executable(t, app1))
 	must(t, err)
 	start := bytes.Index(sound, []byte("\x89NW\x00nodewheel"))
 	for _, at := range []int{start, start + 25, start + 1000, start + 20<<20} {

@@ -112,7 +112,7 @@ func TestRemoveWhatOneEnvironmentUnpacked(t *testing.T) {
 	store, scratch := folder(t), t.TempDir()
 	prints(t, other1, in(store, install(t, other1, filepath.Join(scratch, "other"))))
 	prints(t, app1, in(store, install(t, app1, filepath.Join(scratch, "app"))))
-	shared := pathsOf(t, in(store, executable(app1)))
+	shared := pathsOf(t, in(store, executable(t, app1)))
 	t.Setenv(launcher.UnpackDirEnv, store)
 	launcher.RemoveUnpackedBy(scratch)
 	holds(t, store, shared.tree())
@@ -120,10 +120,10 @@ func TestRemoveWhatOneEnvironmentUnpacked(t *testing.T) {
 
 func TestARunSaysWhatItWaitsFor(t *testing.T) {
 	store := folder(t)
-	tree := pathsOf(t, in(store, executable(app1))).tree()
+	tree := pathsOf(t, in(store, executable(t, app1))).tree()
 	lock, err := sys.LockFolder(tree, filepath.Join(store, ".nodewheel.0", filepath.Base(tree)+".lock"), true)
 	must(t, err)
-	cmd := in(store, executable(app1))
+	cmd := in(store, executable(t, app1))
 	stdout, _ := cmd.StdoutPipe()
 	cmd.Stderr = cmd.Stdout
 	must(t, cmd.Start())
@@ -176,7 +176,7 @@ func TestOnlyOurOwnFilesAreRemoved(t *testing.T) {
 			must(t, os.Chtimes(filepath.Join(store, name), time.Unix(1e9, 0), time.Unix(1e9, 0)))
 		}
 	}
-	prints(t, app1, in(store, executable(app1)))
+	prints(t, app1, in(store, executable(t, app1)))
 	clean(t, store)
 	for name := range mine {
 		if !files.Exists(store, name) {

@@ -21,7 +21,7 @@ func TestUnderWine(t *testing.T) {
 	store, command := filepath.Join(root, "local", "nodewheel-0"), filepath.Join(root, "app.exe")
 	must(t, os.Mkdir(filepath.Join(root, "local"), 0o755))
 	installed := func(version string) {
-		program, err := build(version, target.WindowsX64)
+		program, err := build(t, version, target.WindowsX64)
 		must(t, err)
 		must(t, os.Rename(program, command))
 	}

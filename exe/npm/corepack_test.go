@@ -15,10 +15,7 @@ import (
 )
 
 func TestScriptsFindTheManagerThroughCorepack(t *testing.T) {
-	modules, err := toolbox.NodePackages("corepack", "corepack@0.34.0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	modules := toolbox.NodeTool(t, "corepack", "corepack@0.34.0")
 	node, _ := exec.LookPath("node")
 	bin := t.TempDir()
 	for name, to := range map[string]string{"node": node, "corepack": filepath.Join(modules, "corepack/dist/corepack.js")} {

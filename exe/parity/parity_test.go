@@ -37,7 +37,7 @@ func compare(t *testing.T, p target.Platform, spell func(string) string, run run
 	if err := os.Mkdir(out, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	built, err := apps.Build(apps.App(filepath.Join(testdata, "app")), out, p)
+	built, err := apps.Build(t, apps.App(filepath.Join(testdata, "app")), out, p)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,7 +42,7 @@ func TestExecutables(t *testing.T) {
 	}))
 	app.Commands = append(app.Commands, exe.Command{Name: "second", Entry: "second.js"})
 	dir := t.TempDir()
-	built, err := apps.Build(app, dir, apps.Host(), target.WindowsX64)
+	built, err := apps.Build(t, app, dir, apps.Host(), target.WindowsX64)
 	must(t, err)
 	program := built[apps.Host()].Path
 	t.Setenv("NODEWHEEL_UNPACK_DIR", t.TempDir())

@@ -11,7 +11,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"nodewheel/exe/target"
+	"nodewheel/internal/cache"
 	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/registry"
 	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/cli"
 )
@@ -22,26 +24,33 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/*.txtar. Beyond the usual, a script has $HOST (such as linux-x64),
 // $ROOT (this repository), the Python tools on PATH, and the commands below.
+// It says "[short] skip" before it first needs Node's download or those tools; what comes earlier must still pass.
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	host, err := target.Host()
 	if err != nil {
 		t.Fatal(err)
 	}
-	python := filepath.Dir(toolbox.Python(t, "python"))
+	variables := append(os.Environ(), "HOST="+host.String(), "ROOT="+toolbox.Root())
+	var tools string
+	if testing.Short() {
+		// A script that lacks its [short] line then fails, even where a full run has left Node in the cache.
+		variables = append(variables, cache.DirEnv+"="+t.TempDir(), "npm_config_registry="+registry.New(t).URL)
+	} else {
+		tools = ":" + filepath.Dir(toolbox.Python(t, "python"))
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			// Scripts keep this machine's registries and caches.
-			for _, pair := range os.Environ() {
-				if name, value, _ := strings.Cut(pair, "="); name == "HOME" || env.Getenv(name) == "" {
+			for _, pair := range variables {
+				name, value, _ := strings.Cut(pair, "=")
+				isTheScriptsOwn := name == "PATH" || name == "TMPDIR"
+				if !isTheScriptsOwn {
 					env.Setenv(name, value)
 				}
 			}
-			env.Setenv("PATH", env.Getenv("PATH")+":"+python)
+			env.Setenv("PATH", env.Getenv("PATH")+tools)
 			env.Setenv("NODEWHEEL_UNPACK_DIR", filepath.Join(env.WorkDir, ".tmp", "unpacked"))
-			env.Setenv("HOST", host.String())
-			env.Setenv("ROOT", toolbox.Root())
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

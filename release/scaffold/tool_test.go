@@ -8,10 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nodewheel/exe/nodedist"
 	"nodewheel/exe/npm"
-	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/testkit/apps"
 	"nodewheel/internal/testkit/registry"
 	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/release/config"
@@ -26,15 +25,11 @@ func must(t *testing.T, err error) {
 }
 
 func TestTool(t *testing.T) {
-	cacheDir, err := cache.Dir()
-	must(t, err)
-	c, err := cache.Open(t.Context(), cacheDir)
+	host := apps.Host()
+	node := apps.Node(t, host) // The registry below has no real one.
+	c, err := cache.OpenDefault(t.Context())
 	must(t, err)
 	defer c.Close()
-	host, err := target.Host()
-	must(t, err)
-	node, err := nodedist.Source{Version: nodedist.DefaultVersion}.Get(t.Context(), c, host)
-	must(t, err)
 
 	r := registry.New(t)
 	r.Use()

@@ -50,7 +50,7 @@ func TestPythonReadsTheArchive(t *testing.T) {
 	}
 	when := time.Date(2024, 2, 29, 1, 2, 5, 0, time.FixedZone("", 3600))
 	written := mustWrite(t, holding(files...), when)
-	got := toolbox.Run(t, dir, toolbox.Python(t, "python"), "-X", "utf8", "-c", `
+	got := toolbox.Run(t, dir, toolbox.Interpreter(t), "-X", "utf8", "-c", `
 import base64, csv, hashlib, sys, zipfile
 z = zipfile.ZipFile(sys.argv[1])
 record = {row[0]: row[1:] for row in csv.reader(z.read("a-1.dist-info/RECORD").decode().splitlines())}

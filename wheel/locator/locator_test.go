@@ -61,7 +61,7 @@ func (s site) write(path, text string) {
 // expect runs Python and looks for want in what it printed, or in its failure.
 func (s site) expect(want, code string, env ...string) {
 	s.Helper()
-	out, err := proc.Command{Args: []string{toolbox.Python(s, "python"), "-c", code}, Dir: s.dir, Env: env}.Output(s.Context())
+	out, err := proc.Command{Args: []string{toolbox.Interpreter(s), "-c", code}, Dir: s.dir, Env: env}.Output(s.Context())
 	if err != nil {
 		out = strings.ReplaceAll(err.Error(), code, "")
 	}

@@ -22,22 +22,23 @@ func App(dir string) exe.App {
 }
 
 // Build makes executables in out, for the host if no platform is named.
-func Build(app exe.App, out string, platforms ...target.Platform) (map[target.Platform]exe.Executable, error) {
+func Build(t testing.TB, app exe.App, out string, platforms ...target.Platform) (map[target.Platform]exe.Executable, error) {
+	t.Helper()
 	if len(platforms) == 0 {
 		platforms = append(platforms, Host())
 	}
-	plan, err := exe.NewPlan(context.Background(), app, platforms)
+	plan, err := exe.NewPlan(t.Context(), app, platforms)
 	if err != nil {
 		return nil, err
 	}
 	var mutex sync.Mutex
 	built := map[target.Platform]exe.Executable{}
-	return built, withCache(func(c *cache.Cache) error {
-		prepared, err := plan.Prepare(context.Background(), c)
+	return built, withCache(t, func(c *cache.Cache) error {
+		prepared, err := plan.Prepare(t.Context(), c)
 		if err != nil {
 			return err
 		}
-		return prepared.Build(context.Background(), contents.Origin{}, out, func(_ context.Context, e exe.Executable) error {
+		return prepared.Build(t.Context(), contents.Origin{}, out, func(_ context.Context, e exe.Executable) error {
 			mutex.Lock()
 			defer mutex.Unlock()
 			built[e.Platform] = e
@@ -58,7 +59,7 @@ func Host() target.Platform {
 // Node is the stock Node that executables hold.
 func Node(t testing.TB, p target.Platform) (node nodedist.Node) {
 	t.Helper()
-	if err := withCache(func(c *cache.Cache) (err error) {
+	if err := withCache(t, func(c *cache.Cache) (err error) {
 		node, err = App(".").Node.Get(t.Context(), c, p)
 		return err
 	}); err != nil {
@@ -80,8 +81,10 @@ func OnARM64(t testing.TB) []string {
 	return []string{filepath.Join(toolbox.Root(), "internal", "testkit", "toolbox", "on-arm64")}
 }
 
-func withCache(use func(*cache.Cache) error) error {
-	c, err := cache.OpenDefault(context.Background())
+func withCache(t testing.TB, use func(*cache.Cache) error) error {
+	t.Helper()
+	toolbox.SkipIfShort(t, "downloads Node")
+	c, err := cache.OpenDefault(t.Context())
 	if err != nil {
 		return err
 	}

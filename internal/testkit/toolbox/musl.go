@@ -27,11 +27,7 @@ func MuslRoot(t testing.TB) string {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		Unavailable(t, "the tests have a musl root on linux-x64 only")
 	}
-	root, err := muslRoot()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return root
+	return Installed(t, muslRoot)
 }
 
 // OnMusl is the prefix of a command that runs on a root with only musl and BusyBox, as a bare Alpine has. There is no

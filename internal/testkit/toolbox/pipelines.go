@@ -9,3 +9,8 @@ func PipelineLinters() (string, error) {
 		[]string{"bin/python", "-m", "pip", "install", "--quiet", "--no-compile", "check-jsonschema==0.40.0"})
 	return filepath.Join(dir, "bin"), err
 }
+
+// Actionlint returns the program that checks GitHub's workflows.
+func Actionlint() (string, error) {
+	return GoTool("actionlint", "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12")
+}

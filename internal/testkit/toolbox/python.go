@@ -1,22 +1,39 @@
 package toolbox
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
+
+	"nodewheel/internal/proc"
 )
+
+var interpreter = sync.OnceValues(func() (string, error) {
+	return proc.Command{Args: []string{"python3", "-c", "import sys; print(sys.executable, end='')"}}.Output(context.Background())
+})
+
+// Interpreter is the machine's own Python, for a test that needs only the standard library. It is never a version
+// manager's shim, which is slow and changes PATH.
+func Interpreter(t testing.TB) string {
+	t.Helper()
+	path, err := interpreter()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
 
 // PythonTool installs one PyPI package, given as name==version, into an environment of its own.
 // It returns the folder of that environment's commands.
 func PythonTool(t testing.TB, name, requirement string) string {
 	t.Helper()
-	dir, err := install(name, nil,
-		[]string{"python3", "-m", "venv", "."},
-		[]string{"bin/python", "-m", "pip", "install", "--quiet", requirement})
-	if err != nil {
-		t.Fatal(err)
-	}
+	dir := Installed(t, func() (string, error) {
+		return install(name, nil,
+			[]string{"python3", "-m", "venv", "."},
+			[]string{"bin/python", "-m", "pip", "install", "--quiet", requirement})
+	})
 	return filepath.Join(dir, "bin")
 }
 

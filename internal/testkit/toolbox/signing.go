@@ -10,12 +10,11 @@ import (
 // LIEF returns a Python that can import lief, a library that reads and checks executables.
 func LIEF(t testing.TB) string {
 	t.Helper()
-	dir, err := install("lief", nil,
-		[]string{"python3", "-m", "venv", "."},
-		[]string{"bin/python", "-m", "pip", "install", "--quiet", "--no-compile", "lief==1.0.0"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	dir := Installed(t, func() (string, error) {
+		return install("lief", nil,
+			[]string{"python3", "-m", "venv", "."},
+			[]string{"bin/python", "-m", "pip", "install", "--quiet", "--no-compile", "lief==1.0.0"})
+	})
 	return filepath.Join(dir, "bin", "python")
 }
 

@@ -64,30 +64,48 @@ func GoTool(name, module string) (string, error) {
 	return filepath.Join(dir, name), err
 }
 
-// Python returns the path of a tool in PythonBin.
-func Python(t testing.TB, tool string) string {
+// Installed returns the path that an installer, such as PythonBin, gives.
+func Installed(t testing.TB, installer func() (string, error)) string {
 	t.Helper()
-	dir, err := PythonBin()
+	SkipIfShort(t, "installs a tool")
+	path, err := installer()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return filepath.Join(dir, tool)
+	return path
+}
+
+// Python returns the path of a tool in PythonBin.
+func Python(t testing.TB, tool string) string {
+	t.Helper()
+	return filepath.Join(Installed(t, PythonBin), tool)
 }
 
 // Node returns the path of a file in NodeModules, such as .bin/pnpm.
 func Node(t testing.TB, file string) string {
 	t.Helper()
-	dir, err := NodeModules()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return filepath.Join(dir, file)
+	return filepath.Join(Installed(t, NodeModules), file)
 }
 
-// Unavailable skips a test that this machine cannot run. In CI it fails: nothing is skipped there.
+// NodeTool is NodePackages for a test.
+func NodeTool(t testing.TB, name string, packages ...string) string {
+	t.Helper()
+	return Installed(t, func() (string, error) { return NodePackages(name, packages...) })
+}
+
+// SkipIfShort keeps a test out of the short run, which is quick and needs only Go, Node, npm, Python and git. Helpers
+// that install, download, build a real executable or start Wine call it, so that few tests have to.
+func SkipIfShort(t testing.TB, reason string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short: " + reason)
+	}
+}
+
+// Unavailable skips a test that this machine cannot run. In CI's full run it fails: nothing is skipped there.
 func Unavailable(t testing.TB, reason string) {
 	t.Helper()
-	if cleanenv.InCI {
+	if cleanenv.InCI && !testing.Short() {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
@@ -105,6 +123,10 @@ func System(t testing.TB, program string) string {
 
 // install runs commands in a folder that holds the pin files, unless it has done so already.
 func install(name string, files []string, commands ...[]string) (string, error) {
+	// Otherwise a test that does not ask through Installed would pass wherever a full run has left the tool.
+	if testing.Testing() && testing.Short() {
+		return "", fmt.Errorf("-short installs nothing; get the %s tools through toolbox.Installed", name)
+	}
 	tools, err := Dir()
 	if err != nil {
 		return "", err

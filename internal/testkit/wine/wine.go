@@ -29,6 +29,7 @@ const SystemPath = `C:\windows\system32;C:\windows`
 // and LOCALAPPDATA itself, so only such words can change them. A status above 255 becomes 255.
 func Prefix(t testing.TB) []string {
 	t.Helper()
+	toolbox.SkipIfShort(t, "starts Wine")
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		toolbox.Unavailable(t, "the tests run Wine on linux-x64 only")
 	}
@@ -95,6 +96,7 @@ func Venv(t testing.TB) string {
 // UV returns the path of a Windows uv.exe.
 func UV(t testing.TB) string {
 	t.Helper()
+	toolbox.SkipIfShort(t, "installs uv for Windows")
 	if err := once("uv", unpackUV); err != nil {
 		t.Fatal(err)
 	}
@@ -118,6 +120,7 @@ func GoTest(t *testing.T, pkg, pattern string) {
 
 func compile(t testing.TB, verb string, args ...string) string {
 	t.Helper()
+	toolbox.SkipIfShort(t, "compiles for Windows")
 	program := filepath.Join(t.TempDir(), "program.exe")
 	if err := goForWindows(verb, append([]string{"-o", program}, args...)...); err != nil {
 		t.Fatal(err)

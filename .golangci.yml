@@ -4,11 +4,14 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nilerr, revive, unconvert, unparam]
+  enable: [bodyclose, errorlint, lll, misspell, nilerr, revive, unconvert, unparam]
   settings:
     errcheck:
       # Clean-up whose failure changes nothing, and writes to the terminal.
       exclude-functions: [os.Remove, os.RemoveAll, fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    lll:
+      line-length: 160
+      tab-width: 4
     misspell:
       ignore-rules: [rela] # an ELF relocation
     revive:
@@ -24,6 +27,9 @@ linters:
     rules:
       - linters: [errcheck]
         source: "^\\s*defer .*Close\\(.*\\)"
+      # A struct tag cannot be broken.
+      - linters: [lll]
+        source: "`toml:"
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -15,10 +15,18 @@ func TestDetect(t *testing.T) {
 		vars map[string]string
 		want Environment
 	}{
-		"no CI":         {nil, Environment{}},
-		"GitHub tag":    {map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_REF": "refs/tags/py/v1.2.3"}, Environment{GitHub: true, Tag: "py/v1.2.3"}},
-		"by ref type":   {map[string]string{"GITHUB_REF_TYPE": "tag", "GITHUB_REF_NAME": "v1.0.0"}, Environment{Tag: "v1.0.0"}},
-		"GitHub branch": {map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_REF": "refs/heads/python-v1.2.3", "GITHUB_REF_TYPE": "branch", "GITHUB_REF_NAME": "python-v1.2.3"}, Environment{GitHub: true}},
+		"no CI":       {nil, Environment{}},
+		"GitHub tag":  {map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_REF": "refs/tags/py/v1.2.3"}, Environment{GitHub: true, Tag: "py/v1.2.3"}},
+		"by ref type": {map[string]string{"GITHUB_REF_TYPE": "tag", "GITHUB_REF_NAME": "v1.0.0"}, Environment{Tag: "v1.0.0"}},
+		"GitHub branch": {
+			map[string]string{
+				"GITHUB_ACTIONS":  "true",
+				"GITHUB_REF":      "refs/heads/python-v1.2.3",
+				"GITHUB_REF_TYPE": "branch",
+				"GITHUB_REF_NAME": "python-v1.2.3",
+			},
+			Environment{GitHub: true},
+		},
 		"GitLab tag":    {map[string]string{"GITLAB_CI": "true", "CI_COMMIT_TAG": "python-v1.2.3"}, Environment{GitLab: true, Tag: "python-v1.2.3"}},
 		"GitLab branch": {map[string]string{"GITLAB_CI": "true", "CI_COMMIT_REF_NAME": "python-v1.2.3"}, Environment{GitLab: true}},
 	} {

@@ -165,12 +165,13 @@ func TestGitHubKeepsRightsAndSecretsApart(t *testing.T) {
 				for _, step := range job.Steps {
 					secret, installs := step.Env["NPM_TOKEN"], step.ID == "build" || step.ID == "update"
 					for fault, found := range map[string]bool{
-						"lets text reach a shell":     strings.Contains(step.Run, "${{") || strings.Contains(step.Run, "odd"),
-						"opens a cache":               strings.Contains(step.Uses, "cache") && name != "frames",
-						"has the wrong signing key":   (step.Env["SIGNING_KEY"] != "") != (step.Run == "nodewheel sign"),
-						"may lose its matrix":         job.Outputs["matrix"] != "" && strings.Contains(fmt.Sprint(step.Env, step.Run), "secrets."),
-						"needs Go":                    strings.Contains(step.Uses, "setup-go") && (name == "smoke" || !p.Nodewheel.NeedsGo()),
-						"runs the app with rights":    (mayWrite || name == "sign" || name == "frames") && regexp.MustCompile(`nodewheel (build|smoke|update)|echo one`).MatchString(step.Run),
+						"lets text reach a shell":   strings.Contains(step.Run, "${{") || strings.Contains(step.Run, "odd"),
+						"opens a cache":             strings.Contains(step.Uses, "cache") && name != "frames",
+						"has the wrong signing key": (step.Env["SIGNING_KEY"] != "") != (step.Run == "nodewheel sign"),
+						"may lose its matrix":       job.Outputs["matrix"] != "" && strings.Contains(fmt.Sprint(step.Env, step.Run), "secrets."),
+						"needs Go":                  strings.Contains(step.Uses, "setup-go") && (name == "smoke" || !p.Nodewheel.NeedsGo()),
+						"runs the app with rights": (mayWrite || name == "sign" || name == "frames") &&
+							regexp.MustCompile(`nodewheel (build|smoke|update)|echo one`).MatchString(step.Run),
 						"has the wrong secrets":       (secret != "") != (installs && len(p.Secrets) > 0),
 						"gives a fork a secret":       secret != "" && !strings.Contains(secret, "head.repo.full_name == github.repository) &&"),
 						"has the publishing password": step.Env["TWINE_PASSWORD"] != "" && !publishes,

@@ -202,7 +202,10 @@ func checkMacExecutable(t *testing.T, built exe.Executable) {
 	}
 	const loadUUID = 0x1b
 	hasUUID := slices.ContainsFunc(image.Loads, func(l macho.Load) bool { return image.ByteOrder.Uint32(l.Raw()) == loadUUID })
-	if cpu := map[string]macho.Cpu{target.X64: macho.CpuAmd64, target.ARM64: macho.CpuArm64}[p.Arch]; image.Cpu != cpu || image.Type != macho.TypeExec || image.Flags&macho.FlagPIE == 0 || !hasUUID {
+	if cpu := map[string]macho.Cpu{
+		target.X64:   macho.CpuAmd64,
+		target.ARM64: macho.CpuArm64,
+	}[p.Arch]; image.Cpu != cpu || image.Type != macho.TypeExec || image.Flags&macho.FlagPIE == 0 || !hasUUID {
 		t.Errorf("header %+v, LC_UUID %v", image.FileHeader, hasUUID)
 	}
 	launcher, err := native.Read(file, file.Size())

@@ -68,7 +68,8 @@ func TestAToolsOwnNodePathLendsNothing(t *testing.T) {
 	t.Parallel()
 	got := runLending(t, `process.env.NODE_PATH = ["/x", process.env.NODE_PATH].filter(Boolean).join(":")
 		const show = ["-c", "printf %s, $NODE_PATH"]
-		process.stdout.write(children.execSync(show[1]) + children.execFileSync("sh", show) + children.spawnSync("sh", show, { env: { ...process.env } }).stdout)
+		process.stdout.write(children.execSync(show[1]) + children.execFileSync("sh", show) +
+			children.spawnSync("sh", show, { env: { ...process.env } }).stdout)
 		children.spawn("sh", show, { stdio: "inherit" })`)
 	if got != "/x,/x,/x,/x," {
 		t.Errorf("got %q", got)

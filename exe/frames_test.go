@@ -60,7 +60,11 @@ func TestPinnedFramesServeAReleaseInAnotherCache(t *testing.T) {
 	packer := payload.NewPacker(empty)
 	packer.Strong = (&Prepared{Plan: &Plan{App: App{Node: source}}}).strongCompressor(ctx)
 	packer.Strong.Compress = func(context.Context, []byte) ([]byte, error) { return nil, errors.New("Node is compressed again") }
-	_, err = packer.Write(ctx, nowhere{}, payload.Launch{Name: "a", Commands: []payload.Command{{Name: "a", Path: "a"}}, Node: payload.Node{Path: "node.exe", SHA256: node.SHA256}},
+	_, err = packer.Write(ctx, nowhere{}, payload.Launch{
+		Name:     "a",
+		Commands: []payload.Command{{Name: "a", Path: "a"}},
+		Node:     payload.Node{Path: "node.exe", SHA256: node.SHA256},
+	},
 		[]payload.Input{{Path: "node.exe", Source: node.Binary, Size: info.Size(), Lane: payload.NodeLane, Code: payload.X64Code}},
 		progress.Start(ctx, "pack", 0))
 	must(err)

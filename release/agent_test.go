@@ -37,7 +37,8 @@ func TestAgent(t *testing.T) {
 		bin := install(t, "pip", "--editable", filepath.Join(repo, "dist-exe", "python"))
 		pytest := glob(t, toolbox.Python(t, "../lib/python*/site-packages"))[0]
 		systemNode := filepath.Dir(apps.Node(t, apps.Host()).Binary)
-		out := run(t, filepath.Join(repo, "testdata/agent/python/sdk"), unpackIn(t), "PYTHONPATH="+pytest, "PATH="+systemNode, bin+"/python", "-m", "pytest", "-v", "-p", "no:cacheprovider")
+		out := run(t, filepath.Join(repo, "testdata/agent/python/sdk"), unpackIn(t), "PYTHONPATH="+pytest, "PATH="+systemNode,
+			bin+"/python", "-m", "pytest", "-v", "-p", "no:cacheprovider")
 		wantIn(t, out, "test_search_runs_ripgrep[exe] PASSED", "test_search_runs_ripgrep[node] PASSED")
 		if strings.Contains(strings.ToLower(out), "skipped") {
 			t.Error(out)
@@ -80,7 +81,8 @@ func TestAgent(t *testing.T) {
 			"macosx_15_0_x86_64": "macosx_14_0_x86_64", "macosx_26_0_arm64": "macosx_14_0_arm64",
 		} {
 			dir := t.TempDir()
-			run(t, dir, toolbox.Python(t, "pip"), "download", "--no-index", "--find-links", wheels, "--only-binary=:all:", "--platform", machine, "acme-agent-sdk")
+			run(t, dir, toolbox.Python(t, "pip"), "download", "--no-index", "--find-links", wheels,
+				"--only-binary=:all:", "--platform", machine, "acme-agent-sdk")
 			glob(t, dir, "acme_agent_runtime_bin-1.2.3-py3-none-"+want+".whl")
 		}
 	})

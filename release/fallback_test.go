@@ -99,7 +99,9 @@ func newProbeWrapper(t *testing.T) string {
 	r := registry.New(t)
 	r.Publish(`{"name": "@acme/deep", "version": "1.0.0"}`, map[string]string{"index.js": `module.exports = "deep"`})
 	r.Publish(`{"name": "@acme/plugin", "version": "1.0.0"}`, map[string]string{"index.js": `module.exports = "plugin"`, "more.js": "more"})
-	r.Publish(`{"name": "@acme/resolve", "version": "1.0.0"}`, map[string]string{"index.js": `module.exports = (dir) => require("fs").statSync(dir).isDirectory()`})
+	r.Publish(`{"name": "@acme/resolve", "version": "1.0.0"}`, map[string]string{
+		"index.js": `module.exports = (dir) => require("fs").statSync(dir).isDirectory()`,
+	})
 	r.Publish(`{"name": "@acme/probe", "version": "1.0.0", "bin": "cli.js",
 		"dependencies": {"@acme/deep": "1", "resolve": "npm:@acme/resolve@1"}}`, probeTool)
 	dir := newRepository(t, map[string]string{".npmrc": "@acme:registry=" + r.URL + "\n"})
@@ -150,11 +152,12 @@ func TestAnAppLendsItsPackagesOnlyIfAsked(t *testing.T) {
 	app := newRepository(t, map[string]string{
 		"package.json":        `{"name": "acme", "version": "1.0.0", "files": [], "dependencies": {"helper": "file:helper"}}`,
 		"helper/package.json": `{"name": "helper", "version": "1.0.0"}`,
-		"helper/index.js":     `try { console.log(first, require.resolve("helper", { paths: ["/"] }) === __filename) } catch (e) { console.log(first, e.code) }`,
-		"first.mjs":           `import "./second.mjs"`,
-		"second.mjs":          `globalThis.first = "preloaded"`,
-		".gitignore":          "node_modules\n",
-		"nodewheel.toml":      "[app]\nentry = 'node_modules/helper/index.js'\nnode-flags = ['--import', './first.mjs']\n",
+		"helper/index.js": `try { console.log(first, require.resolve("helper", { paths: ["/"] }) === __filename) }
+			catch (e) { console.log(first, e.code) }`,
+		"first.mjs":      `import "./second.mjs"`,
+		"second.mjs":     `globalThis.first = "preloaded"`,
+		".gitignore":     "node_modules\n",
+		"nodewheel.toml": "[app]\nentry = 'node_modules/helper/index.js'\nnode-flags = ['--import', './first.mjs']\n",
 	})
 	run(t, app, "npm", "install")
 	commitAll(t, app)

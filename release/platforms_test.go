@@ -50,7 +50,8 @@ func TestEightPlatforms(t *testing.T) {
 			"macosx_14_0_x86_64", "macosx_14_0_arm64", "win_amd64", "win_arm64",
 		} {
 			dir := t.TempDir()
-			run(t, dir, toolbox.Python(t, "pip"), "download", "--pre", "--no-index", "--find-links", wheels, "--only-binary=:all:", "--platform", tag, "acme-agent")
+			run(t, dir, toolbox.Python(t, "pip"), "download", "--pre", "--no-index", "--find-links", wheels,
+				"--only-binary=:all:", "--platform", tag, "acme-agent")
 			glob(t, dir, "acme_agent-*-py3-none-"+tag+".whl")
 		}
 	})

@@ -197,7 +197,8 @@ func TestThinWheelsUnderEachInstaller(t *testing.T) {
   {id: acme, name: acme, entry: acme, language: python, additional_dependencies: [` + glob(t, wheels, "*.whl")[0] + `], verbose: true}]}]`})
 			commitAll(t, hooked)
 			// pre-commit needs the index for setuptools.
-			wantIn(t, do(t, hooked, "PIP_NO_INDEX=0", "PRE_COMMIT_HOME="+dir+"/home", toolbox.PythonTool(t, "pre-commit", "pre-commit==4.3.0")+"/pre-commit", "run", "--all-files"),
+			wantIn(t, do(t, hooked, "PIP_NO_INDEX=0", "PRE_COMMIT_HOME="+dir+"/home",
+				toolbox.PythonTool(t, "pre-commit", "pre-commit==4.3.0")+"/pre-commit", "run", "--all-files"),
 				"acme preloaded data sidecar sidecar true .pre-commit-config.yaml")
 		},
 		"PyInstaller": func(t *testing.T, dir, _ string) {
@@ -237,7 +238,8 @@ func TestThinAppStartsItsOwn(t *testing.T) {
 		"package.json": `{"name": "acme", "bin": {"acme": "cli.js", "other": "other.js"}}`,
 		"cli.js": `const { execFileSync } = require("child_process"), { env } = process;
 			if (process.argv[2] === "script") execFileSync(__dirname + "/other.js", { env: { PATH: env.PATH }, stdio: "inherit" });
-			else if (process.argv[2] !== "again") execFileSync(env.NODEWHEEL_EXECUTABLE, ["again"], { env: { ...env, NODEWHEEL_COMMAND: "other" }, stdio: "inherit" });`,
+			else if (process.argv[2] !== "again") execFileSync(env.NODEWHEEL_EXECUTABLE, ["again"],
+				{ env: { ...env, NODEWHEEL_COMMAND: "other" }, stdio: "inherit" });`,
 		"other.js":       "#!/usr/bin/env node\nconsole.log(process.execPath)",
 		"nodewheel.toml": "[runtime]\nlayout = 'thin'\nmodule = 'acme.inner.runtime'",
 	})

@@ -50,7 +50,8 @@ func TestTagSpellings(t *testing.T) {
 		expect(t, lenient.tagFor(want), nil, tag)
 	}
 	for _, tag := range strings.Split("1.2.3,v1.2.3,python-v1.2,python-v01.2.3,python-vv1.2.3,python-v1.2.3.4,python-v1.2.3+x,python-v1.2.3-,python-v1.2.3+,"+
-		"python-v1.2.3-1,python-v1.2.3-rc1,python-v1.2.3rc1,python-v1.2.3-RC.1,python-v1.2.3-rc.01,python-v1.2.3-dev.1,python-v1.2.3-alpha,python-v1.2.3.post1,python-v1.2.3\n,Python-v1.2.3", ",") {
+		"python-v1.2.3-1,python-v1.2.3-rc1,python-v1.2.3rc1,python-v1.2.3-RC.1,python-v1.2.3-rc.01,"+
+		"python-v1.2.3-dev.1,python-v1.2.3-alpha,python-v1.2.3.post1,python-v1.2.3\n,Python-v1.2.3", ",") {
 		_, err := lenient.parse(tag)
 		expect(t, tag, err, "!is not a release tag")
 	}
@@ -69,26 +70,34 @@ func TestResolve(t *testing.T) {
 		"registry settings":     {"git tag python-v1.2.3; touch .npmrc", Request{Rules: plain}, "1.2.3"},
 		"edited, but not built": {"echo >> package.json", Request{Rules: plain, Fresh: true}, "0.0.1.dev1+gHEAD"},
 		"hidden new file":       {"git tag python-v1.2.3; git config status.showUntrackedFiles no; touch x", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
-		"hidden edit":           {"git tag python-v1.2.3; git update-index --assume-unchanged package.json; echo >> package.json", Request{Rules: plain}, "1.2.4.dev0+gHEAD.dirty"},
-		"after releases":        {"git tag python-v1.10.0; c; git tag python-v1.9.0; c", Request{Rules: plain}, "1.10.1.dev2+gHEAD"},
-		"after a prerelease":    {"git tag python-v2.0.0-rc.9; c", Request{Rules: lenient}, "2.0.0rc10.dev1+gHEAD"},
-		"on another branch":     {"git tag python-v1.0.0; c; git tag python-v2.0.0; git checkout -q HEAD~; c", Request{Rules: plain}, "1.0.1.dev1+gHEAD"},
-		"two tags":              {"git tag python-v1.0.0; git tag python-v2.0.0", Request{Rules: plain}, "!python-v2.0.0, python-v1.0.0"},
-		"CI picks of two":       {"git tag python-v1.0.0; git tag python-v2.0.0", Request{Rules: plain, CITag: "python-v1.0.0"}, "1.0.0"},
-		"flag beats CI":         {"", Request{Rules: plain, Tag: "python-v3.0.0", CITag: "python-v1.0.0"}, "3.0.0"},
-		"flag elsewhere":        {"git tag -m x python-v1.0.0; c", Request{Rules: plain, Tag: "python-v1.0.0"}, "!is on another commit"},
-		"CI elsewhere":          {"git tag python-v1.0.0; c", Request{Rules: plain, CITag: "python-v1.0.0"}, "!is on another commit"},
-		"another's CI tag":      {"", Request{Rules: plain, CITag: "v1.0.0"}, "0.0.1.dev1+gHEAD"},
-		"short prefix":          {"", Request{Rules: Rules{Prefix: "v"}, CITag: "vscode-1.0.0"}, "0.0.1.dev1+gHEAD"},
-		"no prefix":             {"git tag 1.0.0", Request{}, "1.0.0"},
-		"malformed CI tag":      {"", Request{Rules: plain, CITag: "python-v1.0"}, "!is not a release tag"},
-		"prerelease not taken":  {"", Request{Rules: plain, Tag: "python-v1.0.0-rc.1"}, "!prereleases = true"},
-		"match":                 {"git tag python-v1.2.3", Request{Rules: matching}, "1.2.3"},
-		"mismatch":              {"git tag python-v1.2.4", Request{Rules: matching}, `!does not match version "1.2.3"`},
-		"match in TOML":         {`printf '[project]\nversion = "1.0.0rc1"' > p.toml`, Request{Rules: Rules{Prefix: "v", Prereleases: true, Match: "p.toml"}, Tag: "v1.0.0-rc.1"}, "1.0.0rc1"},
-		"match in plain text":   {`printf '1.0.0\r\n' > VERSION`, Request{Rules: Rules{Prefix: "v", Match: "VERSION"}, Tag: "v1.0.0"}, "1.0.0"},
-		"match has no version":  {"echo {} > package.json", Request{Rules: matching, Tag: "python-v1.0.0"}, "!states no version"},
-		"in an ignored folder":  {"echo x > .git/info/exclude; mkdir x; git tag python-v1.0.0", Request{Dir: "x", Rules: plain}, "1.0.1.dev0+gHEAD.dirty"},
+		"hidden edit": {
+			"git tag python-v1.2.3; git update-index --assume-unchanged package.json; echo >> package.json",
+			Request{Rules: plain},
+			"1.2.4.dev0+gHEAD.dirty",
+		},
+		"after releases":       {"git tag python-v1.10.0; c; git tag python-v1.9.0; c", Request{Rules: plain}, "1.10.1.dev2+gHEAD"},
+		"after a prerelease":   {"git tag python-v2.0.0-rc.9; c", Request{Rules: lenient}, "2.0.0rc10.dev1+gHEAD"},
+		"on another branch":    {"git tag python-v1.0.0; c; git tag python-v2.0.0; git checkout -q HEAD~; c", Request{Rules: plain}, "1.0.1.dev1+gHEAD"},
+		"two tags":             {"git tag python-v1.0.0; git tag python-v2.0.0", Request{Rules: plain}, "!python-v2.0.0, python-v1.0.0"},
+		"CI picks of two":      {"git tag python-v1.0.0; git tag python-v2.0.0", Request{Rules: plain, CITag: "python-v1.0.0"}, "1.0.0"},
+		"flag beats CI":        {"", Request{Rules: plain, Tag: "python-v3.0.0", CITag: "python-v1.0.0"}, "3.0.0"},
+		"flag elsewhere":       {"git tag -m x python-v1.0.0; c", Request{Rules: plain, Tag: "python-v1.0.0"}, "!is on another commit"},
+		"CI elsewhere":         {"git tag python-v1.0.0; c", Request{Rules: plain, CITag: "python-v1.0.0"}, "!is on another commit"},
+		"another's CI tag":     {"", Request{Rules: plain, CITag: "v1.0.0"}, "0.0.1.dev1+gHEAD"},
+		"short prefix":         {"", Request{Rules: Rules{Prefix: "v"}, CITag: "vscode-1.0.0"}, "0.0.1.dev1+gHEAD"},
+		"no prefix":            {"git tag 1.0.0", Request{}, "1.0.0"},
+		"malformed CI tag":     {"", Request{Rules: plain, CITag: "python-v1.0"}, "!is not a release tag"},
+		"prerelease not taken": {"", Request{Rules: plain, Tag: "python-v1.0.0-rc.1"}, "!prereleases = true"},
+		"match":                {"git tag python-v1.2.3", Request{Rules: matching}, "1.2.3"},
+		"mismatch":             {"git tag python-v1.2.4", Request{Rules: matching}, `!does not match version "1.2.3"`},
+		"match in TOML": {
+			`printf '[project]\nversion = "1.0.0rc1"' > p.toml`,
+			Request{Rules: Rules{Prefix: "v", Prereleases: true, Match: "p.toml"}, Tag: "v1.0.0-rc.1"},
+			"1.0.0rc1",
+		},
+		"match in plain text":  {`printf '1.0.0\r\n' > VERSION`, Request{Rules: Rules{Prefix: "v", Match: "VERSION"}, Tag: "v1.0.0"}, "1.0.0"},
+		"match has no version": {"echo {} > package.json", Request{Rules: matching, Tag: "python-v1.0.0"}, "!states no version"},
+		"in an ignored folder": {"echo x > .git/info/exclude; mkdir x; git tag python-v1.0.0", Request{Dir: "x", Rules: plain}, "1.0.1.dev0+gHEAD.dirty"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := history(t, c.script)

@@ -38,7 +38,8 @@ func TestBackendsBuildTheirProjects(t *testing.T) {
 				"version = { source = 'vcs', raw-options.root = '..' }\nbuild.packages = ['acme']\nbuild.hooks.vcs.version-file = 'acme/_version.py'\n",
 		}, "__init__.py _version.py data.json", []string{pin}},
 		"flit_core": {map[string]string{
-			"pyproject.toml": "\ufeff" + system("flit_core.buildapi", "flit_core<4") + project + "dynamic = ['version', 'description']\n[tool.flit.module]\nname = 'acme'\n",
+			"pyproject.toml": "\ufeff" + system("flit_core.buildapi", "flit_core<4") + project +
+				"dynamic = ['version', 'description']\n[tool.flit.module]\nname = 'acme'\n",
 		}, "__init__.py data.json debug.log", []string{pin}},
 		"pdm-backend": {map[string]string{
 			"pyproject.toml": system("pdm.backend", "pdm-backend") + project + "dynamic = ['version']\n[tool.pdm]\nbuild.excludes = ['**/*.log']\n" +

@@ -62,8 +62,9 @@ func TestOwnProjectStaysCleanAndItsWheelHoldsOnePlatform(t *testing.T) {
 
 	files := unzip(t, must(set.BuildRuntime(t.Context(), release, executables[0], t.TempDir())))
 	wantInstalled(t, files, append(supportFiles("own"), "own/__init__.py", "own/runtime/acme-linux-x64", "own/runtime/cordis.yml", "own/runtime/data.json")...)
-	if got := files["own/__init__.py"] + files["INFO/entry_points.txt"] + files["own/__main__.py"]; !strings.HasPrefix(got, "# the team's[console_scripts]\nacme = own:main\n\n") || !strings.Contains(got, "from own import main") {
-		t.Errorf("got %q", got)
+	texts := files["own/__init__.py"] + files["INFO/entry_points.txt"] + files["own/__main__.py"]
+	if !strings.HasPrefix(texts, "# the team's[console_scripts]\nacme = own:main\n\n") || !strings.Contains(texts, "from own import main") {
+		t.Errorf("got %q", texts)
 	}
 }
 
@@ -150,7 +151,9 @@ func TestCarrierChangesOnlyWhatDiffers(t *testing.T) {
 
 func TestEditableVersionSuitsTheSDK(t *testing.T) {
 	for specifier, want := range map[string]string{"": "0.0.0", "==0.0.0.dev0": "0.0.0.dev0", "==2.*": "2", ">=1.4,<2": "1.4", ">1.0rc1": "1.0.0.0.1"} {
-		set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{{Project: sdkProject(t, "sdk", "dependencies = ['acme-runtime-bin"+specifier+"']", nil)}}))
+		set := must(wheel.Load(wheel.Runtime{ExeName: "acme"}, []wheel.SDK{
+			{Project: sdkProject(t, "sdk", "dependencies = ['acme-runtime-bin"+specifier+"']", nil)},
+		}))
 		project := must(sync(t, set, nil, t.TempDir()))
 		if got := string(must(os.ReadFile(project + "/pyproject.toml"))); !strings.Contains(got, "version = '"+want+"'") {
 			t.Errorf("%q: got %s, want %s", specifier, got, want)

@@ -65,7 +65,8 @@ func fake(t *testing.T, p target.Platform) wheel.Executable { return pack(t, fak
 // sdkProject makes a hatchling project with one package, named like it.
 func sdkProject(t *testing.T, name, more string, files map[string]string) string {
 	all := map[string]string{
-		"pyproject.toml": "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n[project]\nname = '" + name + "'\nversion = '0.0.0.dev0'\n" + more,
+		"pyproject.toml": "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n" +
+			"[project]\nname = '" + name + "'\nversion = '0.0.0.dev0'\n" + more,
 		"src/" + metadata.EscapeName(name) + "/__init__.py": "",
 	}
 	maps.Copy(all, files)

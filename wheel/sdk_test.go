@@ -84,7 +84,11 @@ force-include = { 'bundle.yml' = 'acme_plugin/bundle.yml' }`, map[string]string{
 	files := unzip(t, built[1])
 	wantInstalled(t, files, "acme_plugin/__init__.py", "acme_plugin/bundle.yml")
 	core, record := coreOf(files), must(metadata.ParseProvenance([]byte(files["INFO/nodewheel.json"])))
-	got := slices.Concat([]string{filepath.Base(built[0].Path), coreOf(unzip(t, built[0])).MetadataVersion, core.MetadataVersion}, core.RequiresDist, core.LicenseFiles, record.Pins)
+	got := slices.Concat([]string{
+		filepath.Base(built[0].Path),
+		coreOf(unzip(t, built[0])).MetadataVersion,
+		core.MetadataVersion,
+	}, core.RequiresDist, core.LicenseFiles, record.Pins)
 	want := []string{"acme_sdk-1.2.3-py3-none-any.whl", "2.4", "2.5", "acme-runtime-bin==1.2.3", "acme-sdk==1.2.3", "LICENSE", "acme-runtime-bin", "Acme.SDK"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -100,7 +104,8 @@ func backendWheel(t *testing.T, name, module string) string {
 	z := zip.NewWriter(&out)
 	for path, text := range map[string]string{
 		"old/": "", "old/__init__.py": module, "Old-0.1.data/scripts/tool": "#!python\n",
-		"Old-0.1.dist-info/METADATA":         "Metadata-Version: 2.1\nName: Old\nVersion: 0.1\nLicense-File: LICENSE\nRequires-Dist: acme-runtime-bin (>=0.1)\n\nText\n",
+		"Old-0.1.dist-info/METADATA": "Metadata-Version: 2.1\nName: Old\nVersion: 0.1\nLicense-File: LICENSE\n" +
+			"Requires-Dist: acme-runtime-bin (>=0.1)\n\nText\n",
 		"Old-0.1.dist-info/entry_points.txt": "[console_scripts]\nold = old:main\n",
 		"Old-0.1.dist-info/LICENSE":          "Terms", "Old-0.1.dist-info/WHEEL": "Wheel-Version: 1.0\n", "Old-0.1.dist-info/RECORD": "stale",
 	} {
@@ -128,7 +133,12 @@ func TestBackendsOwnWheel(t *testing.T) {
 
 func TestSDKsMayShareANamespacesFile(t *testing.T) {
 	sharing := func(name string) wheel.SDK {
-		return wheel.SDK{Project: sdkProject(t, name, "[tool.hatch.build]\npackages = ['corp']", map[string]string{"corp/__init__.py": "same", "corp/" + name + ".py": name})}
+		return wheel.SDK{
+			Project: sdkProject(t, name, "[tool.hatch.build]\npackages = ['corp']", map[string]string{
+				"corp/__init__.py":     "same",
+				"corp/" + name + ".py": name,
+			}),
+		}
 	}
 	must(buildSDKs(t, sharing("a"), sharing("b")))
 }
@@ -146,14 +156,24 @@ func TestGeneratedFilesAreReadOnlyToBuild(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 
-	for _, file := range []string{own + "/README.md", own + "/LICENSE", own + "/api.json", sdk + "/README.md", sdk + "/LICENSE", sdk + "/api.json", made + "/cordis.yml", made + "/NOTICES"} {
+	for _, file := range []string{
+		own + "/README.md",
+		own + "/LICENSE",
+		own + "/api.json",
+		sdk + "/README.md",
+		sdk + "/LICENSE",
+		sdk + "/api.json",
+		made + "/cordis.yml",
+		made + "/NOTICES",
+	} {
 		put(t, file, []byte("made"))
 	}
 	put(t, made+"/Old-0.1-py3-none-any.whl", must(os.ReadFile(backendWheel(t, "old.whl", ""))))
 	runtime, sdks := must(set.BuildRuntime(t.Context(), release, fake(t, linux), t.TempDir())), must(set.BuildSDKs(t.Context(), release, t.TempDir()))
 	for _, built := range []wheel.Built{runtime, sdks[0]} {
 		files := unzip(t, built)
-		if core := coreOf(files); core.Description != "made" || !slices.Equal(core.LicenseFiles[:2], []string{"LICENSE", "NOTICES"}) || files[core.Name+"/api.json"] != "made" {
+		core := coreOf(files)
+		if core.Description != "made" || !slices.Equal(core.LicenseFiles[:2], []string{"LICENSE", "NOTICES"}) || files[core.Name+"/api.json"] != "made" {
 			t.Errorf("got %+v", core)
 		}
 	}
@@ -167,21 +187,23 @@ func TestSDKRefusals(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, sdk := range map[string]wheel.SDK{
-		"a link that leads nowhere":           dangling,
-		"sdk/logo.png":                        {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
-		"old/__init__.py":                     {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
-		"must be a pure wheel":                {Wheel: backendWheel(t, "old-0.1-cp312-abi3-win32.whl", "")},
-		"it is an sdist":                      {Wheel: backendWheel(t, "old-0.1.tar.gz", "")},
-		"own backend first":                   {Wheel: "absent/old-*.whl"},
-		"must start with the project's name":  {Wheel: "dist/*.whl"},
-		"different files as good/__init__.py": {Project: sdkProject(t, "plugin", "[tool.hatch.build]\npackages = ['src/good']", map[string]string{"src/good/__init__.py": "other"})},
-		"does not state the project's name":   {Project: toolbox.Tree(t, map[string]string{"pyproject.toml": "[tool.ruff]"})},
-		"either project or wheel":             {},
-		"both named Acme_Runtime_Bin":         project("Acme_Runtime_Bin", ""),
-		`both install the command "good"`:     project("sdk", "scripts = { good = 'sdk:main' }"),
-		"both install the module":             project("acme-runtime", ""),
-		"pyproject.toml: Keywords":            project("sdk", `keywords = ["a\nRequires-Dist: b"]`),
-		"pyproject.toml: Requires-Dist: b ":   project("sdk", "dependencies = ['b @ https://example.invalid/b.whl']"),
+		"a link that leads nowhere":          dangling,
+		"sdk/logo.png":                       {Project: sdkProject(t, "sdk", "", map[string]string{"src/sdk/logo.png": string(fakebin.Library(linux))})},
+		"old/__init__.py":                    {Wheel: backendWheel(t, "old-0.1-py3-none-any.whl", string(fakebin.PE()))},
+		"must be a pure wheel":               {Wheel: backendWheel(t, "old-0.1-cp312-abi3-win32.whl", "")},
+		"it is an sdist":                     {Wheel: backendWheel(t, "old-0.1.tar.gz", "")},
+		"own backend first":                  {Wheel: "absent/old-*.whl"},
+		"must start with the project's name": {Wheel: "dist/*.whl"},
+		"different files as good/__init__.py": {
+			Project: sdkProject(t, "plugin", "[tool.hatch.build]\npackages = ['src/good']", map[string]string{"src/good/__init__.py": "other"}),
+		},
+		"does not state the project's name": {Project: toolbox.Tree(t, map[string]string{"pyproject.toml": "[tool.ruff]"})},
+		"either project or wheel":           {},
+		"both named Acme_Runtime_Bin":       project("Acme_Runtime_Bin", ""),
+		`both install the command "good"`:   project("sdk", "scripts = { good = 'sdk:main' }"),
+		"both install the module":           project("acme-runtime", ""),
+		"pyproject.toml: Keywords":          project("sdk", `keywords = ["a\nRequires-Dist: b"]`),
+		"pyproject.toml: Requires-Dist: b ": project("sdk", "dependencies = ['b @ https://example.invalid/b.whl']"),
 	} {
 		_, err := buildSDKs(t, project("good", "scripts = { good = 'good:main' }"), sdk)
 		wantError(t, err, want)

@@ -33,7 +33,8 @@ func TestInstallersOnWindows(t *testing.T) {
 	}
 	withUV := func(t *testing.T, s shape) {
 		dir := t.TempDir()
-		install(t, s, "UV_TOOL_DIR="+wine.Path(dir, "tools"), "UV_TOOL_BIN_DIR="+wine.Path(dir), uv, "tool", "install", "--no-cache", "--python", wine.Path(python))
+		install(t, s, "UV_TOOL_DIR="+wine.Path(dir, "tools"), "UV_TOOL_BIN_DIR="+wine.Path(dir),
+			uv, "tool", "install", "--no-cache", "--python", wine.Path(python))
 		s.tryOnWindows(t, dir)
 		s.tryModuleOnWindows(t, dir+"/tools/acme/Scripts/python.exe")
 	}
@@ -105,7 +106,8 @@ wait_until(is_released)
 func TestPythonCommandsOnWindowsBehaveAsTheProgram(t *testing.T) {
 	t.Parallel()
 	scripts, wheels := wine.Venv(t), shapes[2].build(t, probe(t, target.WindowsX64))
-	wine.Run(t, "", wine.Python(t), "-m", "pip", "--python", wine.Path(scripts, "python.exe"), "install", "--no-index", "--find-links", wine.Path(wheels), "acme")
+	wine.Run(t, "", wine.Python(t), "-m", "pip", "--python", wine.Path(scripts, "python.exe"),
+		"install", "--no-index", "--find-links", wine.Path(wheels), "acme")
 	dir := toolbox.Tree(t, map[string]string{"try.py": likeAProgram})
 	wine.Run(t, dir, wine.Python(t), "try.py", wine.Path(scripts, "renamed.exe"))
 }

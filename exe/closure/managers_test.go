@@ -27,17 +27,21 @@ func publishAll(r *registry.Registry) {
 			files{"index.js": "module.exports=require('@n/lib-" + suffix + "')", "tool": program(p)})
 		family = append(family, `"@n/`+suffix+`":"^1.0.0"`)
 	}
-	r.Publish(`{"name":"native","version":"1.0.0","optionalDependencies":{`+strings.Join(family, ",")+`}}`, files{"index.js": "module.exports=p=>require('@n/'+p)"})
+	r.Publish(`{"name":"native","version":"1.0.0","optionalDependencies":{`+strings.Join(family, ",")+`}}`,
+		files{"index.js": "module.exports=p=>require('@n/'+p)"})
 	for _, version := range []string{"1.0.0", "2.0.0"} {
 		r.Publish(`{"name":"twice","version":"`+version+`"}`, files{"index.js": "module.exports='" + version + "'"})
 	}
 	r.Publish(`{"name":"added","version":"1.0.0"}`, nil)
 	r.Publish(`{"name":"dev","version":"1.0.0"}`, files{"index.js": ""})
 	r.Publish(`{"name":"undeclared","version":"1.0.0"}`, files{"index.js": "module.exports='hoisted'"})
-	r.Publish(`{"name":"loader","version":"1.0.0","bin":{"load":"cli.js"},"peerDependencies":{"absent":"1"},"peerDependenciesMeta":{"absent":{"optional":true}}}`,
+	r.Publish(`{"name":"loader","version":"1.0.0","bin":{"load":"cli.js"},"peerDependencies":{"absent":"1"},
+		"peerDependenciesMeta":{"absent":{"optional":true}}}`,
 		files{"index.js": "module.exports=name=>require(name)", "cli.js": "#!/usr/bin/env node\n"})
 	r.Publish(`{"name":"bundler","version":"1.0.0","dependencies":{"twice":"1.0.0"},"bundleDependencies":["twice"]}`, files{
-		"index.js": "module.exports=require('twice')", "node_modules/twice/package.json": `{"name":"twice","version":"1.0.0"}`, "node_modules/twice/index.js": "module.exports='bundled'",
+		"index.js":                        "module.exports=require('twice')",
+		"node_modules/twice/package.json": `{"name":"twice","version":"1.0.0"}`,
+		"node_modules/twice/index.js":     "module.exports='bundled'",
 	})
 }
 
@@ -49,7 +53,8 @@ func workspace(sibling string) files {
 			`","native":"1.0.0","twice":"2.0.0","old":"npm:twice@1.0.0","loader":"1.0.0","bundler":"1.0.0","local":"file:../../vendor/local"}}`,
 		"packages/app/main.js": `console.log(require('native')(process.argv[2]), require('twice'), require('old'), require('lib'),
 			require('loader')('local'), require('loader')('undeclared'), require('bundler'))`,
-		"packages/lib/package.json":    `{"name":"lib","version":"1.0.0","main":"dist/i.js","files":["dist"],"dependencies":{"app":"` + sibling + `","twice":"1.0.0","undeclared":"1.0.0"}}`,
+		"packages/lib/package.json": `{"name":"lib","version":"1.0.0","main":"dist/i.js","files":["dist"],
+			"dependencies":{"app":"` + sibling + `","twice":"1.0.0","undeclared":"1.0.0"}}`,
 		"packages/lib/dist/i.js":       "module.exports='lib'+require('twice')",
 		"packages/lib/source.ts":       "",
 		"packages/unused/package.json": `{"name":"unused","version":"1.0.0"}`,
@@ -76,9 +81,21 @@ func TestManagers(t *testing.T) {
 	}{
 		{"npm", "", "1.0.0", []string{"npm", "install", "--package-lock-only", "--no-audit"}, nil},
 		{"pnpm", pnpm, "workspace:*", []string{"pnpm", "install", "--lockfile-only"}, files{"pnpm-workspace.yaml": "packages: [packages/*]" + extension}},
-		{"pnpm hoisted", pnpm, "workspace:*", []string{"pnpm", "install", "--lockfile-only"}, files{"pnpm-workspace.yaml": "packages: [packages/*]\nnodeLinker: hoisted"}},
+		{
+			"pnpm hoisted",
+			pnpm,
+			"workspace:*",
+			[]string{"pnpm", "install", "--lockfile-only"},
+			files{"pnpm-workspace.yaml": "packages: [packages/*]\nnodeLinker: hoisted"},
+		},
 		{"yarn 1", yarn, "1.0.0", []string{"yarn", "install"}, files{".yarnrc": fmt.Sprintf("registry %q\ndisable-self-update-check true\n", r.URL)}},
-		{"yarn 4", berry, "workspace:*", []string{"yarn", "install", "--mode=update-lockfile"}, files{".yarnrc.yml": "nodeLinker: node-modules" + extension, "yarn.lock": ""}},
+		{
+			"yarn 4",
+			berry,
+			"workspace:*",
+			[]string{"yarn", "install", "--mode=update-lockfile"},
+			files{".yarnrc.yml": "nodeLinker: node-modules" + extension, "yarn.lock": ""},
+		},
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			if m.script != "" {
@@ -107,7 +124,8 @@ func TestManagers(t *testing.T) {
 				names := listing(got)
 				for _, name := range names {
 					foreign := strings.Contains(name, "@n/") && !strings.Contains(name, suffix)
-					if foreign || slices.ContainsFunc([]string{"/dev", "unused", ".env", "source.ts"}, func(word string) bool { return strings.Contains(name, word) }) {
+					isInName := func(word string) bool { return strings.Contains(name, word) }
+					if foreign || slices.ContainsFunc([]string{"/dev", "unused", ".env", "source.ts"}, isInName) {
 						t.Errorf("%s ships %s", p, name)
 					}
 				}
@@ -129,7 +147,8 @@ func TestManagers(t *testing.T) {
 			if diff := cmp.Diff(here, elsewhere, cmpopts.IgnoreFields(closure.File{}, "Source")); diff != "" {
 				t.Errorf("the closure depends on the machine: %s", diff)
 			}
-			if extended := slices.ContainsFunc(here.Packages, func(p closure.Package) bool { return p.Name == "added" }); extended != strings.Contains(fmt.Sprint(m.settings), extension) {
+			extended := slices.ContainsFunc(here.Packages, func(p closure.Package) bool { return p.Name == "added" })
+			if extended != strings.Contains(fmt.Sprint(m.settings), extension) {
 				t.Errorf("the package extension ships: %v", extended)
 			}
 
@@ -137,7 +156,8 @@ func TestManagers(t *testing.T) {
 			must(t, err)
 			must(t, os.Remove(installed)) // pnpm's is a hard link into its store.
 			must(t, os.WriteFile(installed, []byte(`{"name":"loader","version":"1.0.1"}`), 0o644))
-			if _, err := closureOf(t, c, app, linuxX64); err == nil || !strings.Contains(err.Error(), "loader@1.0.1 is installed, but the lock file says 1.0.0") {
+			const stale = "loader@1.0.1 is installed, but the lock file says 1.0.0"
+			if _, err := closureOf(t, c, app, linuxX64); err == nil || !strings.Contains(err.Error(), stale) {
 				t.Errorf("a changed tree gave %v", err)
 			}
 		})

@@ -130,7 +130,14 @@ func TestNPMIgnoreAgreesWithNPM(t *testing.T) {
 
 func TestNPMIgnoreAndTheConfig(t *testing.T) {
 	with := func(code string, more files) files {
-		all := files{"package.json": `{"bin":{"a":"a.js"}}`, "a.js": code, ".npmignore": "\ufeffprivate\r\n*.csv", "private/k.json": "", "private/b.js": "", "x.csv": ""}
+		all := files{
+			"package.json":   `{"bin":{"a":"a.js"}}`,
+			"a.js":           code,
+			".npmignore":     "\ufeffprivate\r\n*.csv",
+			"private/k.json": "",
+			"private/b.js":   "",
+			"x.csv":          "",
+		}
 		for name, text := range more {
 			all[name] = text
 		}
@@ -141,8 +148,17 @@ func TestNPMIgnoreAndTheConfig(t *testing.T) {
 		{name: "what git ignores too is no question", files: with("", files{".gitignore": "private"}), git: true, want: ".gitignore " + bare},
 		{name: "include outranks it", files: with("", nil), app: closure.App{Include: []string{"private/*.json"}}, want: bare + " private/k.json"},
 		{name: "so does an entry, for itself", files: with("", nil), app: closure.App{Entries: []string{"private/b.js"}}, want: bare + " private/b.js"},
-		{name: "an import is a question", files: with(`require("./private/k.json")`, nil), fails: []string{"a.js imports private/k.json, which .npmignore leaves out"}},
-		{name: "a link does not bring it back", files: with("", files{"l": "-> x.csv", "d": "-> private"}), want: bare, notes: []string{"the link l does not ship"}},
+		{
+			name:  "an import is a question",
+			files: with(`require("./private/k.json")`, nil),
+			fails: []string{"a.js imports private/k.json, which .npmignore leaves out"},
+		},
+		{
+			name:  "a link does not bring it back",
+			files: with("", files{"l": "-> x.csv", "d": "-> private"}),
+			want:  bare,
+			notes: []string{"the link l does not ship"},
+		},
 		{name: "in either Unicode form", files: with("", files{".npmignore": "\u00e9\nprivate\n*.csv", "e\u0301/a": ""}), want: bare},
 		{name: "a workspace member's", files: files{
 			"package.json": `{"dependencies":{"m":"file:m"}}`, "node_modules/m": "-> ../m", "m/package.json": "{}", "m/.npmignore": "a", "m/a": "", "a": "",

@@ -15,7 +15,12 @@ func TestCredentialsStayOut(t *testing.T) {
 	}
 	locks := files{"package.json": `{"files":["*"]}`, "package-lock.json": "{}", "bun.lock": "", "uv.lock": "", ".npmrc": ""}
 	scenarios := []scenario{
-		{name: "other tools'", files: littered, want: ".config/app/a .docker/Dockerfile package.json", notes: []string{`include = [".pgpass"]`, "template/yarn.lock"}},
+		{
+			name:  "other tools'",
+			files: littered,
+			want:  ".config/app/a .docker/Dockerfile package.json",
+			notes: []string{`include = [".pgpass"]`, "template/yarn.lock"},
+		},
 		{name: "lock files", files: locks, want: "package.json", quiet: true},
 		{name: "a named lock file", files: locks, app: closure.App{Include: []string{"uv.lock"}}, want: "package.json uv.lock"},
 		{name: "an imported lock file", files: files{"package.json": "{}", "index.js": `require("./package-lock.json")`, "package-lock.json": "{}"},

@@ -23,10 +23,32 @@ func TestUntrackedFiles(t *testing.T) {
 	const list = "\n    new/a.txt\n    notes.txt"
 	outside := files{"repo/package.json": `{"dependencies":{"a":"file:../a"}}`, "repo/node_modules/a": "-> ../../a", "a/package.json": "{}"}
 	runScenarios(t, []scenario{
-		{name: "a development build lists them", files: app, git: true, tracked: tracked, app: with(false), has: []string{"notes.txt"}, notes: []string{"a release will not:" + list}},
+		{
+			name:    "a development build lists them",
+			files:   app,
+			git:     true,
+			tracked: tracked,
+			app:     with(false),
+			has:     []string{"notes.txt"},
+			notes:   []string{"a release will not:" + list},
+		},
 		{name: "a release stops", files: app, git: true, tracked: tracked, app: with(true), fails: []string{"no such file:" + list + "\n  If"}},
-		{name: "ignored and excluded files are in order", files: app, git: true, tracked: tracked, app: with(true, "**/*.txt"), has: []string{"new/b.gen", "dist/a.js"}, quiet: true, notes: []string{".env"}},
-		{name: "an unbuilt command is package.json's", files: files{"package.json": `{"bin":{"a":"dist/a.js"}}`}, app: closure.App{Entries: []string{"dist/a.js"}}, fails: []string{`"bin" in package.json: dist/a.js is not in`}},
+		{
+			name:    "ignored and excluded files are in order",
+			files:   app,
+			git:     true,
+			tracked: tracked,
+			app:     with(true, "**/*.txt"),
+			has:     []string{"new/b.gen", "dist/a.js"},
+			quiet:   true,
+			notes:   []string{".env"},
+		},
+		{
+			name:  "an unbuilt command is package.json's",
+			files: files{"package.json": `{"bin":{"a":"dist/a.js"}}`},
+			app:   closure.App{Entries: []string{"dist/a.js"}},
+			fails: []string{`"bin" in package.json: dist/a.js is not in`},
+		},
 		{name: "outside git nothing is known", files: files{"package.json": "{}"}, app: closure.App{Fresh: true}, quiet: true},
 	})
 	dir := tree(t, outside)

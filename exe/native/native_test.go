@@ -46,7 +46,11 @@ func TestWhatFilesAre(t *testing.T) {
 		{ELF{Library: true, Loader: "/lib64/ld-linux-x86-64.so.2", SOName: "libcap.so.2"}.Bytes(), "linux-x64 library", "linux-x64"},
 		{Musl("x64"), "linux-x64 (musl) library", "linux-x64-musl"},
 		{ELF{Loader: "/lib/ld-musl-x86_64.so.1"}.Bytes(), "linux-x64 (musl) program", "linux-x64-musl"},
-		{ELF{Needed: []string{"libgcc_s.so.1", "libc.so"}, Versions: []Version{{Library: "libgcc_s.so.1", Version: "GLIBC_2.0"}}}.Bytes(), "linux-x64 (musl) program", "linux-x64-musl"},
+		{
+			ELF{Needed: []string{"libgcc_s.so.1", "libc.so"}, Versions: []Version{{Library: "libgcc_s.so.1", Version: "GLIBC_2.0"}}}.Bytes(),
+			"linux-x64 (musl) program",
+			"linux-x64-musl",
+		},
 		{ELF{Arch: "arm64", Note: "Android", Needed: []string{"libc.so"}}.Bytes(), "android-arm64 program", ""},
 		{ELF{Loader: "/system/bin/linker64"}.Bytes(), "android-x64 program", ""},
 		{ELF{OSABI: elf.ELFOSABI_FREEBSD}.Bytes(), "freebsd-x64 program", ""},
@@ -87,7 +91,10 @@ func TestLookalikesAreNotBinaries(t *testing.T) {
 var (
 	needyELF = ELF{
 		Library: true, SOName: "libx.so", RPath: "/old", RunPath: "$ORIGIN:$ORIGIN/../lib", Needed: []string{"libc.so.6", "liby.so"},
-		Versions: []Version{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}}, Imports: []string{"node_module_register"}, ISALevel: 3, Data: ModuleStruct(115),
+		Versions: []Version{{Library: "libc.so.6", Version: "GLIBC_2.34", Symbol: "dlopen"}},
+		Imports:  []string{"node_module_register"},
+		ISALevel: 3,
+		Data:     ModuleStruct(115),
 	}
 	needyPE = Windows{
 		Library: true, Needed: []string{"KERNEL32.dll", "y.dll"}, Delayed: []string{"z.dll", "node.exe"},

@@ -23,10 +23,13 @@ func TestAReleaseDoesNotDependOnTheBuilder(t *testing.T) {
 		"registries stay the builder's": {later: files{".npmrc": "registry=http://127.0.0.1:1/", "home/.npmrc": "bin-links=true"}, want: "=peer"},
 		"a variable is emptied":         {env: "NPM_CONFIG_BIN_LINKS=false", want: "=peer"},
 		"the user's file":               {later: files{"home/.npmrc": "\ufeffinstall-links=true\r\n"}, want: "!install-links is set by $DIR/home/.npmrc"},
-		"the global file":               {later: files{"home/.npmrc": "prefix=~/npm", "home/npm/etc/npmrc": "os=aix"}, want: "!os is set by $DIR/home/npm/etc/npmrc"},
-		"an untracked file":             {later: files{".npmrc": "install-strategy=nested"}, want: "!install-strategy is set by $DIR/.npmrc"},
-		"npm run repeats the commit's":  {committed: files{".npmrc": "install-strategy=shallow"}, env: "npm_config_install_strategy=shallow", want: "=peer"},
-		"another manager's setting":     {later: files{"home/.npmrc": "shamefully-hoist=true"}, want: "=peer"},
+		"the global file": {
+			later: files{"home/.npmrc": "prefix=~/npm", "home/npm/etc/npmrc": "os=aix"},
+			want:  "!os is set by $DIR/home/npm/etc/npmrc",
+		},
+		"an untracked file":            {later: files{".npmrc": "install-strategy=nested"}, want: "!install-strategy is set by $DIR/.npmrc"},
+		"npm run repeats the commit's": {committed: files{".npmrc": "install-strategy=shallow"}, env: "npm_config_install_strategy=shallow", want: "=peer"},
+		"another manager's setting":    {later: files{"home/.npmrc": "shamefully-hoist=true"}, want: "=peer"},
 		"no script of ours is skipped": {
 			committed: files{"package.json": needs + `, "scripts": {"prepare": "husky"}}`}, env: "npm_config_ignore_scripts=true", want: "=peer",
 		},
@@ -34,8 +37,12 @@ func TestAReleaseDoesNotDependOnTheBuilder(t *testing.T) {
 			committed: files{"package.json": needs + `, "scripts": {"postinstall": "x", "prebuild": "x", "build": "x", "pretest": "x", "test": "x"}}`},
 			env:       "npm_config_ignore_scripts=true", want: "!settings:\n  \"postinstall\" in $DIR/package.json\n  \"prebuild\" in $DIR/package.json\n",
 		},
-		"scripts are turned on": {committed: files{".npmrc": "ignore-scripts"}, env: "npm_config_ignore_scripts=false", want: "!that the project has turned off"},
-		"pnpm's store":          {committed: files{"package-lock.json": "", "pnpm-lock.yaml": "x"}, want: "--config.side-effects-cache=false"},
+		"scripts are turned on": {
+			committed: files{".npmrc": "ignore-scripts"},
+			env:       "npm_config_ignore_scripts=false",
+			want:      "!that the project has turned off",
+		},
+		"pnpm's store": {committed: files{"package-lock.json": "", "pnpm-lock.yaml": "x"}, want: "--config.side-effects-cache=false"},
 		"pnpm's own file": {
 			committed: files{"package-lock.json": "", "pnpm-lock.yaml": "x"}, later: files{"home/.config/pnpm/config.yaml": "nodeLinker: hoisted"},
 			want: "!node-linker is set by $DIR/home/.config/pnpm/config.yaml",

@@ -301,13 +301,22 @@ func TestFormat1StillOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	entries, _ := r.Entries()
-	want := []Entry{{Path: "app", Kind: Dir}, {Path: "app/dir", Kind: Dir}, {Path: "app/empty"}, {Path: "app/link", Kind: Link, Link: "main.js"}, {Path: "app/main.js", Size: 15},
-		{Path: "x64", Size: 10, Offset: 15}, {Path: "z-arm64", Size: 8, Offset: 25}}
+	want := []Entry{
+		{Path: "app", Kind: Dir},
+		{Path: "app/dir", Kind: Dir},
+		{Path: "app/empty"},
+		{Path: "app/link", Kind: Link, Link: "main.js"},
+		{Path: "app/main.js", Size: 15},
+		{Path: "x64", Size: 10, Offset: 15},
+		{Path: "z-arm64", Size: 8, Offset: 25},
+	}
 	launch := Launch{
 		Name: "app", NodeFlags: []string{"--no-warnings"}, Node: Node{Path: NodePath},
 		Commands: []Command{{Name: "app", Path: "app/main.js"}, testLaunch.Commands[1]},
 	}
-	if diff := cmp.Diff(want, entries) + cmp.Diff(launch, r.Launch) + cmp.Diff("console.log(1)\n"+x64Calls+arm64Calls, string(slices.Concat(contents["app/main.js"], contents["x64"], contents["z-arm64"]))); diff != "" {
+	joined := string(slices.Concat(contents["app/main.js"], contents["x64"], contents["z-arm64"]))
+	diff := cmp.Diff(want, entries) + cmp.Diff(launch, r.Launch) + cmp.Diff("console.log(1)\n"+x64Calls+arm64Calls, joined)
+	if diff != "" {
 		t.Error(diff)
 	}
 }

@@ -90,7 +90,8 @@ func TestPrivateCertificateAuthority(t *testing.T) {
 	req := newRequest(t, secure.URL+"/legacy/")
 	fails(t, req, "TWINE_CERT")
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
-	req.Settings.Getenv = variables("TWINE_PASSWORD="+apiToken, "TWINE_CERT="+filepath.Join(toolbox.Tree(t, map[string]string{"ca.pem": string(bundle)}), "ca.pem"))
+	authority := filepath.Join(toolbox.Tree(t, map[string]string{"ca.pem": string(bundle)}), "ca.pem")
+	req.Settings.Getenv = variables("TWINE_PASSWORD="+apiToken, "TWINE_CERT="+authority)
 	succeeds(t, req)
 }
 
@@ -147,9 +148,14 @@ func TestDestination(t *testing.T) {
 		`https://work.invalid {me "a#b ;%(username)s\} https://work.invalid/simple/ {me "a#b ;%(username)s\}`: {
 			Config: config, Repository: "work", Getenv: variables(home, "TWINE_REPOSITORY_URL=https://env.invalid/"),
 		},
-		"https://work.invalid/ {me env} https://work.invalid/simple/ {me env}": {Config: at("https://WORK.invalid/"), Getenv: variables(home, "TWINE_PASSWORD=env\n")},
+		"https://work.invalid/ {me env} https://work.invalid/simple/ {me env}": {
+			Config: at("https://WORK.invalid/"),
+			Getenv: variables(home, "TWINE_PASSWORD=env\n"),
+		},
 		"https://env.invalid/ {u p@} https://read.invalid/ {r q}": {
-			Flags: Addresses{IndexURL: "https://r:q@read.invalid/"}, Config: config, Getenv: variables(home, "TWINE_REPOSITORY_URL=https://u:p%40@env.invalid/"),
+			Flags:  Addresses{IndexURL: "https://r:q@read.invalid/"},
+			Config: config,
+			Getenv: variables(home, "TWINE_REPOSITORY_URL=https://u:p%40@env.invalid/"),
 		},
 		"https://upload.x.invalid/legacy/ {__token__ bare} https://x.invalid/simple/ { }": {
 			Flags: at("https://upload.x.invalid/legacy/"), Repository: "bare", Getenv: variables(home),

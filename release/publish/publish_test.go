@@ -337,7 +337,11 @@ func TestPypiserver(t *testing.T) {
 	// It answers 409 to a repeat, as when the reply to the first try was lost.
 	index, _ := newClient(req.Settings, hasty)
 	mentions(t, index.send(t.Context(), req.Wheels[0], index.login), "409", "already exists")
-	job := publication{index: index, credentials: &credentials{getenv: variables(), login: index.login}, status: map[string]Status{req.Wheels[0].name(): Missing}}
+	job := publication{
+		index:       index,
+		credentials: &credentials{getenv: variables(), login: index.login},
+		status:      map[string]Status{req.Wheels[0].name(): Missing},
+	}
 	if err := job.complete(t.Context(), req.Wheels[:1]); err != nil {
 		t.Error(err)
 	}

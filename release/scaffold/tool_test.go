@@ -35,7 +35,8 @@ func TestTool(t *testing.T) {
 	r.Use()
 	r.Publish(`{"name":"helper","version":"1.0.0"}`, map[string]string{"index.js": ""})
 	r.Publish(`{"name":"@acme/cli","version":"1.2.3","description":"a \"tool\"","license":"MIT","os":["linux","darwin"],"cpu":["`+host.Arch+`"],
-		"bin":{"acme":"./a.js","acme.old":"b.js","aardvark":"b.js"},"dependencies":{"helper":"1"},"scripts":{"postinstall":"exit 1"}}`, map[string]string{"a.js": "console.log(require.resolve('helper'))", "b.js": ""})
+		"bin":{"acme":"./a.js","acme.old":"b.js","aardvark":"b.js"},"dependencies":{"helper":"1"},"scripts":{"postinstall":"exit 1"}}`,
+		map[string]string{"a.js": "console.log(require.resolve('helper'))", "b.js": ""})
 	r.Publish(`{"name":"@acme/cli","version":"2.0.0"}`, nil)
 
 	dir := toolbox.Tree(t, map[string]string{".gitignore": "mine"})
@@ -56,9 +57,28 @@ func TestTool(t *testing.T) {
 	project, err := npm.FindProject(dir)
 	must(t, err)
 	ignored, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
-	got := []any{settings.Tag.Follow, settings.Runtime.Name, settings.Exe.Name, len(settings.Exe.Targets), settings.App.Commands, project.App.Description, project.App.License, project.App.Dependencies, string(ignored)}
-	want := []any{"npm:@acme/cli", "acme-bin", "acme", 2, map[string]string{"acme": "node_modules/@acme/cli/a.js", "acme.old": "node_modules/@acme/cli/b.js", "aardvark": "node_modules/@acme/cli/b.js"},
-		`a "tool"`, "MIT", map[string]string{"@acme/cli": "1.2.3"}, "mine\nnode_modules/\n"}
+	got := []any{
+		settings.Tag.Follow,
+		settings.Runtime.Name,
+		settings.Exe.Name,
+		len(settings.Exe.Targets),
+		settings.App.Commands,
+		project.App.Description,
+		project.App.License,
+		project.App.Dependencies,
+		string(ignored),
+	}
+	want := []any{
+		"npm:@acme/cli",
+		"acme-bin",
+		"acme",
+		2,
+		map[string]string{"acme": "node_modules/@acme/cli/a.js", "acme.old": "node_modules/@acme/cli/b.js", "aardvark": "node_modules/@acme/cli/b.js"},
+		`a "tool"`,
+		"MIT",
+		map[string]string{"@acme/cli": "1.2.3"},
+		"mine\nnode_modules/\n",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

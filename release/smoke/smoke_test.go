@@ -61,7 +61,8 @@ func TestMachineHasNoNodeAndKeepsItsNeighbours(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := m.run(t.Context(), bin, "sh", "-c", `command -v node; command -v npx; neighbour; echo "${NODE_OPTIONS-none} ${ACME_MODE-none} ${NODEWHEEL_UNPACK_DIR-none} $API_KEY"; test -d "$HOME"`)
+	got, err := m.run(t.Context(), bin, "sh", "-c", `command -v node; command -v npx; neighbour
+		echo "${NODE_OPTIONS-none} ${ACME_MODE-none} ${NODEWHEEL_UNPACK_DIR-none} $API_KEY"; test -d "$HOME"`)
 	if err != nil || got != "here\nnone none none kept\n" {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -162,7 +162,10 @@ func TestFaultsInOurRuntimeWheels(t *testing.T) {
 		{"is an extra sidecar", add(exe+"-fd", string(fakebin.Program(macARM)))},
 		{"is a linux-x64 program | another platform's executable", add(exePath(linux), string(fakebin.Program(linux)))},
 		{"node carrier", add("acme/runtime/node/main.js", "")},
-		{"WHEEL has the tags | is a macos-arm64 program | was built for macos-arm64", func(d *draft) { d.name = strings.Replace(d.name, "arm64", "x86_64", 1) }},
+		{
+			"WHEEL has the tags | is a macos-arm64 program | was built for macos-arm64",
+			func(d *draft) { d.name = strings.Replace(d.name, "arm64", "x86_64", 1) },
+		},
 	})
 }
 
@@ -181,7 +184,8 @@ func TestReportAndErrors(t *testing.T) {
 	d := runtimeDraft(t, linux, "1.0")
 	data, path := d.archive(), d.write(t, t.TempDir())
 	r, err := Wheel(t.Context(), path, Options{SizeLimit: int64(len(data))})
-	if err != nil || len(r.Findings) > 0 || r.SHA256 != fmt.Sprintf("%x", sha256.Sum256(data)) || r.Metadata.Name != "acme_bin" || r.Provenance.Commit != "c0ffee" {
+	if err != nil || len(r.Findings) > 0 || r.SHA256 != fmt.Sprintf("%x", sha256.Sum256(data)) ||
+		r.Metadata.Name != "acme_bin" || r.Provenance.Commit != "c0ffee" {
 		t.Errorf("%+v, %v", r, err)
 	}
 	r, _ = Wheel(t.Context(), path, Options{SizeLimit: int64(len(data)) - 1})

@@ -33,7 +33,11 @@ type draft struct {
 }
 
 func newDraft(project, version, tag string) *draft {
-	d := &draft{name: fmt.Sprintf("%s-%s-py3-none-%s.whl", project, version, tag), info: project + "-" + version + ".dist-info/", header: map[string]func(*zip.FileHeader){}}
+	d := &draft{
+		name:   fmt.Sprintf("%s-%s-py3-none-%s.whl", project, version, tag),
+		info:   project + "-" + version + ".dist-info/",
+		header: map[string]func(*zip.FileHeader){},
+	}
 	d.files = map[string]string{
 		"acme/a.py":                 strings.Repeat("print('hello')\n", 9),
 		d.info + "METADATA":         fmt.Sprintf("Metadata-Version: 2.4\nName: %s\nVersion: %s\nLicense-File: LICENSE\n", project, version),

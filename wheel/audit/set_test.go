@@ -35,12 +35,22 @@ func TestSets(t *testing.T) {
 		"two for one":      {drafts{"again": retagged}, "", "2 runtime wheels for linux-x64", "2 runtime wheels for linux-x64"},
 		"missing SDK":      {drafts{"plugin": nil}, "", "0 wheels of the SDK acme-plugin", ""},
 		"stray":            {drafts{"other": newDraft("a", "7.0", "any")}, "", "is a stray", "is a stray"},
-		"two versions":     {drafts{"arm": runtimeDraft(t, linuxARM, "1.1", "-rg"), "x64": runtimeDraft(t, linux, "1.1", "-rg")}, "", "different versions", "different versions"},
-		"two commits":      {drafts{"plugin": sdkDraft("acme_plugin").replace("nodewheel.json", "c0ffee", "decaf")}, "", "different commits", "different commits"},
-		"missing sidecar":  {drafts{"arm": runtimeDraft(t, linuxARM, "1.0")}, "", "lacks the sidecar -rg", "lacks the sidecar -rg"},
-		"extra sidecar":    {drafts{"arm": runtimeDraft(t, linuxARM, "1.0", "-fd", "-rg")}, "", "has the extra sidecar -fd", "lacks the sidecar -fd"},
-		"loose pin":        {drafts{"sdk": sdkDraft("acme").replace("METADATA", "==", ">=")}, "", "must require acme-bin==1.0", "must require acme-bin==1.0"},
-		"no pin":           {drafts{"sdk": sdkDraft("acme").replace("METADATA", "acme-bin", "x")}, "", "does not require", "does not require"},
+		"two versions": {
+			drafts{"arm": runtimeDraft(t, linuxARM, "1.1", "-rg"), "x64": runtimeDraft(t, linux, "1.1", "-rg")},
+			"",
+			"different versions",
+			"different versions",
+		},
+		"two commits": {
+			drafts{"plugin": sdkDraft("acme_plugin").replace("nodewheel.json", "c0ffee", "decaf")},
+			"",
+			"different commits",
+			"different commits",
+		},
+		"missing sidecar": {drafts{"arm": runtimeDraft(t, linuxARM, "1.0")}, "", "lacks the sidecar -rg", "lacks the sidecar -rg"},
+		"extra sidecar":   {drafts{"arm": runtimeDraft(t, linuxARM, "1.0", "-fd", "-rg")}, "", "has the extra sidecar -fd", "lacks the sidecar -fd"},
+		"loose pin":       {drafts{"sdk": sdkDraft("acme").replace("METADATA", "==", ">=")}, "", "must require acme-bin==1.0", "must require acme-bin==1.0"},
+		"no pin":          {drafts{"sdk": sdkDraft("acme").replace("METADATA", "acme-bin", "x")}, "", "does not require", "does not require"},
 		"pin among SDKs": {
 			drafts{"plugin": sdkDraft("acme_plugin").replace("METADATA", "\nName", "\nRequires-Dist: acme==0.9\nName")}, "",
 			"must require acme==1.0", "must require acme==1.0",
@@ -77,7 +87,12 @@ func TestSets(t *testing.T) {
 }
 
 func TestAStatedVersionAndTagAreHeldTo(t *testing.T) {
-	want := &Expectation{Version: "2.0", Runtime: "acme-bin", Platforms: []target.Platform{linux}, Tags: map[target.Platform]string{linux: "manylinux_2_34_x86_64"}}
+	want := &Expectation{
+		Version:   "2.0",
+		Runtime:   "acme-bin",
+		Platforms: []target.Platform{linux},
+		Tags:      map[target.Platform]string{linux: "manylinux_2_34_x86_64"},
+	}
 	set, err := Set(t.Context(), []string{runtimeDraft(t, linux, "1.0").write(t, t.TempDir())}, want, Options{})
 	if err != nil {
 		t.Fatal(err)

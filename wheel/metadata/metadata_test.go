@@ -85,7 +85,15 @@ func TestParseOtherToolsMetadata(t *testing.T) {
 
 func TestEqualVersionsAndPins(t *testing.T) {
 	v, _ := ParseVersion("1.20")
-	for text, want := range map[string]bool{"a==1.20.0": true, "a[x] (==1.20); os_name=='a'": true, "a==1.2": false, "a>=1.20": false, "a==1.20.*": false, "a==1.20+x": false, "a": false} {
+	for text, want := range map[string]bool{
+		"a==1.20.0":                   true,
+		"a[x] (==1.20); os_name=='a'": true,
+		"a==1.2":                      false,
+		"a>=1.20":                     false,
+		"a==1.20.*":                   false,
+		"a==1.20+x":                   false,
+		"a":                           false,
+	} {
 		if r, err := ParseRequirement(text); err != nil || r.Pins(v) != want {
 			t.Errorf("%s: Pins is not %v (%v)", text, want, err)
 		}
@@ -126,7 +134,11 @@ func TestEntryPoints(t *testing.T) {
 }
 
 func TestProvenance(t *testing.T) {
-	want := Provenance{Commit: "abc", Clean: true, Runtime: &RuntimeRecord{Platform: "linux-x64", Executable: "a/runtime/a-linux-x64", Sidecars: []string{"-rg"}}}
+	want := Provenance{
+		Commit:  "abc",
+		Clean:   true,
+		Runtime: &RuntimeRecord{Platform: "linux-x64", Executable: "a/runtime/a-linux-x64", Sidecars: []string{"-rg"}},
+	}
 	got, err := ParseProvenance(want.Bytes())
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)

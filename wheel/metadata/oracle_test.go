@@ -80,7 +80,25 @@ func TestVersionsAgreeWithPackaging(t *testing.T) {
 func TestRequirementsAgreeWithPackaging(t *testing.T) {
 	t.Parallel()
 	inputs := sentences([]string{"acme", "A.b_c", " x", "-a", "a-"}, []string{"", "[cli]", " [a, b]", "[]", "[a,]", "[a b]"},
-		[]string{"", ">=1.0", " (>=1, <2)", "==1.2.*", "~=1.4", "===odd", "==1+x", " @ file:///a;b ", ">=1,", "~=1", ">=1.*", ">1+x", "==1.0a1.*", "=1", " 1.0", "(>1", ">=1 <2"},
+		[]string{
+			"",
+			">=1.0",
+			" (>=1, <2)",
+			"==1.2.*",
+			"~=1.4",
+			"===odd",
+			"==1+x",
+			" @ file:///a;b ",
+			">=1,",
+			"~=1",
+			">=1.*",
+			">1+x",
+			"==1.0a1.*",
+			"=1",
+			" 1.0",
+			"(>1",
+			">=1 <2",
+		},
 		[]string{"", `; python_version < "3.12"`, `;os_name=='a' or (extra == "b" and "x" not in sys_platform)`, `; os.name in "a;b"`,
 			";", `; nonsense == "1"`, `; (os_name == "a"`, `; os_name == "a" and`, `; os_name = "a"`, `; os_name == "a`, "\nName: x"})
 	agree(t, `requirements.Requirement(s).name`, inputs, func(s string) (string, error) {
@@ -113,7 +131,8 @@ func TestClassifiersAreTheInstalledList(t *testing.T) {
 	installed := strings.Split(askPython(t, `"\n".join(trove_classifiers.sorted_classifiers)`, []string{""})[0], "\n")
 	// A newer release may add some; none of ours may be unknown to it, and we may not lag far.
 	for _, classifier := range classifiers() {
-		if !slices.Contains(installed, classifier) && !slices.Contains(askPython(t, `s in trove_classifiers.deprecated_classifiers`, []string{classifier}), "True") {
+		if !slices.Contains(installed, classifier) &&
+			!slices.Contains(askPython(t, `s in trove_classifiers.deprecated_classifiers`, []string{classifier}), "True") {
 			t.Errorf("trove-classifiers lacks %q", classifier)
 		}
 	}
@@ -126,7 +145,8 @@ func TestPackagingReadsWhatWeWrite(t *testing.T) {
 	t.Parallel()
 	c := validCore()
 	c.LicenseExpression, c.License = "", "First\n\nRequires-Dist: injected\u2028Last"
-	got := askPython(t, `[(m := metadata.Metadata.from_email(s)).name, m.summary, [str(r) for r in m.requires_dist], m.description]`, []string{string(c.Bytes())})
+	got := askPython(t, `[(m := metadata.Metadata.from_email(s)).name, m.summary, [str(r) for r in m.requires_dist], m.description]`,
+		[]string{string(c.Bytes())})
 	if diff := cmp.Diff([]string{`['Acme.SDK', 'Größe ✓', ['httpx>=1'], '# Title\n\nName: not a header\n']`}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -27,13 +27,22 @@ func TestMusl(t *testing.T) {
 		wheel        files
 		stated, want string
 	}{
-		"a static program":       {wheel: files{"acme": Program(linux)}, want: tag},
-		"an addon in C++":        {wheel: withRuntime("app/a.node", needing("libstdc++.so.6", libc)), want: tag},
-		"one with no runtime":    {wheel: packed(t, musl, files{"app/a.node": needing("libstdc++.so.6", libc)}), want: "needs libstdc++.so.6, which is neither"},
-		"a program in C++":       {wheel: withRuntime("app/tool", ELF{Needed: []string{"libstdc++.so.6", libc}}.Bytes()), want: "app/tool (in acme) needs libstdc++.so.6"},
-		"an addon for glibc":     {wheel: withRuntime("app/a.node", needing("libc.so.6")), want: "is a linux-x64 (glibc) library, which is not for " + tag},
-		"glibc's executable":     {wheel: packed(t, linux, nil), want: "node/bin/node (in acme) is a linux-x64 (glibc) program"},
-		"an unusual loader":      {wheel: files{"acme": ELF{Loader: "/opt/ld-musl-x86_64.so.1"}.Bytes()}, want: "needs the loader /opt/ld-musl-x86_64.so.1, which no musllinux tag"},
+		"a static program": {wheel: files{"acme": Program(linux)}, want: tag},
+		"an addon in C++":  {wheel: withRuntime("app/a.node", needing("libstdc++.so.6", libc)), want: tag},
+		"one with no runtime": {
+			wheel: packed(t, musl, files{"app/a.node": needing("libstdc++.so.6", libc)}),
+			want:  "needs libstdc++.so.6, which is neither",
+		},
+		"a program in C++": {
+			wheel: withRuntime("app/tool", ELF{Needed: []string{"libstdc++.so.6", libc}}.Bytes()),
+			want:  "app/tool (in acme) needs libstdc++.so.6",
+		},
+		"an addon for glibc": {wheel: withRuntime("app/a.node", needing("libc.so.6")), want: "is a linux-x64 (glibc) library, which is not for " + tag},
+		"glibc's executable": {wheel: packed(t, linux, nil), want: "node/bin/node (in acme) is a linux-x64 (glibc) program"},
+		"an unusual loader": {
+			wheel: files{"acme": ELF{Loader: "/opt/ld-musl-x86_64.so.1"}.Bytes()},
+			want:  "needs the loader /opt/ld-musl-x86_64.so.1, which no musllinux tag",
+		},
 		"a tag for an older one": {wheel: packed(t, musl, nil), stated: "musllinux_1_1_x86_64", want: "can only be " + tag},
 		"a tag for glibc":        {wheel: packed(t, musl, nil), stated: "manylinux_2_28_x86_64", want: "is not a tag for linux-x64-musl"},
 	} {

@@ -84,7 +84,11 @@ func TestAnyExecutableIsTaggedByItsBytes(t *testing.T) {
 		{mac, MachO{MinOS: "26.1"}.Bytes(), "acme needs macOS 26.1"},
 		{mac, Universal(MachO{MinOS: "10.12"}, MachO{Arch: "arm64", MinOS: "12.0"}), "macosx_10_12_x86_64"},
 		{macARM, Universal(MachO{MinOS: "10.12"}, MachO{Arch: "arm64", MinOS: "12.0"}), "macosx_12_0_arm64"},
-		{macARM, MachO{Arch: "arm64", Needed: []string{"/usr/lib/libz.1.dylib", "/opt/homebrew/lib/libssl.dylib"}}.Bytes(), "needs /opt/homebrew/lib/libssl.dylib"},
+		{
+			macARM,
+			MachO{Arch: "arm64", Needed: []string{"/usr/lib/libz.1.dylib", "/opt/homebrew/lib/libssl.dylib"}}.Bytes(),
+			"needs /opt/homebrew/lib/libssl.dylib",
+		},
 	} {
 		expect(t, outcome(scan(t, files{"acme": c.data}), c.p, ""), c.want)
 	}
@@ -99,10 +103,22 @@ func TestTheFileThatRaisesTheTagIsNamed(t *testing.T) {
 		inside files
 		want   platform.Choice
 	}{
-		{linux, files{"app/a.node": Needing("x64", "GLIBC_2.28").Bytes()}, platform.Choice{Tag: "manylinux_2_28_x86_64", SetBy: payload.NodePath, Need: "GLIBC_2.28 (fn in libc.so.6)"}},
-		{linux, files{"app/a.txt": large.Bytes()}, platform.Choice{Tag: "manylinux_2_34_x86_64", SetBy: "app/a.txt", Need: "GLIBC_2.34 (fn in libc.so.6)", NodeFloor: "manylinux_2_28_x86_64"}},
+		{
+			linux,
+			files{"app/a.node": Needing("x64", "GLIBC_2.28").Bytes()},
+			platform.Choice{Tag: "manylinux_2_28_x86_64", SetBy: payload.NodePath, Need: "GLIBC_2.28 (fn in libc.so.6)"},
+		},
+		{
+			linux,
+			files{"app/a.txt": large.Bytes()},
+			platform.Choice{Tag: "manylinux_2_34_x86_64", SetBy: "app/a.txt", Need: "GLIBC_2.34 (fn in libc.so.6)", NodeFloor: "manylinux_2_28_x86_64"},
+		},
 		{macARM, nil, platform.Choice{Tag: "macosx_14_0_arm64", SetBy: payload.NodePath, Need: "macOS 13.5"}},
-		{mac, files{"app/a.node": MachO{MinOS: "15.0"}.Bytes()}, platform.Choice{Tag: "macosx_15_0_x86_64", SetBy: "app/a.node", Need: "macOS 15.0", NodeFloor: "macosx_14_0_x86_64"}},
+		{
+			mac,
+			files{"app/a.node": MachO{MinOS: "15.0"}.Bytes()},
+			platform.Choice{Tag: "macosx_15_0_x86_64", SetBy: "app/a.node", Need: "macOS 15.0", NodeFloor: "macosx_14_0_x86_64"},
+		},
 	} {
 		got, err := scan(t, packed(t, c.p, c.inside)).Choose(c.p, "")
 		if err != nil || got != c.want || strings.Contains(got.Raised(), got.SetBy) != (c.want.NodeFloor != "") {
@@ -138,7 +154,8 @@ func TestForeignBinariesAreRefusedWhateverTheirName(t *testing.T) {
 	}
 	two := packed(t, linux, nil)
 	two["other"] = packed(t, macARM, nil)["acme"]
-	if problems := scan(t, two).Check("manylinux_2_28_x86_64"); len(problems) != 1 || !strings.HasPrefix(problems[0].Message, "other is a macos-arm64 program") {
+	problems := scan(t, two).Check("manylinux_2_28_x86_64")
+	if len(problems) != 1 || !strings.HasPrefix(problems[0].Message, "other is a macos-arm64 program") {
 		t.Errorf("two platforms' executables: %v", problems)
 	}
 }
@@ -160,18 +177,53 @@ func TestLibrariesAreFoundAsTheLoaderFindsThem(t *testing.T) {
 		links  map[string]string
 		want   string
 	}{
-		"RUNPATH":              {linux, files{"app/a/x.node": so("", "/nowhere:${ORIGIN}/../b", "l.so"), "app/b/l.so": so("", "")}, nil, ok},
-		"no path":              {linux, files{"app/x.node": so("", "", "l.so"), "app/l.so": so("", "")}, nil, "its search path does not lead to app/l.so"},
-		"relative to the cwd":  {linux, files{"app/x.node": so("app", "", "l.so"), "app/l.so": so("", "")}, nil, "does not lead to"},
-		"out of the payload":   {linux, files{"app/x.node": so("$ORIGIN/../../app", "", "l.so"), "app/l.so": so("", "")}, nil, "does not lead to"},
-		"RPATH is inherited":   {linux, files{"app/x.node": so("$ORIGIN", "", "l.so"), "app/l.so": so("", "", "m.so"), "app/m.so": so("", "", "l.so")}, nil, ok},
-		"RUNPATH is not":       {linux, files{"app/x.node": so("", "$ORIGIN", "l.so"), "app/l.so": so("", "", "m.so"), "app/m.so": so("", "")}, nil, "app/l.so (in acme) needs m.so"},
-		"already loaded":       {linux, files{"app/x.node": so("", "$ORIGIN", "l.so", "m.so"), "app/l.so": named("l.so", "m.so"), "app/m.so": named("m.so")}, nil, ok},
-		"through links":        {linux, files{"app/a/x.node": so("$ORIGIN/dep/../lib", "", "l.so.1"), "app/s/dep/f": nil, "app/s/lib/l.so.1.2": so("", "")}, map[string]string{"app/a/dep": "../s/dep", "app/s/lib/l.so.1": "l.so.1.2"}, ok},
-		"not a library":        {linux, files{"app/x.node": so("$ORIGIN", "", "l.so"), "app/l.so": []byte("INPUT(l.so.1)")}, nil, "neither packed nor allowed"},
-		"@rpath":               {mac, files{"app/x.node": dylib("@loader_path/lib", "@rpath/l.dylib"), "app/lib/l.dylib": dylib("/x", "@rpath/m.dylib"), "app/lib/m.dylib": dylib("/x")}, nil, macOK},
-		"@loader_path":         {mac, files{"app/x.node": dylib("/usr/lib/swift", "@loader_path/l.dylib", "@rpath/libswiftCore.dylib"), "app/l.dylib": dylib("/x")}, nil, macOK},
-		"@rpath leads nowhere": {mac, files{"app/x.node": dylib("@executable_path", "@rpath/l.dylib"), "app/l.dylib": dylib("/x")}, nil, "needs @rpath/l.dylib"},
+		"RUNPATH":             {linux, files{"app/a/x.node": so("", "/nowhere:${ORIGIN}/../b", "l.so"), "app/b/l.so": so("", "")}, nil, ok},
+		"no path":             {linux, files{"app/x.node": so("", "", "l.so"), "app/l.so": so("", "")}, nil, "its search path does not lead to app/l.so"},
+		"relative to the cwd": {linux, files{"app/x.node": so("app", "", "l.so"), "app/l.so": so("", "")}, nil, "does not lead to"},
+		"out of the payload":  {linux, files{"app/x.node": so("$ORIGIN/../../app", "", "l.so"), "app/l.so": so("", "")}, nil, "does not lead to"},
+		"RPATH is inherited": {
+			linux,
+			files{"app/x.node": so("$ORIGIN", "", "l.so"), "app/l.so": so("", "", "m.so"), "app/m.so": so("", "", "l.so")},
+			nil,
+			ok,
+		},
+		"RUNPATH is not": {
+			linux,
+			files{"app/x.node": so("", "$ORIGIN", "l.so"), "app/l.so": so("", "", "m.so"), "app/m.so": so("", "")},
+			nil,
+			"app/l.so (in acme) needs m.so",
+		},
+		"already loaded": {
+			linux,
+			files{"app/x.node": so("", "$ORIGIN", "l.so", "m.so"), "app/l.so": named("l.so", "m.so"), "app/m.so": named("m.so")},
+			nil,
+			ok,
+		},
+		"through links": {
+			linux,
+			files{"app/a/x.node": so("$ORIGIN/dep/../lib", "", "l.so.1"), "app/s/dep/f": nil, "app/s/lib/l.so.1.2": so("", "")},
+			map[string]string{"app/a/dep": "../s/dep", "app/s/lib/l.so.1": "l.so.1.2"},
+			ok,
+		},
+		"not a library": {linux, files{"app/x.node": so("$ORIGIN", "", "l.so"), "app/l.so": []byte("INPUT(l.so.1)")}, nil, "neither packed nor allowed"},
+		"@rpath": {
+			mac,
+			files{"app/x.node": dylib("@loader_path/lib", "@rpath/l.dylib"), "app/lib/l.dylib": dylib("/x", "@rpath/m.dylib"), "app/lib/m.dylib": dylib("/x")},
+			nil,
+			macOK,
+		},
+		"@loader_path": {
+			mac,
+			files{"app/x.node": dylib("/usr/lib/swift", "@loader_path/l.dylib", "@rpath/libswiftCore.dylib"), "app/l.dylib": dylib("/x")},
+			nil,
+			macOK,
+		},
+		"@rpath leads nowhere": {
+			mac,
+			files{"app/x.node": dylib("@executable_path", "@rpath/l.dylib"), "app/l.dylib": dylib("/x")},
+			nil,
+			"needs @rpath/l.dylib",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			exe := fakeexe.Exe{Platform: c.p, Files: c.inside, Links: c.links}.Bytes(t)
@@ -244,12 +296,14 @@ func TestOtherToolsCustomsAreToldFromFaults(t *testing.T) {
 }
 
 func TestTagsThatPyPITakes(t *testing.T) {
-	for _, tag := range strings.Fields("any win32 manylinux1_i686 manylinux2014_aarch64 manylinux_2_99_s390x musllinux_1_2_armv7l macosx_10_13_x86_64 macosx_26_0_arm64 ios_13_0_arm64_iphoneos") {
+	for _, tag := range strings.Fields("any win32 manylinux1_i686 manylinux2014_aarch64 manylinux_2_99_s390x musllinux_1_2_armv7l " +
+		"macosx_10_13_x86_64 macosx_26_0_arm64 ios_13_0_arm64_iphoneos") {
 		if err := platform.CheckTag(tag); err != nil {
 			t.Error(err)
 		}
 	}
-	for _, tag := range strings.Fields("linux_x86_64 manylinux1_aarch64 manylinux_2_28_arm64 musllinux_1_2_ppc64 macosx_13_5_arm64 macosx_16_0_arm64 macosx_10_9_arm64 macosx_14_0_aarch64 darwin") {
+	for _, tag := range strings.Fields("linux_x86_64 manylinux1_aarch64 manylinux_2_28_arm64 musllinux_1_2_ppc64 " +
+		"macosx_13_5_arm64 macosx_16_0_arm64 macosx_10_9_arm64 macosx_14_0_aarch64 darwin") {
 		if platform.CheckTag(tag) == nil {
 			t.Errorf("%s passed", tag)
 		}

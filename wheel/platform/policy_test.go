@@ -37,7 +37,8 @@ func TestTablesAreAuditwheels(t *testing.T) {
 	for i, p := range theirs {
 		level := policies[i]
 		same("name", []string{fmt.Sprint("manylinux_2_", level)}, []string{p.Name})
-		same(p.Name+" libraries", slices.DeleteFunc(slices.Collect(maps.Keys(systemLibraries)), func(name string) bool { return systemLibraries[name] > level }), p.Libraries)
+		cameLater := func(name string) bool { return systemLibraries[name] > level }
+		same(p.Name+" libraries", slices.DeleteFunc(slices.Collect(maps.Keys(systemLibraries)), cameLater), p.Libraries)
 
 		var barred, wantBarred []string
 		for symbol, b := range barredImports {

@@ -56,15 +56,18 @@ func projects() map[string]map[string]string {
 		"ignorevcs": src("[tool.hatch.build]\nignore-vcs = true\n", ".gitignore=*.log"),
 		"packages":  src(forWheel + "packages = ['src/acme_sdk', './src/other/']\nexclude = ['data/', '!deep.json']\n"),
 		"artifacts": src(forWheel+"artifacts = ['build/*.js', 'src/**/*.log', '!debug.log', '*.css']\n", ".gitignore=*.log\nbuild"),
-		"include":   src("[tool.hatch.build]\ninclude = ['/assets']\n" + forWheel + "include = ['src/acme_sdk/**/*.py', '*.yml']\nsources = ['src']\nartifacts = ['a.css']\n"),
-		"only":      src(forWheel + "only-include = ['src/other', 'bundle.yml', 'assets']\nsources = { 'assets' = 'other/static', 'src' = '' }\n"),
-		"prefix":    src(forWheel + "only-include = ['assets']\nsources = { '' = 'under' }\n"),
-		"packaged":  src(forWheel + "only-packages = true\n"),
-		"skipdirs":  src(forWheel + "include = ['*.json']\nexclude = ['sub/', '!deep.json']\nskip-excluded-dirs = true\n"),
+		"include": src("[tool.hatch.build]\ninclude = ['/assets']\n" + forWheel +
+			"include = ['src/acme_sdk/**/*.py', '*.yml']\nsources = ['src']\nartifacts = ['a.css']\n"),
+		"only":     src(forWheel + "only-include = ['src/other', 'bundle.yml', 'assets']\nsources = { 'assets' = 'other/static', 'src' = '' }\n"),
+		"prefix":   src(forWheel + "only-include = ['assets']\nsources = { '' = 'under' }\n"),
+		"packaged": src(forWheel + "only-packages = true\n"),
+		"skipdirs": src(forWheel + "include = ['*.json']\nexclude = ['sub/', '!deep.json']\nskip-excluded-dirs = true\n"),
 		"plugin": src(forWheel+"packages = ['src/acme_sdk']\n[tool.hatch.build.targets.wheel.force-include]\n"+
-			"'bundle.yml' = 'acme_sdk/bundle.yml'\n'assets' = 'acme_sdk/assets'\n'src/acme_sdk/debug.log' = 'acme_sdk/moved.log'\n'../src/bundle.yml' = 'acme_sdk/py.typed'\n", ".gitignore=*.css"),
+			"'bundle.yml' = 'acme_sdk/bundle.yml'\n'assets' = 'acme_sdk/assets'\n"+
+			"'src/acme_sdk/debug.log' = 'acme_sdk/moved.log'\n'../src/bundle.yml' = 'acme_sdk/py.typed'\n", ".gitignore=*.css"),
 		"forced": tree(hatchling+project+forWheel+"force-include = { 'a.py' = 'b/c.py' }\n", "a.py", "unused.py"),
-		"shared": src(forWheel+"shared-data = { assets = 'share/acme' }\nshared-scripts = { bin = '/' }\nextra-metadata = { 'bundle.yml' = 'b.yml' }\nsbom-files = ['assets/a.css']\n",
+		"shared": src(forWheel+"shared-data = { assets = 'share/acme' }\nshared-scripts = { bin = '/' }\n"+
+			"extra-metadata = { 'bundle.yml' = 'b.yml' }\nsbom-files = ['assets/a.css']\n",
 			"bin/py=#!/usr/bin/env python3.12 -u\npass\n", "bin/sh=#!/bin/sh\n# python\n"),
 		"hatchtoml": src(forWheel+"packages = ['src/acme_sdk']\n", "hatch.toml=[build.targets.wheel]\npackages = ['src/other']\n"),
 		"hookoff":   src("[tool.hatch.build.hooks.custom]\nenable-by-default = false\n[tool.hatch.build.targets.sdist.hooks.custom]\n"),

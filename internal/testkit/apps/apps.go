@@ -18,7 +18,12 @@ import (
 
 // App is the app in dir, named "app", with main.js as its one command.
 func App(dir string) exe.App {
-	return exe.App{Name: "app", Dir: dir, Commands: []exe.Command{{Name: "app", Entry: "main.js"}}, Node: nodedist.Source{Version: nodedist.DefaultVersion, Dir: dir}}
+	return exe.App{
+		Name:     "app",
+		Dir:      dir,
+		Commands: []exe.Command{{Name: "app", Entry: "main.js"}},
+		Node:     nodedist.Source{Version: nodedist.DefaultVersion, Dir: dir},
+	}
 }
 
 // Build makes executables in out, for the host if no platform is named.

@@ -92,7 +92,12 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 			times[version] = "2020-01-01T00:00:00.000Z"
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]any{"name": name, "versions": versions, "time": times, "dist-tags": map[string]string{"latest": r.latest[name]}})
+		_ = json.NewEncoder(w).Encode(map[string]any{
+			"name":      name,
+			"versions":  versions,
+			"time":      times,
+			"dist-tags": map[string]string{"latest": r.latest[name]},
+		})
 	} else if one := r.versions[path.Dir(name)][path.Base(name)]; one != nil { // corepack asks for one version.
 		_ = json.NewEncoder(w).Encode(one)
 	} else {

@@ -13,7 +13,10 @@ import (
 
 // CopySources copies a file or folder of this repository as a clone would have it, with any uncommitted changes.
 func CopySources(part, destination string) error {
-	listed, err := proc.Command{Args: []string{"git", "-c", "safe.directory=*", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", part}, Dir: Root()}.Output(context.Background())
+	listed, err := proc.Command{
+		Args: []string{"git", "-c", "safe.directory=*", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", part},
+		Dir:  Root(),
+	}.Output(context.Background())
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 // a Windows executable through its life. Wine makes no junctions, so it cannot try saved paths.
 func TestUnderWine(t *testing.T) {
 	root := folder(t)
-	// Wine shows /tmp as a folder that everyone can change, so the usual place below it is not private.
+	// Below a folder that everyone can change, the usual place is not private. That must not hang on where TMPDIR is.
+	must(t, os.Chmod(filepath.Dir(root), sticky))
 	store, command := filepath.Join(root, "local", "nodewheel-0"), filepath.Join(root, "app.exe")
 	must(t, os.Mkdir(filepath.Join(root, "local"), 0o755))
 	installed := func(version string) {
@@ -42,7 +43,11 @@ func TestUnderWine(t *testing.T) {
 		runs.Go(func() { prints(t, app1, app()) })
 	}
 	runs.Wait()
-	old := trees(t, store)[0]
+	unpacked := trees(t, store)
+	if len(unpacked) == 0 {
+		t.Fatalf("nothing is unpacked in %s", store)
+	}
+	old := unpacked[0]
 	holds(t, store, old)
 
 	must(t, os.Remove(filepath.Join(old, "app/data/7/deep/37")))

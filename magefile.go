@@ -89,11 +89,14 @@ func Lint(ctx context.Context, fix *bool) error {
 }
 
 // Bench measures nodewheel beside its peers. -caxa adds that slow one, and -baseline=FILE another nodewheel program.
-// -layouts only compares thin wheels with executables.
-func Bench(ctx context.Context, caxa, layouts *bool, runs *int, baseline *string) error {
-	options := bench.Options{Caxa: caxa != nil && *caxa, Layouts: layouts != nil && *layouts, Runs: 3}
+// -only=PART,PART measures some of hello, harness, peers, commands, layouts, growth and first.
+func Bench(ctx context.Context, caxa *bool, runs *int, only, baseline *string) error {
+	options := bench.Options{Caxa: caxa != nil && *caxa, Runs: 3}
 	if runs != nil {
 		options.Runs = *runs
+	}
+	if only != nil {
+		options.Only = *only
 	}
 	if baseline != nil {
 		options.Baseline = *baseline

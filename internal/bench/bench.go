@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"nodewheel/exe/launcher"
 	"nodewheel/exe/nodedist"
@@ -23,7 +25,7 @@ import (
 // Options says how much to measure.
 type Options struct {
 	Caxa     bool
-	Layouts  bool   // only compare the two layouts
+	Only     string // the parts to measure, with commas between them, or "" for all
 	Baseline string // another nodewheel program to measure too, or ""
 	Runs     int    // of each build; programs are started many more times
 }
@@ -43,6 +45,7 @@ type bench struct {
 type app struct {
 	name, dir, entry string
 	harness          bool
+	thin             *app // the same, with the thin layout
 }
 
 // A contender is one way to ship an app, and its figures.
@@ -71,19 +74,34 @@ func Run(ctx context.Context, options Options, out, log io.Writer) (err error) {
 	b := &bench{Options: options, ctx: ctx, out: out, log: log, host: get(target.Host()), scratch: get(os.MkdirTemp("", "bench"))}
 	b.Runs = max(b.Runs, 1)
 	defer os.RemoveAll(b.scratch)
-	b.setUpTools()
-	fmt.Fprintf(out, "%s, %d cores, %s, Node %s. Medians of %d builds.\n", b.host, runtime.NumCPU(), runtime.Version(), nodedist.DefaultVersion, b.Runs)
-	b.layouts()
-	if b.Layouts {
-		return nil
+	apps := sync.OnceValues(b.setUpApps)
+	small := func() app { hello, _ := apps(); return hello }
+	large := func() app { _, harness := apps(); return harness }
+	parts := map[string]func(){
+		"layouts":  b.layouts,
+		"commands": b.commands,
+		"hello":    func() { b.compare(small()) },
+		"harness":  func() { b.ratios(large(), b.compare(large())) },
+		"peers":    func() { b.commandsAndPeers(large()) },
+		"growth":   func() { b.scale(large()) },
+		"first":    func() { b.emptyMachine(small()) },
 	}
-	hello, harness := b.setUpApps()
-	b.compare(hello)
-	b.ratios(harness, b.compare(harness))
-	b.scale(harness)
-	b.emptyMachine(hello)
+	chosen := strings.Split(cmp.Or(options.Only, allParts), ",")
+	for _, name := range chosen {
+		if parts[name] == nil {
+			return fmt.Errorf("the benchmark has no part %q; choose from %s", name, allParts)
+		}
+	}
+	b.setUpTools()
+	fmt.Fprintf(out, "%s, %d cores, %s, Node %s. Medians of %d builds.\n",
+		b.host, runtime.NumCPU(), runtime.Version(), nodedist.DefaultVersion, b.Runs)
+	for _, name := range chosen {
+		parts[name]()
+	}
 	return nil
 }
+
+const allParts = "hello,harness,peers,commands,layouts,growth,first"
 
 func (b *bench) run(dir string, words ...string) sample { return get(try(b.ctx, dir, words...)) }
 
@@ -116,6 +134,7 @@ func (b *bench) setUpApps() (hello, harness app) {
 	copyHarness(harness.dir)
 	b.commit(harness)
 	b.nodewheel(harness, "build", "--targets=all")
+	hello.thin, harness.thin = b.thinTwin(hello), b.thinTwin(harness)
 	return hello, harness
 }
 
@@ -168,6 +187,7 @@ const (
 	plainNode   = "plain Node"
 	development = "nodewheel, development build"
 	released    = "nodewheel, release, installed by pip"
+	thinRelease = "nodewheel, thin release, installed by pip"
 	pkgPeer     = "pkg --sea, then hatchling"
 	npxPeer     = "npx, with the app installed"
 	baseline    = "the baseline's executable"
@@ -188,7 +208,7 @@ func (b *bench) compare(a app) []contender {
 	venv := filepath.Join(b.scratch, a.name+"-venv")
 	b.pipInstall(venv, "--find-links", filepath.Join(a.dir, "dist-python"), a.name)
 	release.command = []string{filepath.Join(venv, "bin", a.name)}
-	all = append(all, release, b.ours(a, development), b.npx(a), b.pkgAndHatchling(a), b.bun(a))
+	all = append(all, release, b.ours(a, development), b.thin(a), b.npx(a), b.pkgAndHatchling(a), b.bun(a))
 	if b.Caxa {
 		all = append(all, b.caxa(a))
 	}

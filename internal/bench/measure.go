@@ -14,9 +14,10 @@ import (
 	"nodewheel/internal/testkit/toolbox"
 )
 
-// A sample is one run of a command.
+// A sample is one run of a command, or the median of several.
 type sample struct {
 	seconds float64
+	spread  float64 // of a median: half the distance between the quartiles of seconds
 	largest float64 // peak bytes of the largest process
 	own     float64 // peak bytes of the command's own process, on Linux and in long runs
 	output  string
@@ -79,18 +80,20 @@ func medians(n int, steps ...func() sample) []sample {
 	}
 	result := make([]sample, len(steps))
 	for i, samples := range taken {
-		middle := func(field func(sample) float64) float64 {
-			var values []float64
+		sorted := func(field func(sample) float64) (values []float64) {
 			for _, s := range samples {
 				values = append(values, field(s))
 			}
 			slices.Sort(values)
-			return (values[(n-1)/2] + values[n/2]) / 2
+			return values
 		}
+		middle := func(values []float64) float64 { return (values[(n-1)/2] + values[n/2]) / 2 }
+		seconds := sorted(func(s sample) float64 { return s.seconds })
 		result[i] = sample{
-			seconds: middle(func(s sample) float64 { return s.seconds }),
-			largest: middle(func(s sample) float64 { return s.largest }),
-			own:     middle(func(s sample) float64 { return s.own }),
+			seconds: middle(seconds),
+			spread:  (seconds[n-1-n/4] - seconds[n/4]) / 2,
+			largest: middle(sorted(func(s sample) float64 { return s.largest })),
+			own:     middle(sorted(func(s sample) float64 { return s.own })),
 		}
 	}
 	return result

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"nodewheel/exe/launcher"
-	"nodewheel/internal/cache"
 	"nodewheel/internal/testkit/toolbox"
 )
 
@@ -47,7 +46,7 @@ func (b *bench) layouts() {
 	}
 	add(func() []string { return plain })
 	for _, l := range all {
-		add(func() []string { return b.installRelease(l) })
+		add(func() []string { return b.installRelease(l.project, "prettier") })
 	}
 	first, later := medians(9, firstRuns...), medians(41, laterRuns...)
 
@@ -65,26 +64,43 @@ func (b *bench) layouts() {
 		fmt.Sprintf("%.2f times %s", thin.later.seconds/later[0].seconds, plainNode))
 }
 
-// release builds all targets once. Go's caches stay, since nodewheel's own wheels bring their launchers.
+// release builds all targets once.
 func (b *bench) release(l *layout) {
 	l.project = filepath.Join(b.scratch, "prettier-"+l.name)
 	b.nodewheel(app{dir: b.scratch}, "-C", l.project, "init", thinTool, fmt.Sprint("--thin=", l.name == "thin"))
 	b.commit(app{dir: l.project})
-	empty := get(os.MkdirTemp(b.scratch, "empty"))
 	_, version, _ := strings.Cut(thinTool, "@")
-	l.build = b.run(l.project, cache.DirEnv+"="+empty+"/nodewheel", "npm_config_cache="+empty+"/npm",
-		b.tool, "build", "--targets=all", "--tag=python-v"+version)
+	l.build = b.releaseWithEmptyCaches(app{dir: l.project}, "--targets=all", "--tag=python-v"+version)
 	for _, wheel := range get(filepath.Glob(l.project + "/dist-python/*.whl")) {
 		l.bytes += sizeOf(wheel)
 	}
 }
 
 // installRelease has pip install into a new environment, and returns the command.
-func (b *bench) installRelease(l *layout) []string {
+func (b *bench) installRelease(project, name string) []string {
 	venv := get(os.MkdirTemp(b.scratch, "venv"))
 	b.run(venv, "python3", "-m", "venv", "--without-pip", ".")
-	pip := []string{get(toolbox.PythonBin()) + "/pip", "--python", "bin/python", "install", "--no-index", "prettier"}
-	b.run(venv, slices.Concat(pip, []string{"--find-links", l.project + "/dist-python", "--find-links", get(toolbox.NodeWheels())})...)
+	pip := []string{get(toolbox.PythonBin()) + "/pip", "--python", "bin/python", "install", "--no-index", name}
+	b.run(venv, slices.Concat(pip, []string{"--find-links", project + "/dist-python", "--find-links", get(toolbox.NodeWheels())})...)
 	b.run(venv, "sync")
-	return []string{launcher.UnpackDirEnv + "=" + venv + "/unpacked", venv + "/bin/prettier"}
+	return []string{launcher.UnpackDirEnv + "=" + venv + "/unpacked", venv + "/bin/" + name}
+}
+
+// thinTwin copies a committed project, and gives the copy the thin layout.
+func (b *bench) thinTwin(a app) *app {
+	twin := a
+	twin.dir += "-thin"
+	b.run(b.scratch, "cp", "-a", a.dir, twin.dir)
+	b.run(twin.dir, "sh", "-ec", `rm -rf dist-exe dist-python; printf '\n[runtime]\nlayout = "thin"\n' >>nodewheel.toml`)
+	b.commit(twin)
+	return &twin
+}
+
+// thin releases an app's thin twin.
+func (b *bench) thin(a app) contender {
+	c := contender{name: thinRelease}
+	c.build = medians(b.Runs, func() sample { return b.unseen(*a.thin, releaseFlag) })[0]
+	c.wheel = sizeOf(get(filepath.Glob(a.thin.dir + "/dist-python/*.whl"))[0])
+	c.command = b.installRelease(a.thin.dir, a.name)[1:]
+	return c
 }

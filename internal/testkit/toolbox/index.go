@@ -2,8 +2,10 @@ package toolbox
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -29,26 +31,40 @@ server.serve_forever()
 // Index starts an empty pypiserver on loopback, for the length of the test, and returns its upload address.
 func Index(t testing.TB) string {
 	t.Helper()
+	Installed(t, PythonBin)
+	address, stop, err := StartIndex(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return address
+}
+
+// StartIndex is Index outside a test. The uploads go into dir.
+func StartIndex(dir string) (address string, stop func(), err error) {
+	bin, err := PythonBin()
+	if err != nil {
+		return "", nil, err
+	}
 	var log strings.Builder
-	server := exec.Command(Python(t, "python"), "-c", servePypi, t.TempDir(), IndexUser, IndexPassword)
+	server := exec.Command(filepath.Join(bin, "python"), "-c", servePypi, dir, IndexUser, IndexPassword)
 	server.Stderr = &log
 	stdout, err := server.StdoutPipe()
 	if err == nil {
 		err = server.Start()
 	}
 	if err != nil {
-		t.Fatal(err)
+		return "", nil, err
 	}
-	stop := func() {
+	stop = func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
 	}
-	t.Cleanup(stop)
-	address, err := bufio.NewReader(stdout).ReadString('\n')
+	address, err = bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		stop()
-		t.Fatalf("pypiserver did not start: %v\n%s", err, log.String())
+		return "", nil, fmt.Errorf("pypiserver did not start: %w\n%s", err, log.String())
 	}
 	go func() { _, _ = io.Copy(io.Discard, stdout) }()
-	return strings.TrimSpace(address)
+	return strings.TrimSpace(address), stop, nil
 }

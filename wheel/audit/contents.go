@@ -181,7 +181,7 @@ func (a *auditor) readSmall(name string, limit uint64) []byte {
 		a.errorf("%s is past the limit of %d MiB, and was not checked", m.name, limit>>20)
 		return nil
 	}
-	data := bytes.NewBuffer(make([]byte, 0, m.size))
+	data := bytes.NewBuffer(make([]byte, 0, m.packed)) // The stated size is only a claim so far.
 	if newUnpacker(a.file).copy(data, m) != nil {
 		return nil // readContents reports it
 	}

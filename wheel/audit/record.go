@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
@@ -39,7 +40,7 @@ func (a *auditor) readRecord() {
 		row, err := reader.Read()
 		if err == io.EOF {
 			continue
-		} else if len(row) != 3 {
+		} else if !isRow(row) {
 			a.errorf("RECORD cannot be read: line %d is not a path, a hash and a size", number)
 			return
 		}
@@ -54,6 +55,15 @@ func (a *auditor) readRecord() {
 		}
 	}
 	a.record = record
+}
+
+// isRow is as strict as uv, which ends a line at any CR and reads the size of every row, even that of RECORD itself.
+func isRow(fields []string) bool {
+	if len(fields) != 3 || strings.Contains(fields[0]+fields[1], "\r") {
+		return false
+	}
+	_, err := strconv.ParseUint(cmp.Or(fields[2], "0"), 10, 64)
+	return err == nil
 }
 
 // checkRecord compares hashes, which neither PyPI nor the installers do.

@@ -30,6 +30,8 @@ const (
 const (
 	flagEncrypted  = 1 << 0
 	flagDescriptor = 1 << 3
+	flagPatch      = 1 << 5
+	flagStrong     = 1 << 6 // another kind of encryption
 	flagUTF8       = 1 << 11
 
 	extraZip64       = 0x0001
@@ -41,6 +43,7 @@ var le = binary.LittleEndian
 // A zipHeader is what a member's local header and its central record both state.
 type zipHeader struct {
 	name         string
+	version      uint8 // of the format that a reader needs, times ten
 	flags        uint16
 	method       uint16
 	crc          uint32
@@ -104,6 +107,9 @@ func (a *auditor) findDirectory() (directoryPlace, error) {
 	if !hasSignature(locator, locator64Signature) {
 		return place, nil
 	}
+	if le.Uint32(locator[4:]) != 0 || le.Uint32(locator[16:]) > 1 {
+		a.errorf("ZIP: it claims to span several disks, which pip refuses")
+	}
 	at := le.Uint64(locator[8:])
 	end64 := a.readAt(at, end64Size)
 	if !hasSignature(end64, end64Signature) {
@@ -161,11 +167,11 @@ func (a *auditor) readDirectory() ([]*member, uint64, error) {
 var errTooManyMembers = fmt.Errorf("it is past the limit of %d members and %d MiB of names",
 	maxMembers, maxDirectory>>20)
 
-// parseHeader reads the fields from the flags to the sizes, which both kinds of record lay out alike.
+// parseHeader reads the fields from the version to the sizes, which both kinds of record lay out alike.
 func parseHeader(fields, name []byte) zipHeader {
 	return zipHeader{
-		name: string(name), flags: le.Uint16(fields), method: le.Uint16(fields[2:]), crc: le.Uint32(fields[8:]),
-		packed: uint64(le.Uint32(fields[12:])), size: uint64(le.Uint32(fields[16:])),
+		name: string(name), version: fields[0], flags: le.Uint16(fields[2:]), method: le.Uint16(fields[4:]),
+		crc: le.Uint32(fields[10:]), packed: uint64(le.Uint32(fields[14:])), size: uint64(le.Uint32(fields[18:])),
 	}
 }
 
@@ -179,7 +185,7 @@ func (a *auditor) readCentralRecord(record []byte) (m *member, size int) {
 		return nil, 0
 	}
 	m = &member{
-		zipHeader: parseHeader(record[8:], record[centralSize:nameEnd]),
+		zipHeader: parseHeader(record[6:], record[centralSize:nameEnd]),
 		mode:      le.Uint32(record[38:]) >> 16, offset: uint64(le.Uint32(record[42:])),
 	}
 	if size > extraEnd {
@@ -209,8 +215,9 @@ func (a *auditor) readExtra(h *zipHeader, extra []byte, offset *uint64) {
 		}
 		seen[id] = true
 		if id == extraUnicodePath {
-			if len(data) < 5 || !isPlainText(string(data[5:])) {
-				a.errorf("ZIP: %s has an unprintable name in its Unicode path field", h.name)
+			// From Python 3.12 on, pip installs the member under this name, which no other check sees.
+			if len(data) < 5 || string(data[5:]) != h.name {
+				a.errorf("ZIP: %s has another name in its Unicode path field, so installers disagree on it", h.name)
 			}
 			continue
 		}

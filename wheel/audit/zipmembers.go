@@ -13,6 +13,9 @@ const (
 	deflated = 8
 )
 
+// newestVersion is 6.3, the last of the format that pip and uv read.
+const newestVersion = 63
+
 // PyPI takes an archive for a bomb when it unpacks to more than both of these.
 const (
 	bombSize  = 64 << 20
@@ -83,19 +86,31 @@ func (a *auditor) checkLocalHeaders(members []*member, dataEnd uint64) {
 			a.errorf("ZIP: the local header of %s disagrees with the central directory on its name, method, "+
 				"CRC or size", m.name)
 		}
-		switch {
-		case (local.flags|m.flags)&flagEncrypted != 0:
-			a.errorf("ZIP: %s is encrypted", m.name)
-		case m.method != stored && m.method != deflated:
-			a.errorf("ZIP: %s uses compression method %d; PyPI takes only stored and deflate", m.name, m.method)
-		case m.method == stored && m.packed != m.size:
-			a.errorf("ZIP: %s is stored, but its two sizes differ", m.name)
-		default:
-			m.readable = true
-		}
+		m.readable = a.checkReadable(m, local.flags|m.flags)
 		m.flags &= local.flags
 	}
 	checkGap(dataEnd, "the central directory")
+}
+
+// checkReadable reports whether installers can unpack a member. flags are those of both its headers.
+func (a *auditor) checkReadable(m *member, flags uint16) bool {
+	switch {
+	case flags&(flagEncrypted|flagStrong) != 0:
+		a.errorf("ZIP: %s is encrypted", m.name)
+	case flags&flagPatch != 0:
+		a.errorf("ZIP: %s is a patch to another file, which pip and uv refuse", m.name)
+	case m.method != stored && m.method != deflated:
+		a.errorf("ZIP: %s uses compression method %d; PyPI takes only stored and deflate", m.name, m.method)
+	case m.version > newestVersion:
+		a.errorf("ZIP: %s needs version %d.%d of the format, which pip and uv refuse", m.name, m.version/10, m.version%10)
+	case m.method == stored && m.packed != m.size:
+		a.errorf("ZIP: %s is stored, but its two sizes differ", m.name)
+	case m.isFolder() && m.size > 0:
+		a.errorf("ZIP: %s is a folder, but holds data, which uv refuses", m.name)
+	default:
+		return true
+	}
+	return false
 }
 
 func (a *auditor) readLocalHeader(m *member) *zipHeader {
@@ -108,7 +123,7 @@ func (a *auditor) readLocalHeader(m *member) *zipHeader {
 	if rest == nil {
 		return nil
 	}
-	local := parseHeader(fixed[6:], rest[:nameSize])
+	local := parseHeader(fixed[4:], rest[:nameSize])
 	a.readExtra(&local, rest[nameSize:], nil)
 	m.dataAt = int64(m.offset) + localSize + int64(len(rest))
 	return &local

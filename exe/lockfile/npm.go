@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"nodewheel/exe/npm"
@@ -67,6 +68,9 @@ type npmNested struct {
 	Dependencies                 map[string]npmNested
 }
 
+// maxLocation is the longest path that Linux takes. It also bounds what each package and each search can cost.
+const maxLocation = 4096
+
 func parseNPM(l *Lock, text []byte) error {
 	var file struct {
 		LockfileVersion int
@@ -86,8 +90,12 @@ func parseNPM(l *Lock, text []byte) error {
 		l.KnowsPlatforms, file.Packages = false, map[string]npmPackage{}
 		flatten(file.Packages, "", root.Dependencies)
 	}
-	for location, p := range file.Packages {
-		location = path.Clean(location)
+	// Two spellings can name one folder, and the same one must win each time.
+	for _, spelling := range slices.Sorted(maps.Keys(file.Packages)) {
+		p, location := file.Packages[spelling], path.Clean(spelling)
+		if len(location) > maxLocation {
+			return fmt.Errorf("the path %.60s... is too long for a package's folder", location)
+		}
 		e := &Entry{
 			Name: p.Name, Version: p.Version, Integrity: p.Integrity, Dev: p.Dev, Location: location, key: location,
 			Platforms: npm.Platforms{OS: p.OS, CPU: p.CPU, Libc: p.Libc}, Extended: p.extended(),
@@ -118,7 +126,8 @@ func parseNPM(l *Lock, text []byte) error {
 
 // flatten turns version 1 of the format into the later ones.
 func flatten(packages map[string]npmPackage, parent string, nested map[string]npmNested) {
-	for name, n := range nested {
+	for _, name := range slices.Sorted(maps.Keys(nested)) {
+		n := nested[name]
 		p := npmPackage{Version: n.Version, Resolved: n.Resolved, Integrity: n.Integrity, Dev: n.Dev}
 		if alias, ok := strings.CutPrefix(n.Version, "npm:"); ok {
 			p.Name, p.Version = npm.SplitSpec(alias)
@@ -127,6 +136,8 @@ func flatten(packages map[string]npmPackage, parent string, nested map[string]np
 		}
 		location := path.Join(parent, "node_modules", name)
 		packages[location] = p
-		flatten(packages, location, n.Dependencies)
+		if len(location) <= maxLocation { // The caller refuses a longer one.
+			flatten(packages, location, n.Dependencies)
+		}
 	}
 }

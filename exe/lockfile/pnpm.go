@@ -49,30 +49,11 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 
 type pnpmFile struct {
 	Version   string `yaml:"lockfileVersion"`
-	Overrides table[string]
+	Overrides map[string]string
 	Root      pnpmDependencies `yaml:",inline"` // before format 9, outside workspaces
-	Importers table[pnpmDependencies]
-	Packages  table[pnpmPackage]
-	Snapshots table[pnpmDependencies]
-}
-
-// A table is a YAML mapping that decodes in linear time: the library's
-// own maps compare every pair of keys, and a lock file has thousands.
-type table[T any] map[string]T
-
-func (t *table[T]) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.MappingNode {
-		return fmt.Errorf("line %d: a mapping is expected", node.Line)
-	}
-	*t = table[T]{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		var value T
-		if err := pair[1].Decode(&value); err != nil {
-			return err
-		}
-		(*t)[pair[0].Value] = value
-	}
-	return nil
+	Importers map[string]pnpmDependencies
+	Packages  map[string]pnpmPackage
+	Snapshots map[string]pnpmDependencies
 }
 
 func parsePNPM(l *Lock, text []byte) error {
@@ -80,7 +61,7 @@ func parsePNPM(l *Lock, text []byte) error {
 	// The project's document comes last, after one for pnpm's own dependencies.
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document pnpmFile
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		if err := decodeYAML(decoder, &document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
@@ -93,10 +74,10 @@ func parsePNPM(l *Lock, text []byte) error {
 		return fmt.Errorf("lockfileVersion is %q, and nodewheel reads 6 and 9 (pnpm 8 and later)", file.Version)
 	}
 	if file.Importers == nil {
-		file.Importers = table[pnpmDependencies]{".": file.Root}
+		file.Importers = map[string]pnpmDependencies{".": file.Root}
 	}
 	if file.Snapshots == nil {
-		file.Snapshots = table[pnpmDependencies]{}
+		file.Snapshots = map[string]pnpmDependencies{}
 		for key, p := range file.Packages {
 			file.Snapshots[key] = p.Needs
 		}

@@ -1,10 +1,16 @@
 package lockfile
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,6 +22,7 @@ import (
 func parseYarn(l *Lock, text []byte) error {
 	l.KnowsPlatforms = false
 	var e *Entry
+	sources := map[*Entry]string{}
 	for i, line := range strings.Split(string(text), "\n") {
 		content := strings.TrimSpace(line)
 		key, value, _ := strings.Cut(content, " ")
@@ -42,17 +49,26 @@ func parseYarn(l *Lock, text []byte) error {
 		case key == "integrity":
 			e.Integrity = value
 		case key == "resolved":
-			e.Tarball = l.tarball(value, e.Name, e.Version)
-			// Old entries have only this SHA-1. For git, the fragment is a commit.
-			if file, fragment, _ := strings.Cut(value, "#"); isTarball(file) && e.Integrity == "" {
-				if sum, err := hex.DecodeString(fragment); err == nil && len(sum) == 20 {
-					e.Integrity = "sha1-" + base64.StdEncoding.EncodeToString(sum)
-				}
-			}
+			sources[e] = value
 		}
+	}
+	for e, source := range sources {
+		e.Tarball = l.tarball(source, e.Name, e.Version)
+		e.Integrity = cmp.Or(e.Integrity, integrityIn(source))
 	}
 	l.dependency = l.yarnDependency
 	return nil
+}
+
+// integrityIn returns the SHA-1 that ends a tarball's address, which is all that old entries have. For git, the
+// fragment is a commit.
+func integrityIn(source string) string {
+	file, fragment, _ := strings.Cut(source, "#")
+	sum, err := hex.DecodeString(fragment)
+	if !isTarball(file) || err != nil || len(sum) != 20 {
+		return ""
+	}
+	return "sha1-" + base64.StdEncoding.EncodeToString(sum)
 }
 
 // IsFolder reports whether a dependency's range names a folder of the user's.
@@ -69,25 +85,28 @@ func IsFolder(spec string) bool {
 // parseBerry reads the format of Yarn 2 and later. Its checksums are of Yarn's own
 // zip files, so they say nothing about a tarball.
 func parseBerry(l *Lock, text []byte) error {
-	var file table[struct {
+	var file map[string]struct {
 		Version, Resolution, Conditions string
 		Dependencies                    map[string]string
 		Meta                            map[string]struct{ Optional bool } `yaml:"dependenciesMeta"`
-	}]
-	if err := yaml.Unmarshal(text, &file); err != nil {
+	}
+	if err := decodeYAML(yaml.NewDecoder(bytes.NewReader(text)), &file); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	delete(file, "__metadata")
 	l.isBerry = true
-	for descriptors, p := range file {
+	// Entries can share a descriptor, and the same one must win each time.
+	for _, descriptors := range slices.Sorted(maps.Keys(file)) {
+		p := file[descriptors]
 		name, source := npm.SplitSpec(p.Resolution)
-		e := &Entry{Name: name, Version: p.Version, Local: IsFolder(source), specs: p.Dependencies}
+		e := &Entry{Name: name, Version: p.Version, Local: IsFolder(source), key: p.Resolution, specs: p.Dependencies}
 		e.Platforms = conditions(p.Conditions)
 		for dependency, meta := range p.Meta {
 			if meta.Optional {
 				e.MayLack = append(e.MayLack, dependency)
 			}
 		}
+		slices.Sort(e.MayLack)
 		e.Patched = strings.HasPrefix(source, "patch:") && !strings.Contains(source, "builtin<")
 		if dir, ok := strings.CutPrefix(source, "workspace:"); ok {
 			l.folders[dir] = e
@@ -95,8 +114,13 @@ func parseBerry(l *Lock, text []byte) error {
 			e.Tarball = l.tarball(source, name, p.Version)
 		}
 		for descriptor := range strings.SplitSeq(descriptors, ", ") {
-			descriptor, _, _ = strings.Cut(descriptor, "::")
+			descriptor, binding, _ := strings.Cut(descriptor, "::")
 			l.entries[descriptor] = e
+			// A relative path is bound to the package that names it, since another's may lead elsewhere.
+			parameters, _ := url.ParseQuery(binding)
+			if parameters.Has("locator") {
+				l.entries[descriptor+"::"+parameters.Get("locator")] = e
+			}
 		}
 	}
 	l.dependency = l.yarnDependency
@@ -111,7 +135,8 @@ func (l *Lock) yarnDependency(from *Entry, name, spec string) *Entry {
 		specs = []string{o.with}
 	}
 	for _, spec := range specs {
-		if e := cmp.Or(l.entries[name+"@"+spec], l.entries[name+"@npm:"+spec]); e != nil {
+		e := cmp.Or(l.entries[name+"@"+spec+"::"+from.key], l.entries[name+"@"+spec], l.entries[name+"@npm:"+spec])
+		if e != nil {
 			return e
 		}
 	}

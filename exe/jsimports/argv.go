@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tdewolff/parse/v2/js"
 )
@@ -25,7 +26,7 @@ func IgnoresScriptPath(code []byte) bool {
 	if !bytes.Contains(code, []byte("argv")) {
 		return true
 	}
-	r := &argvReader{tokens: readTokens(code), code: code}
+	r := &argvReader{tokens: readTokens(code), importsParser: sync.OnceValue(func() bool { return importsParser(code) })}
 	// A variable named argv is judged only if it may have been bound by that name, as in `import { argv }`.
 	// One that was bound otherwise came from a use that is judged itself, so only its item 1 raises a doubt.
 	var mayBeBound, misusesVariable bool
@@ -71,7 +72,8 @@ func IgnoresScriptPath(code []byte) bool {
 
 type argvReader struct {
 	*tokens
-	code  []byte
+	importsParser func() bool // It costs a pass over the code, so its answer is kept.
+
 	index int   // the last that was read
 	lead  token // what stands before the dotted name that the reader is in, such as the "(" of f(process.argv)
 }
@@ -149,9 +151,9 @@ func (r *argvReader) isArgumentOf(lead token, functions ...string) bool {
 	return lead.is("(") && r.is(")") && slices.Contains(functions, string(r.callee))
 }
 
-func (r *argvReader) importsParser() bool {
+func importsParser(code []byte) bool {
 	isParser := func(spec string) bool { return slices.Contains(ArgvParsers, PackageOf(spec)) }
-	return slices.ContainsFunc(Specifiers(r.code), isParser)
+	return slices.ContainsFunc(Specifiers(code), isParser)
 }
 
 func (t token) continuesTemplate() bool {

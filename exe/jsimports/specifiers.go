@@ -64,6 +64,7 @@ func (r *importReader) step() {
 		r.specs = append(r.specs, r.value())
 	case js.IsIdentifier(first.kind) && isCreateRequire(first.text) && r.assigned != nil:
 		r.requires[string(r.assigned)] = true
+		r.assigned = nil
 	case r.isRequire(first):
 		dotted := r.accept(".") || r.accept("?.")
 		if !dotted || r.is("(") || r.accept("resolve") {

@@ -46,6 +46,9 @@ func readTokens(code []byte) *tokens {
 	if code = bytes.TrimPrefix(code, []byte("\ufeff")); bytes.HasPrefix(code, []byte("#!")) {
 		_, code, _ = bytes.Cut(code, []byte("\n"))
 	}
+	// Node replaces what is not UTF-8, where the lexer would swallow the next bytes with it. The line break keeps the
+	// lexer from running past the end of code that stops at a "#".
+	code = append(bytes.ToValidUTF8(code, []byte("\ufffd")), '\n')
 	t := &tokens{lexer: js.NewLexer(parse.NewInputBytes(code))}
 	t.next()
 	return t

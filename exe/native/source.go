@@ -16,6 +16,10 @@ const (
 	// Longer symbols are C++ names, which are only ever shown.
 	maxSymbol  = 256
 	maxImports = 1 << 18
+	// Each read is charged a minimum, which bounds their number too.
+	minCharge = 1024
+	// A sound file needs at most one read for every four of its bytes. One that needs more has tables that loop.
+	maxChargePerByte = minCharge / 4
 )
 
 // A source is a file, or one slice of a universal file. It keeps the first error, so that
@@ -28,12 +32,12 @@ type source struct {
 
 // A tally is shared by a file's slices, so that together they stay within the limits.
 type tally struct {
-	spent uint64
-	err   error
+	spent, allowed uint64
+	err            error
 }
 
 func newSource(r io.ReaderAt, size int64) *source {
-	return &source{r: r, size: uint64(size), tally: &tally{}}
+	return &source{r: r, size: uint64(size), tally: &tally{allowed: maxChargePerByte * uint64(size)}}
 }
 
 func (s *source) failed() bool { return s.err != nil }
@@ -64,9 +68,13 @@ func (s *source) table(offset, n uint64) []byte {
 	if n == 0 || !s.require(offset, n) {
 		return nil
 	}
-	// Each read is charged a minimum, which bounds their number too.
-	if s.spent += max(n, 1024); s.spent > maxRead {
+	s.spent += max(n, minCharge)
+	if s.spent > maxRead {
 		s.fail("its tables exceed %d MiB", maxRead>>20)
+		return nil
+	}
+	if s.spent > s.allowed {
+		s.fail("its tables refer to the same bytes over and over")
 		return nil
 	}
 	data := make([]byte, n)

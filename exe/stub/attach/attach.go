@@ -91,7 +91,15 @@ func unknownLayout(err error) error {
 		"install nodewheel from its wheel, which brings launchers that it knows", err)
 }
 
-var errNoRoom = errors.New("its header has no room for another section")
+var (
+	errNoRoom = errors.New("its header has no room for another section")
+	errTables = errors.New("its tables are not where they should be")
+)
+
+// holds reports whether data has size bytes at offset.
+func holds(data []byte, offset, size uint64) bool {
+	return offset <= uint64(len(data)) && size <= uint64(len(data))-offset
+}
 
 func findAnchor(program []byte, segments []segment) (location, error) {
 	if n := bytes.Count(program, attached.Mark()); n != 1 {
@@ -128,8 +136,7 @@ func padTo(data []byte, unit uint64) []byte {
 
 func isZero(data []byte) bool { return len(bytes.Trim(data, "\x00")) == 0 }
 
-// The helpers below handle structs of fixed size, at places that the standard library's readers have checked.
-// So they cannot fail.
+// The helpers below handle structs of fixed size, at places that have been checked. So they cannot fail.
 
 func sizeOf[T any]() uint64 { return uint64(binary.Size(new(T))) }
 

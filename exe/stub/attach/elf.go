@@ -31,11 +31,17 @@ func readELF(program []byte) (image, error) {
 		return nil, err
 	}
 	note := file.Section(".note.gnu.build-id")
-	if file.Class != elf.ELFCLASS64 || note == nil {
+	if file.Class != elf.ELFCLASS64 || file.ByteOrder != le || note == nil {
 		return nil, errors.New("it is not a 64-bit ELF file with a build ID")
 	}
 	const noteHeader = 16 // two lengths, a type and "GNU\x00"
 	e := &elfImage{program: program, header: get[elf.Header64](program)}
+	progsSize := uint64(len(file.Progs)+1) * sizeOf[elf.Prog64]() // with the one to come
+	hasID := note.Size > noteHeader && holds(program, note.Offset, note.Size)
+	hasTables := holds(program, e.header.Phoff, progsSize) && e.header.Shstrndx < e.header.Shnum
+	if !hasID || !hasTables {
+		return nil, errTables
+	}
 	e.buildID = program[note.Offset+noteHeader : note.Offset+note.Size]
 	for i, prog := range file.Progs {
 		e.progs = append(e.progs, get[elf.Prog64](program[e.header.Phoff+uint64(i)*sizeOf[elf.Prog64]():]))
@@ -45,6 +51,10 @@ func readELF(program []byte) (image, error) {
 	}
 	for i := range file.Sections {
 		e.sections = append(e.sections, get[elf.Section64](program[e.header.Shoff+uint64(i)*sizeOf[elf.Section64]():]))
+	}
+	names := e.sections[e.header.Shstrndx]
+	if !holds(program, names.Off, names.Size) {
+		return nil, errTables
 	}
 
 	// Go puts the section table right behind the program headers. It moves away, so that they can grow.

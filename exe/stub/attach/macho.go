@@ -42,9 +42,10 @@ type linkEditData struct {
 }
 
 const (
-	machHeaderSize = 32
-	machPage       = 16 << 10 // of arm64, and a multiple of x64's
-	machReadable   = 1        // VM_PROT_READ
+	machHeaderSize  = 32
+	uuidCommandSize = 24
+	machPage        = 16 << 10 // of arm64, and a multiple of x64's
+	machReadable    = 1        // VM_PROT_READ
 )
 
 // A machImage gets the payload as a segment of its own. That takes the place of __LINKEDIT, which moves behind it:
@@ -63,21 +64,28 @@ func readMachO(program []byte) (image, error) {
 		return nil, err
 	}
 	m := &machImage{program: program, File: file, text: file.Segment("__TEXT"), linkEdit: file.Segment("__LINKEDIT")}
-	if file.Magic != macho.Magic64 || m.text == nil || m.linkEdit == nil {
+	is64Bit := file.Magic == macho.Magic64 && file.ByteOrder == le
+	if !is64Bit || m.text == nil || m.linkEdit == nil || len(file.Sections) == 0 {
 		return nil, errors.New("it is not a 64-bit Mach-O program")
 	}
-	m.linkEditData = program[m.linkEdit.Offset:]
+	end := uint64(len(program)) // of __LINKEDIT's data
 	for _, load := range file.Loads {
 		kind := kindOf(load.Raw())
 		if kind == loadCodeSignature {
-			m.linkEditData = program[m.linkEdit.Offset:get[linkEditData](load.Raw()).Offset]
+			end = min(end, uint64(get[linkEditData](load.Raw()).Offset))
 			continue
 		}
-		if _, known := linkEditOffsets[kind]; !known {
+		offsets, known := linkEditOffsets[kind]
+		isCutShort := slices.ContainsFunc(offsets, func(at int) bool { return at+4 > len(load.Raw()) })
+		if !known || isCutShort || kind == loadUUID && len(load.Raw()) != uuidCommandSize {
 			return nil, fmt.Errorf("it has the unknown load command %#x", uint32(kind))
 		}
 		m.commands = append(m.commands, load.Raw())
 	}
+	if m.linkEdit.Offset >= end || m.linkEdit.Offset < roundUp(uint64(file.Sections[0].Offset), signedPage) {
+		return nil, errTables
+	}
+	m.linkEditData = program[m.linkEdit.Offset:end]
 	if !slices.ContainsFunc(m.commands, func(command []byte) bool { return kindOf(command) == loadUUID }) {
 		return nil, errors.New("it has no UUID, which recent macOS requires")
 	}

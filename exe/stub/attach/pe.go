@@ -30,6 +30,10 @@ func readPE(program []byte) (image, error) {
 	tableAt := p.headerAt + sizeOf[pe.FileHeader]() + uint64(file.SizeOfOptionalHeader)
 	p.newSectionAt = tableAt + uint64(file.NumberOfSections)*sizeOf[pe.SectionHeader32]()
 	end := p.newSectionAt + sizeOf[pe.SectionHeader32]()
+	isAlignment := func(unit uint32) bool { return unit > 0 && unit <= 64<<10 }
+	if !isAlignment(optional.FileAlignment) || !isAlignment(optional.SectionAlignment) || end > uint64(len(program)) {
+		return nil, errTables
+	}
 	if end > uint64(optional.SizeOfHeaders) || !isZero(program[p.newSectionAt:end]) {
 		return nil, errNoRoom
 	}

@@ -37,7 +37,11 @@ func compilePart(part string, mode pattern.Mode) func(string) bool {
 	// Go's regular expressions cannot negate, so a!(b)c is taken as a*c, unless it is also a@(b)c.
 	if at := negatedGroup.FindStringIndex(part); at != nil {
 		group := part[at[0]+1 : at[1]]
-		rest := negatedGroup.ReplaceAllString(part[at[1]:], "*")
+		// No later group may remain, since each would double the work.
+		rest := part[at[1]:]
+		for negatedGroup.MatchString(rest) {
+			rest = negatedGroup.ReplaceAllString(rest, "*")
+		}
 		wide, refused := compilePart(part[:at[0]]+"@(*)"+rest, mode), compilePart(part[:at[0]]+"@"+group+rest, mode)
 		return func(name string) bool { return wide(name) && !refused(name) }
 	}

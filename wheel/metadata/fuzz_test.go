@@ -55,7 +55,7 @@ func FuzzFile(f *testing.F) {
 		}
 		f.Add(text)
 	}
-	f.Add([]byte("Metadata-Version: 2.4\nName: a\nVersion: 1\nLicense-Expression: MIT OR (0BSD)\nAuthor-email: A <a@example.org>\nAuthor: a\n b\n\nText"))
+	f.Add([]byte("Metadata-Version: 2.4\nName: a\nVersion: 1\nLicense-Expression: MIT OR (0BSD)\nAuthor-email: A <a@example.org>\nAuthor: a\n        Name: b\n\nText"))
 	f.Add([]byte("[console_scripts]\n# a comment\nacme = acme.cli:main [extra]\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		points, err := ParseEntryPoints(text)

@@ -26,7 +26,8 @@ func IgnoresScriptPath(code []byte) bool {
 	if !bytes.Contains(code, []byte("argv")) {
 		return true
 	}
-	r := &argvReader{tokens: readTokens(code), importsParser: sync.OnceValue(func() bool { return importsParser(code) })}
+	r := &argvReader{tokens: readTokens(code)}
+	r.importsParser = sync.OnceValue(func() bool { return importsParser(code) })
 	// A variable named argv is judged only if it may have been bound by that name, as in `import { argv }`.
 	// One that was bound otherwise came from a use that is judged itself, so only its item 1 raises a doubt.
 	var mayBeBound, misusesVariable bool

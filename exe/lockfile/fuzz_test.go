@@ -172,6 +172,7 @@ func TestRepetitionCostsNoMoreThanItsLength(t *testing.T) {
 		}
 		return text
 	}
+	aliases := "x: &x {dependencies: {" + numbered(300, "%d: 1,") + "}}\nsnapshots: {" + numbered(n, "%d: *x,") + "}"
 	for _, c := range []struct {
 		name    string
 		manager npm.Manager
@@ -180,7 +181,7 @@ func TestRepetitionCostsNoMoreThanItsLength(t *testing.T) {
 	}{
 		{"nested packages", npm.NPM, strings.Repeat(`{"dependencies":{"`+strings.Repeat("a", 40)+`":`, 2*n) + "{}" + strings.Repeat("}}", 2*n), "too long"},
 		{"a deep folder", npm.NPM, `{"packages":{"` + strings.Repeat("a/", 2*n) + `a":{}}}`, "too long"},
-		{"aliases", npm.PNPM, pnpm + "x: &x {dependencies: {" + numbered(300, "%d: 1,") + "}}\nsnapshots: {" + numbered(n, "%d: *x,") + "}", "excessive aliasing"},
+		{"aliases", npm.PNPM, pnpm + aliases, "excessive aliasing"},
 		{"a repeated key", npm.PNPM, pnpm + strings.Repeat("a:\n", n), ""},
 		{"a repeated field", npm.Berry, "a:\n" + strings.Repeat("  version: 1\n", n), ""},
 		{"a repeated source", npm.Yarn, strings.Repeat("a", 100*n) + ":\n" + strings.Repeat("  resolved /-/\n", 10*n), ""},

@@ -25,7 +25,7 @@ func simplify(node *yaml.Node) {
 	}
 }
 
-// withoutRepeats keeps the last value of each key, as Yarn does. A mapping's content is its keys and values in turn.
+// withoutRepeats keeps the last value of each key. A mapping's content is its keys and values in turn.
 func withoutRepeats(content []*yaml.Node) []*yaml.Node {
 	kept, places := content[:0], map[string]int{}
 	for pair := range slices.Chunk(content, 2) {

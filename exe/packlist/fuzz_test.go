@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	_ "nodewheel/internal/testkit/cleanenv"
 )
 
 // FuzzPattern reads a pattern both as an item of "files" and as a line of an .npmignore.

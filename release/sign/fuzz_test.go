@@ -10,6 +10,7 @@ import (
 
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
+	_ "nodewheel/internal/testkit/cleanenv"
 	"nodewheel/internal/testkit/fakebin"
 )
 

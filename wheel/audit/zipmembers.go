@@ -102,7 +102,8 @@ func (a *auditor) checkReadable(m *member, flags uint16) bool {
 	case m.method != stored && m.method != deflated:
 		a.errorf("ZIP: %s uses compression method %d; PyPI takes only stored and deflate", m.name, m.method)
 	case m.version > newestVersion:
-		a.errorf("ZIP: %s needs version %d.%d of the format, which pip and uv refuse", m.name, m.version/10, m.version%10)
+		a.errorf("ZIP: %s needs version %d.%d of the format, which pip and uv refuse",
+			m.name, m.version/10, m.version%10)
 	case m.method == stored && m.packed != m.size:
 		a.errorf("ZIP: %s is stored, but its two sizes differ", m.name)
 	case m.isFolder() && m.size > 0:

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -41,6 +42,10 @@ func readsBack[T any](t *testing.T, text string, parse func(string) (T, error), 
 	}
 }
 
+func wordsOf(f field) []string {
+	return strings.Fields(lineBreaks.ReplaceAllString(strings.Join(f.values(), "|"), " "))
+}
+
 // FuzzFile does the same for the text files of .dist-info, whose line ends must not matter either.
 func FuzzFile(f *testing.F) {
 	wheel, err := zip.OpenReader("../../testdata/stored/v1/wheels/acme_sdk-1.2.3-py3-none-any.whl")
@@ -55,7 +60,8 @@ func FuzzFile(f *testing.F) {
 		}
 		f.Add(text)
 	}
-	f.Add([]byte("Metadata-Version: 2.4\nName: a\nVersion: 1\nLicense-Expression: MIT OR (0BSD)\nAuthor-email: A <a@example.org>\nAuthor: a\n        Name: b\n\nText"))
+	f.Add([]byte("Metadata-Version: 2.4\nName: a\nVersion: 1\nLicense-Expression: MIT OR (0BSD)\n" +
+		"Author-email: A <a@example.org>\nAuthor: a\n        Name: b\n\nText"))
 	f.Add([]byte("[console_scripts]\n# a comment\nacme = acme.cli:main [extra]\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		points, err := ParseEntryPoints(text)
@@ -73,10 +79,8 @@ func FuzzFile(f *testing.F) {
 		// Writing may mend a line break, but no value may become another header.
 		again, err := Parse(core.Bytes())
 		for i, field := range again.fields() {
-			words := func(values []string) string {
-				return strings.Join(strings.Fields(lineBreaks.ReplaceAllString(strings.Join(values, "|"), " ")), " ")
-			}
-			if was := core.fields()[i]; err != nil || words(field.values()) != words(was.values()) {
+			was := core.fields()[i]
+			if err != nil || !slices.Equal(wordsOf(field), wordsOf(was)) {
 				t.Fatalf("%s was %q, and then %q, %v", field.header, was.values(), field.values(), err)
 			}
 		}

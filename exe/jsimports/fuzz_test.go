@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func FuzzTokens(f *testing.F) {
@@ -68,12 +69,11 @@ func TestRepetitionCostsNoMoreThanItsLength(t *testing.T) {
 		`import "yargs";` + strings.Repeat(`hideBin(process.argv); import "a";`, 500),
 		strings.Repeat("a", 20_000) + " = " + strings.Repeat("createRequire, ", 1000),
 	} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
+		allocated := toolbox.CountAllocations()
 		Specifiers([]byte(code))
 		IgnoresScriptPath([]byte(code))
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; used > uint64(100*len(code)) {
+		used := allocated()
+		if used > uint64(100*len(code)) {
 			t.Errorf("%.40s: %d bytes made it allocate %d", code, len(code), used)
 		}
 	}

@@ -1,7 +1,6 @@
 package jsimports_test
 
 import (
-	"strings"
 	"testing"
 
 	"nodewheel/exe/jsimports"
@@ -33,17 +32,4 @@ func TestSpecifiers(t *testing.T) {
 	if got := jsimports.Specifiers([]byte(`require("\ud83d\ude00\xe9\/")`)); got[0] != "😀é/" {
 		t.Errorf("got %q", got)
 	}
-}
-
-func FuzzSpecifiers(f *testing.F) {
-	for _, code := range []string{`require("`, "require(`", `import("\u{`, "/", "/*", "`${", ")", "\x00\xff", strings.Repeat("@", 500)} {
-		f.Add([]byte(code))
-	}
-	f.Fuzz(func(t *testing.T, code []byte) {
-		for _, spec := range jsimports.Specifiers(code) {
-			if !strings.HasPrefix(spec, jsimports.PackageOf(spec)) || spec == "" {
-				t.Errorf("got %q", spec)
-			}
-		}
-	})
 }

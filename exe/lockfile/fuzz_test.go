@@ -6,13 +6,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"nodewheel/exe/npm"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 func FuzzNPM(f *testing.F) {
@@ -136,11 +136,10 @@ func readText(t testing.TB, root string, manager npm.Manager, text string) (*Loc
 	if err := os.WriteFile(project.LockFile, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	allocated := toolbox.CountAllocations()
 	lock, err := Read(project)
-	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; used > uint64(1<<20+1024*len(text)) {
+	used := allocated()
+	if used > uint64(1<<20+1024*len(text)) {
 		t.Fatalf("%d bytes made it allocate %d", len(text), used)
 	}
 	return lock, err

@@ -7,7 +7,6 @@ import (
 	"debug/pe"
 	"errors"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -15,15 +14,15 @@ import (
 	"nodewheel/exe/native"
 	"nodewheel/exe/target"
 	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // checkReading asserts what holds for any bytes in any format. It returns nil for what is no sound binary.
 func checkReading(t *testing.T, data []byte) *native.Binary {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	allocated := toolbox.CountAllocations()
 	b, err := read(data)
-	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; used > uint64(256<<10+1024*len(data)) {
+	used := allocated()
+	if used > uint64(256<<10+1024*len(data)) {
 		t.Fatalf("%d bytes made it allocate %d", len(data), used)
 	}
 	if err != nil && !errors.Is(err, native.ErrMalformed) {

@@ -266,10 +266,3 @@ func TestSeveralFieldsMayBeWrong(t *testing.T) {
 		survive(t, data)
 	})
 }
-
-func FuzzRead(f *testing.F) {
-	for _, seed := range seeds {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) { survive(t, data) })
-}

@@ -3,11 +3,11 @@ package packlist
 import (
 	"io/fs"
 	"path"
-	"runtime"
 	"strings"
 	"testing"
 
 	_ "nodewheel/internal/testkit/cleanenv"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // FuzzPattern reads a pattern both as an item of "files" and as a line of an .npmignore.
@@ -24,13 +24,12 @@ func FuzzPattern(f *testing.F) {
 		if !fs.ValidPath(file) || file == "." {
 			return
 		}
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
+		allocated := toolbox.CountAllocations()
 		files, ignores := ParseFiles([]string{pattern}), parseRule(pattern)
-		runtime.ReadMemStats(&after)
+		used := allocated()
 		// Only braces may multiply a pattern, and up to a limit.
 		alternatives := min(len(ignores.globs), maxAlternatives)
-		if used := after.TotalAlloc - before.TotalAlloc; used > uint64(1<<20+alternatives*(len(pattern)+8)<<14) {
+		if used > uint64(1<<20+alternatives*(len(pattern)+8)<<14) {
 			t.Fatalf("%q made it allocate %d bytes", pattern, used)
 		}
 		// The walk enters only the folders that a pattern reaches.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -12,16 +11,16 @@ import (
 	"nodewheel/exe/target"
 	_ "nodewheel/internal/testkit/cleanenv"
 	"nodewheel/internal/testkit/fakebin"
+	"nodewheel/internal/testkit/toolbox"
 )
 
 // readWithin also asserts that the memory is in proportion to the file.
 func readWithin(t testing.TB, data []byte, system string) (program, error) {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	allocated := toolbox.CountAllocations()
 	p, err := readProgram(data, target.Platform{OS: system})
-	runtime.ReadMemStats(&after)
+	used := allocated()
 	// Go's readers take up to 10 MiB on trust.
-	if used := after.TotalAlloc - before.TotalAlloc; used > uint64(32<<20+1024*len(data)) {
+	if used > uint64(32<<20+1024*len(data)) {
 		t.Fatalf("%d bytes made it allocate %d", len(data), used)
 	}
 	return p, err

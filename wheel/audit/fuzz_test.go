@@ -14,11 +14,11 @@ import (
 	"maps"
 	"math"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"nodewheel/internal/testkit/toolbox"
 	"nodewheel/wheel/platform"
 )
 
@@ -87,8 +87,7 @@ func unicodePath(name, second string) []byte {
 // checkZIP holds our reader to archive/zip, and reports whether it found no fault. It leaves RECORD's hashes out, which
 // would refuse nearly every mutation.
 func checkZIP(t testing.TB, data []byte) bool {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	allocated := toolbox.CountAllocations()
 	a := auditorOf(data)
 	if !a.readArchive() {
 		return false
@@ -96,9 +95,9 @@ func checkZIP(t testing.TB, data []byte) bool {
 	isSound := a.found == nil
 	a.distInfo = a.findDistInfo()
 	a.readRecord()
-	runtime.ReadMemStats(&after)
+	used := allocated()
 	// Deflate itself can make a thousand bytes of one.
-	if used := after.TotalAlloc - before.TotalAlloc; used > uint64(1<<20+4096*len(data)) {
+	if used > uint64(1<<20+4096*len(data)) {
 		t.Fatalf("%d bytes made it allocate %d", len(data), used)
 	}
 	if !isSound {

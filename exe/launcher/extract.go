@@ -4,7 +4,6 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -24,11 +23,12 @@ func (t *tree) index() (payload.Index, error) {
 
 // extract writes entries, which are sorted and include their folders, into the empty folder dir.
 func (t *tree) extract(entries []payload.Entry, dir string) error {
+	onDisk := func(e payload.Entry) string { return dir + filepath.FromSlash("/"+e.Path) }
 	// A folder is made by the first worker that needs it.
 	made := map[string]func() error{".": func() error { return nil }}
 	for _, e := range entries {
 		if !e.IsFile() {
-			makeParent, name := made[path.Dir(e.Path)], filepath.Join(dir, e.Path)
+			makeParent, name := made[e.Folder()], onDisk(e)
 			made[e.Path] = sync.OnceValue(func() error {
 				if err := makeParent(); err != nil {
 					return err
@@ -40,16 +40,15 @@ func (t *tree) extract(entries []payload.Entry, dir string) error {
 			})
 		}
 	}
-	if node, wanted := (payload.Index{Entries: entries}).Lookup(t.payload.Launch.Node.Path); wanted {
-		if made[path.Dir(node.Path)]() == nil && t.shareNode(filepath.Join(dir, node.Path)) {
-			entries = slices.DeleteFunc(slices.Clone(entries), func(e payload.Entry) bool { return e.Path == node.Path })
-		}
+	node, isWanted := payload.Index{Entries: entries}.Lookup(t.payload.Launch.Node.Path)
+	if isWanted && made[node.Folder()]() == nil && t.shareNode(onDisk(node)) {
+		entries = slices.DeleteFunc(slices.Clone(entries), func(e payload.Entry) bool { return e.Path == node.Path })
 	}
 	err := t.payload.Extract(entries, func(part payload.Part) error {
-		if err := made[path.Dir(part.Path)](); err != nil {
+		if err := made[part.Folder()](); err != nil {
 			return err
 		}
-		return part.Write(filepath.Join(dir, part.Path))
+		return part.Write(onDisk(part.Entry))
 	})
 	if err != nil {
 		return err
@@ -71,8 +70,11 @@ func (t *tree) shareNode(name string) bool {
 		if s.node != want.SHA256 || checkOwner(source) != nil || sys.ShareFile(source, name) != nil {
 			continue
 		}
-		// That copy may have been cut short, or lost in a power cut, since its own app last ran.
-		if isProgram(name, want.CRC) {
+		// That copy may have been cut short, or lost in a power cut, since its own app last ran. Reading it is
+		// spared only if neither a write nor a restart has come since it was unpacked.
+		state, _ := sys.Lstat(name)
+		isAsUnpacked := s.unflushed.After(sys.BootTime()) && !state.Modified.After(s.unflushed)
+		if state.Mode&0o100 != 0 && (isAsUnpacked || hasChecksum(name, want.CRC)) {
 			return true
 		}
 		_ = os.Remove(name)
@@ -80,8 +82,7 @@ func (t *tree) shareNode(name string) bool {
 	return false
 }
 
-// isProgram reports whether a file is executable, and has the given checksum.
-func isProgram(name string, crc uint32) bool {
+func hasChecksum(name string, crc uint32) bool {
 	file, err := os.Open(name)
 	if err != nil {
 		return false
@@ -90,6 +91,5 @@ func isProgram(name string, crc uint32) bool {
 	sum := crc32.NewIEEE()
 	// Hiding the file's other methods makes the copy use this buffer.
 	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, 256<<10))
-	state, _ := sys.Lstat(name)
-	return err == nil && state.Mode&0o100 != 0 && sum.Sum32() == crc
+	return err == nil && sum.Sum32() == crc
 }

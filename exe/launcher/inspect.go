@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -44,7 +43,7 @@ type inspection struct {
 func (look inspection) covers(e payload.Entry) bool {
 	// Folders and programs are few, and losing an execute bit changes no folder.
 	always := e.Kind == payload.Dir || e.Kind == payload.Executable
-	changed := look.only[e.Path] || look.only[path.Dir(e.Path)]
+	changed := look.only[e.Path] || look.only[e.Folder()]
 	return look.only == nil || always || changed
 }
 

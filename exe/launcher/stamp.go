@@ -3,7 +3,6 @@ package launcher
 import (
 	"hash/crc32"
 	"os"
-	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -40,9 +39,9 @@ func (t *tree) newStamp(index payload.Index) stamp {
 	holdsDirs, holdsFiles := map[string]bool{}, map[string]bool{}
 	for _, e := range index.Entries {
 		if e.Kind == payload.Dir {
-			holdsDirs[path.Dir(e.Path)] = true
+			holdsDirs[e.Folder()] = true
 		} else {
-			holdsFiles[path.Dir(e.Path)] = true
+			holdsFiles[e.Folder()] = true
 		}
 	}
 	watched := append(t.vitalFiles(), ".")

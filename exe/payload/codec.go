@@ -216,7 +216,7 @@ func checkEntries(entries []Entry) error {
 			return fmt.Errorf("%q is not a relative path in UTF-8; rename or exclude it", e.Path)
 		case i > 0 && entries[i-1].Path >= e.Path:
 			return fmt.Errorf("%q is listed twice or out of order", e.Path)
-		case !dirs[path.Dir(e.Path)]:
+		case !dirs[e.Folder()]:
 			return fmt.Errorf("%q lies below something that is not a folder", e.Path)
 		case e.Kind == Link && !staysInside(e):
 			return fmt.Errorf("the link %q leads out of the payload, to %q", e.Path, e.Link)

@@ -98,6 +98,16 @@ type Entry struct {
 	Link   string // a link's relative target, inside the payload
 }
 
+// Folder is the path of the folder that holds the entry, or ".". Unlike path.Dir it cleans nothing, which a first run
+// would pay for several times with each file.
+func (e Entry) Folder() string {
+	end := strings.LastIndexByte(e.Path, '/')
+	if end < 0 {
+		return "."
+	}
+	return e.Path[:end]
+}
+
 // IsFile reports whether the entry has content.
 func (e Entry) IsFile() bool { return e.Kind == File || e.Kind == Executable }
 

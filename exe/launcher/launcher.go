@@ -98,9 +98,12 @@ func launch(source io.ReaderAt, size int64) error {
 				if _, refused := err.(refusal); !refused { //nolint:errorlint // startFrom does not wrap it.
 					return err
 				}
-				if create && errors.Is(err, errNotPrivate) {
+				reason := fmt.Sprintf("\n  %s: %v", p.dir(), err)
+				switch {
+				case !create: // To find no copy in a place is no reason against it.
+				case errors.Is(err, errNotPrivate):
 					volumes = append(volumes, p.asVolume())
-				} else if reason := fmt.Sprintf("\n  %s: %v", p.dir(), err); create && !slices.Contains(reasons, reason) {
+				case !slices.Contains(reasons, reason):
 					reasons = append(reasons, reason)
 				}
 			}

@@ -36,7 +36,8 @@ func start(dir string, launch payload.Launch, executable string, exposed bool) e
 		env.set(NodeEnv, own) // A relative path would not hold after a change of folder.
 		env.set(payload.AppNodeEnv, own)
 	}
-	switch err = sys.Exec(program, args, env); {
+	err = sys.Exec(program, args, env)
+	switch {
 	case program == own:
 		return fmt.Errorf("cannot start %s, which %s names: %w", program, NodeEnv, err)
 	case errors.Is(err, fs.ErrPermission):

@@ -59,7 +59,8 @@ func (s store) newName(prefix string) string {
 
 // discard deletes a folder. Moving it first means that nobody finds half of it under its name.
 func (s store) discard(dir string) {
-	if trash := s.newName(trashPrefix); os.Rename(dir, trash) == nil {
+	trash := s.newName(trashPrefix)
+	if os.Rename(dir, trash) == nil {
 		_ = os.RemoveAll(trash)
 	}
 }
@@ -109,7 +110,8 @@ func (s store) takeTurn() (end func(), err error) {
 	lock, err := sys.LockFile(file)
 	var lastBeat time.Time
 	for silent := 0; errors.Is(err, sys.ErrLocked); silent++ {
-		if state, _ := sys.Lstat(file); !state.Modified.Equal(lastBeat) {
+		state, _ := sys.Lstat(file)
+		if !state.Modified.Equal(lastBeat) {
 			lastBeat, silent = state.Modified, 0
 		} else if silent > stallPolls {
 			return func() {}, nil

@@ -86,7 +86,8 @@ func (s store) trees() iter.Seq2[string, stamp] {
 			if state, err := sys.Lstat(s.path(item.Name())); err != nil || !isOurs(state) {
 				continue
 			}
-			if found, stamped := readStamp(s.path(item.Name())); stamped && !yield(item.Name(), found) {
+			found, stamped := readStamp(s.path(item.Name()))
+			if stamped && !yield(item.Name(), found) {
 				return
 			}
 		}

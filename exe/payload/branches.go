@@ -40,7 +40,9 @@ func convertX64(data []byte, direction int32) {
 			return
 		}
 		at += skip
-		if operand := int32(binary.LittleEndian.Uint32(data[at+1:])); operand<<spareBits>>spareBits == operand {
+		operand := int32(binary.LittleEndian.Uint32(data[at+1:]))
+		fits := operand<<spareBits>>spareBits == operand
+		if fits {
 			binary.LittleEndian.PutUint32(data[at+1:], uint32((operand+direction*int32(at))<<spareBits>>spareBits))
 		}
 	}

@@ -47,7 +47,8 @@ func (d *decoder) require(holds bool) { d.failed = d.failed || !holds }
 
 func (d *decoder) number(limit int64) int64 {
 	n, width := binary.Uvarint([]byte(d.data[:min(len(d.data), binary.MaxVarintLen64)]))
-	if d.require(width > 0 && n <= uint64(limit)); d.failed {
+	d.require(width > 0 && n <= uint64(limit))
+	if d.failed {
 		return 0
 	}
 	d.data = d.data[width:]
@@ -57,7 +58,8 @@ func (d *decoder) number(limit int64) int64 {
 // count reads a length, which the bytes that remain bound.
 func (d *decoder) count(limit int) int {
 	n := int(d.number(int64(limit)))
-	if d.require(n <= len(d.data)); d.failed {
+	d.require(n <= len(d.data))
+	if d.failed {
 		return 0
 	}
 	return n
@@ -185,7 +187,8 @@ func decodeIndex(data string, framesSize int64, version uint32) (Index, error) {
 			entry.Link = d.text()
 		} else if entry.IsFile() {
 			entry.Size, entry.Offset = d.number(stream), next
-			if at := d.number(stream + 1); at > 0 {
+			at := d.number(stream + 1)
+			if at > 0 {
 				entry.Offset = at - 1
 			}
 			next = entry.Offset + entry.Size

@@ -38,7 +38,8 @@ func (p *Packer) frame(ctx context.Context, c cut) ([]byte, error) {
 // remember returns the cache's bytes for a key, or else makes and keeps them, once however many ask.
 func (p *Packer) remember(key string, compute func() ([]byte, error)) ([]byte, error) {
 	data, err, _ := p.computing.Do(key, func() (any, error) {
-		if kept := openCacheEntry(p.cache.Get(cache.Frames, key), key); kept != nil {
+		kept := openCacheEntry(p.cache.Get(cache.Frames, key), key)
+		if kept != nil {
 			return kept, nil
 		}
 		data, err := compute()

@@ -57,7 +57,8 @@ func NewReader(source io.ReaderAt, size int64) (*Reader, error) {
 	r := &Reader{source: source}
 	h := &r.header
 	raw := make([]byte, headerSize)
-	if n, _ := source.ReadAt(raw, 0); n < headerSize {
+	n, _ := source.ReadAt(raw, 0)
+	if n < headerSize {
 		return nil, damaged("it is cut short")
 	}
 	_, err := binary.Decode(raw, binary.LittleEndian, h)
@@ -240,7 +241,8 @@ func (r *Reader) readIndex() (Index, error) {
 
 func (r *Reader) readPart(buffer []byte, at, size int64, crc uint32) ([]byte, error) {
 	buffer = slices.Grow(buffer[:0], int(size))[:size]
-	if n, err := r.source.ReadAt(buffer, at); n < len(buffer) {
+	n, err := r.source.ReadAt(buffer, at)
+	if n < len(buffer) {
 		return nil, damaged("it cannot be read (%v)", err)
 	}
 	if crc32.ChecksumIEEE(buffer) != crc {

@@ -25,7 +25,9 @@ func (b *bench) scale(source app) {
 		}))
 		files := 0
 		must(filepath.WalkDir(source.dir+"/node_modules", func(path string, item fs.DirEntry, err error) error {
-			if name := item.Name(); err != nil || !item.Type().IsRegular() || strings.HasSuffix(name, ".map") || strings.Contains(name, ".d.") {
+			name := item.Name()
+			isExcluded := strings.HasSuffix(name, ".map") || strings.Contains(name, ".d.") // as the harness's config has it
+			if err != nil || !item.Type().IsRegular() || isExcluded {
 				return err
 			}
 			data := get(os.ReadFile(path))

@@ -15,7 +15,8 @@ func (b *bench) timeStarts(all []contender) {
 	var starters []*contender
 	for i := range all {
 		c := &all[i]
-		if c.works = "no"; c.command == nil {
+		c.works = "no"
+		if c.command == nil {
 			continue
 		}
 		if _, err := try(b.ctx, b.scratch, b.start(c, "later", "--version")...); err == nil {

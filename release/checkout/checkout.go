@@ -93,7 +93,8 @@ func makeFolder(repository, inCache string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if obstacle := packagesAbove(repository, parent); obstacle != "" {
+		obstacle := packagesAbove(repository, parent)
+		if obstacle != "" {
 			obstacles = append(obstacles, obstacle)
 			continue
 		}
@@ -115,7 +116,8 @@ func packagesAbove(repository, dir string) string {
 	}
 	for ; ; dir = filepath.Dir(dir) {
 		modules := filepath.Join(dir, "node_modules")
-		if packages, _ := os.ReadDir(modules); len(packages) > 0 {
+		packages, _ := os.ReadDir(modules)
+		if len(packages) > 0 {
 			return modules
 		}
 		if dir == filepath.Dir(dir) {

@@ -17,7 +17,8 @@ const lfs = "lfs"
 // filtersIn names the filters that are set up for a repository, but for LFS.
 func filtersIn(ctx context.Context, root string) (names []string, err error) {
 	keys, err := git.List(ctx, root, "config", "-z", "--name-only", "--get-regexp", `^filter\..+\.(smudge|clean|process)$`)
-	if noneIsSet := git.Status(err) == 1; noneIsSet {
+	noneIsSet := git.Status(err) == 1
+	if noneIsSet {
 		return nil, nil
 	}
 	for _, key := range keys {
@@ -68,7 +69,8 @@ func (c *Checkout) filtered(ctx context.Context, paths []string) (map[string]str
 				return nil, err
 			}
 			for _, name := range names {
-				if path := filepath.Join(root, name); asked[path] && c.differsWhenFiltered(ctx, root, name) {
+				path := filepath.Join(root, name)
+				if asked[path] && c.differsWhenFiltered(ctx, root, name) {
 					changed[path] = filter
 				}
 			}

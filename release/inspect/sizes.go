@@ -102,7 +102,8 @@ func (r *Report) addThinApp(wheel *audit.Report) error {
 	}
 	s := scale{copies: map[int64]int64{}}
 	for i, f := range wheel.Files {
-		if name, inApp := strings.CutPrefix(f.Path, runtime.App); inApp && runtime.InApp(f.Path) {
+		name, inApp := strings.CutPrefix(f.Path, runtime.App)
+		if inApp && runtime.InApp(f.Path) {
 			s.add(weight{path: payload.AppDir + name, bytes: int64(f.Bytes), packed: int64(f.Packed), content: int64(i)})
 		}
 	}
@@ -165,7 +166,8 @@ func (s *scale) weigh(match func(file string) bool) (size Size) {
 		if f.bytes == 0 {
 			continue
 		}
-		if matched[f.content]++; matched[f.content] == s.copies[f.content] {
+		matched[f.content]++
+		if matched[f.content] == s.copies[f.content] {
 			size.Packed += f.packed
 		}
 	}
@@ -205,7 +207,8 @@ func (s *scale) excludes(packages []contents.Package) []Exclude {
 		takesPackage := slices.ContainsFunc(packages, func(p contents.Package) bool {
 			return matches(p.Path + "/package.json")
 		})
-		if candidate.Size = s.weigh(matches); candidate.Files > 0 && !takesPackage {
+		candidate.Size = s.weigh(matches)
+		if candidate.Files > 0 && !takesPackage {
 			excludes = append(excludes, candidate)
 		}
 	}

@@ -60,7 +60,8 @@ func (in *installs) addCommands(archive fs.FS, name string) error {
 	}
 	points, err := metadata.ParseEntryPoints(text)
 	for command, object := range points[metadata.ConsoleScripts] {
-		if needsExtra := strings.Contains(object, "["); !needsExtra {
+		needsExtra := strings.Contains(object, "[")
+		if !needsExtra {
 			in.commands = append(in.commands, command)
 		}
 	}

@@ -47,7 +47,8 @@ func (f File) Read(use func(*io.SectionReader) error) error {
 		return use(io.NewSectionReader(bytes.NewReader(f.Data), 0, int64(len(f.Data))))
 	}
 	// Opening a named pipe would wait for ever.
-	switch info, err := os.Stat(f.Source); {
+	info, err := os.Stat(f.Source)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s is gone, or is a link that leads nowhere; remove or exclude it", f.Source)
 	case err != nil:
@@ -62,7 +63,7 @@ func (f File) Read(use func(*io.SectionReader) error) error {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
+	info, err = file.Stat()
 	if err != nil {
 		return err
 	}
@@ -133,7 +134,8 @@ func checkNames(members []File, wheel metadata.Filename) error {
 			return fmt.Errorf("installers would take %s for the wheel's own metadata; rename or exclude it", f.Name)
 		}
 		key := files.FoldName(f.Name)
-		if other, clash := taken[key]; clash && other.Name == f.Name {
+		other, clash := taken[key]
+		if clash && other.Name == f.Name {
 			return fmt.Errorf("two files would both be %s in the wheel: %s and %s; rename or exclude one",
 				f.Name, other.origin(), f.origin())
 		} else if clash {

@@ -118,7 +118,8 @@ func DigestWithLF(file string) (digest string, returns int, err error) {
 		if strings.HasSuffix(f.Name, ".dist-info/RECORD") { // It follows from the others.
 			continue
 		}
-		if isText := bytes.IndexByte(f.Data, 0) < 0; isText {
+		isText := bytes.IndexByte(f.Data, 0) < 0
+		if isText {
 			returns += bytes.Count(f.Data, []byte("\r\n"))
 			f.Data = bytes.ReplaceAll(f.Data, []byte("\r\n"), []byte("\n"))
 		}

@@ -63,7 +63,8 @@ func (z *zipWriter) removeSpool() {
 
 // dosTime is the nearest time that ZIP can hold, in UTC.
 func dosTime(t time.Time) (date, clock uint16) {
-	switch t = t.UTC(); {
+	t = t.UTC()
+	switch {
 	case t.Year() < 1980:
 		t = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
 	case t.Year() > 2107:
@@ -145,7 +146,8 @@ func (f File) mode(content *io.SectionReader) fs.FileMode {
 	}
 	var head [2]byte
 	_, _ = content.ReadAt(head[:], 0) // a shorter file is no script
-	if binary, _ := native.Read(content, content.Size()); binary != nil || string(head[:]) == "#!" {
+	binary, _ := native.Read(content, content.Size())
+	if binary != nil || string(head[:]) == "#!" {
 		return 0o755
 	}
 	return 0o644
@@ -156,7 +158,8 @@ func copyAll(ctx context.Context, to io.Writer, content *io.SectionReader) error
 	buffer := make([]byte, min(content.Size(), copyBytes))
 	for at := int64(0); at < content.Size() && ctx.Err() == nil; at += int64(len(buffer)) {
 		buffer = buffer[:min(content.Size()-at, copyBytes)]
-		if n, err := content.ReadAt(buffer, at); n < len(buffer) {
+		n, err := content.ReadAt(buffer, at)
+		if n < len(buffer) {
 			return err
 		}
 		if _, err := to.Write(buffer); err != nil {

@@ -106,7 +106,8 @@ func Wheel(ctx context.Context, path string, options Options) (*Report, error) {
 
 func (a *auditor) run(ctx context.Context) error {
 	a.checkFilename()
-	if sizeLimit := cmp.Or(a.options.SizeLimit, PyPILimit); a.Size > sizeLimit && !a.options.NoUpload {
+	sizeLimit := cmp.Or(a.options.SizeLimit, PyPILimit)
+	if a.Size > sizeLimit && !a.options.NoUpload {
 		a.errorf("it has %d bytes (%s), and the index takes at most %d; `nodewheel inspect %s` shows what is large",
 			a.Size, progress.Size(a.Size), sizeLimit, a.Path)
 	}

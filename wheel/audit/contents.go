@@ -146,7 +146,8 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		m.faults = append(m.faults, err)
 		return nil
 	}
-	if m.intact = true; digest != nil {
+	m.intact = true
+	if digest != nil {
 		m.digest = digest.Sum(nil)
 	}
 	if !isBinary {

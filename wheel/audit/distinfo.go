@@ -39,7 +39,8 @@ func (a *auditor) checkFilename() {
 }
 
 func (a *auditor) readDistInfo() {
-	if a.distInfo = a.findDistInfo(); a.distInfo == "" {
+	a.distInfo = a.findDistInfo()
+	if a.distInfo == "" {
 		return
 	}
 	for _, name := range []string{"METADATA", "WHEEL", "RECORD"} {
@@ -70,12 +71,14 @@ func parseFile[T any](a *auditor, name string, parse func([]byte) (T, error), ch
 func (a *auditor) findDistInfo() string {
 	var folders []string
 	for _, m := range a.members {
-		if top, _, nested := strings.Cut(m.name, "/"); nested && strings.HasSuffix(top, ".dist-info") {
+		top, _, nested := strings.Cut(m.name, "/")
+		if nested && strings.HasSuffix(top, ".dist-info") {
 			folders = append(folders, top)
 		}
 	}
 	slices.Sort(folders)
-	if folders = slices.Compact(folders); len(folders) == 0 {
+	folders = slices.Compact(folders)
+	if len(folders) == 0 {
 		a.errorf("it has no .dist-info folder")
 		return ""
 	}
@@ -105,11 +108,13 @@ func (a *auditor) checkMetadata(core metadata.Core) {
 	for _, err := range core.Validate() {
 		a.errorf("METADATA: %v", err)
 	}
-	if name := a.Filename.Name; name != "" && core.Name != "" &&
-		metadata.NormalizeName(name) != metadata.NormalizeName(core.Name) {
+	name := a.Filename.Name
+	bothNamed := name != "" && core.Name != ""
+	if bothNamed && metadata.NormalizeName(name) != metadata.NormalizeName(core.Name) {
 		a.errorf("METADATA names the project %s, but the file name says %s", core.Name, name)
 	}
-	if version := a.Filename.Version; version != "" && core.Version != "" && !sameVersion(version, core.Version) {
+	version := a.Filename.Version
+	if version != "" && core.Version != "" && !sameVersion(version, core.Version) {
 		a.errorf("METADATA has the version %s, but the file name says %s", core.Version, version)
 	}
 	for _, classifier := range core.Classifiers {
@@ -118,7 +123,8 @@ func (a *auditor) checkMetadata(core metadata.Core) {
 		}
 	}
 	for _, file := range core.LicenseFiles {
-		if name := a.distInfo + "/licenses/" + file; core.MetadataVersion >= "2.4" && a.byName[name] == nil {
+		name := a.distInfo + "/licenses/" + file
+		if core.MetadataVersion >= "2.4" && a.byName[name] == nil {
 			a.errorf("METADATA names the licence file %s, but %s is missing", file, name)
 		}
 	}
@@ -161,8 +167,9 @@ func (a *auditor) checkEntryPoints(points metadata.EntryPoints) {
 		a.errorf("entry_points.txt: %v", err)
 	}
 	for _, m := range a.members {
-		if key, file := m.dataKey(); key == "scripts" &&
-			points[metadata.ConsoleScripts][file]+points[metadata.GUIScripts][file] != "" {
+		key, file := m.dataKey()
+		isCommand := points[metadata.ConsoleScripts][file]+points[metadata.GUIScripts][file] != ""
+		if key == "scripts" && isCommand {
 			a.errorf("%s is named like one of the wheel's commands, so installers drop it", m.name)
 		}
 	}

@@ -67,7 +67,8 @@ func (c *collector) addf(severity Severity, format string, args ...any) {
 		t = &tally{}
 		c.kinds[kind{severity, format}] = t
 	}
-	if t.count++; t.count <= maxOfAKind {
+	t.count++
+	if t.count <= maxOfAKind {
 		t.last = len(c.found)
 		c.found = append(c.found, Finding{severity, printable(fmt.Sprintf(format, args...))})
 	}

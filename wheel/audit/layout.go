@@ -52,8 +52,9 @@ func (a *auditor) checkNames() {
 		case slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > longestPart }):
 			a.errorf("a part of the name %s is over %d bytes, which file systems refuse", m.name, longestPart)
 		}
-		if other, clash := folded[files.FoldName(m.name)]; clash && !m.isFolder() &&
-			!strings.Contains(a.Filename.Platform, "linux") {
+		other, clash := folded[files.FoldName(m.name)]
+		heedsCase := strings.Contains(a.Filename.Platform, "linux")
+		if clash && !m.isFolder() && !heedsCase {
 			a.addf(a.conventionSeverity(), "%s and %s differ only in case or Unicode form, "+
 				"so one overwrites the other on macOS and Windows", other, m.name)
 		}
@@ -61,7 +62,8 @@ func (a *auditor) checkNames() {
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		if i, _ := slices.BinarySearch(names, name+"/"); i < len(names) && strings.HasPrefix(names[i], name+"/") {
+		i, _ := slices.BinarySearch(names, name+"/")
+		if i < len(names) && strings.HasPrefix(names[i], name+"/") {
 			a.errorf("%s is both a file and a folder", name)
 		}
 	}
@@ -69,7 +71,8 @@ func (a *auditor) checkNames() {
 
 func (a *auditor) checkLayout() {
 	for _, m := range a.members {
-		switch key, file := m.dataKey(); {
+		key, file := m.dataKey()
+		switch {
 		case key == "":
 		case file == "" || !slices.Contains([]string{"purelib", "platlib", "headers", "scripts", "data"}, key):
 			a.errorf("%s is not below purelib, platlib, headers, scripts or data, "+
@@ -82,8 +85,8 @@ func (a *auditor) checkLayout() {
 		case (key == "purelib" || key == "platlib") && a.byName[file] != nil:
 			a.errorf("%s and %s are installed to the same place", m.name, file)
 		}
-		if file, ok := strings.CutPrefix(m.name, a.distInfo+"/"); ok &&
-			slices.Contains([]string{"INSTALLER", "REQUESTED", "RECORD.jws", "RECORD.p7s"}, file) {
+		file, ok := strings.CutPrefix(m.name, a.distInfo+"/")
+		if ok && slices.Contains([]string{"INSTALLER", "REQUESTED", "RECORD.jws", "RECORD.p7s"}, file) {
 			a.warnf("%s does not belong in a wheel", m.name)
 		}
 	}

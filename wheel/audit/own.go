@@ -89,7 +89,8 @@ func (a *auditor) checkRuntime(runtime *metadata.RuntimeRecord) {
 	if a.Filename.Name != "" && tagged != runtime.Platform {
 		a.errorf("it was built for %s, but is tagged %s", runtime.Platform, a.Filename.Platform)
 	}
-	switch m := a.byName[runtime.Executable]; {
+	m := a.byName[runtime.Executable]
+	switch {
 	case m == nil:
 		a.errorf("the executable %s is missing", runtime.Executable)
 	case runtime.IsThin():
@@ -184,7 +185,8 @@ func checkPins(c *collector, who string, core metadata.Core, required, pinned []
 		if err != nil || !isPinned[name] || name == metadata.NormalizeName(core.Name) {
 			continue
 		}
-		if seen[name] = true; !r.Pins(version) {
+		seen[name] = true
+		if !r.Pins(version) {
 			c.errorf("%s requires %s, and must require %s==%s", who, text, r.Name, version)
 		}
 	}

@@ -30,7 +30,8 @@ func (a *auditor) readRecord() {
 	buffered := bufio.NewReader(nil)
 	// No name may hold a line break, so each line is parsed alone. That keeps an open quote from swallowing the file.
 	for line := range bytes.Lines(data) {
-		if number++; len(line) > longestLine || number > 2*maxMembers {
+		number++
+		if len(line) > longestLine || number > 2*maxMembers {
 			a.errorf("RECORD cannot be read: it has too many lines, or line %d is too long", number)
 			return
 		}

@@ -93,7 +93,8 @@ func recordedExpectation(wheels []*Report) *Expectation {
 	}
 	for _, pin := range pins {
 		pin = metadata.NormalizeName(pin)
-		if want.Runtime = cmp.Or(want.Runtime, pin); pin != want.Runtime {
+		want.Runtime = cmp.Or(want.Runtime, pin)
+		if pin != want.Runtime {
 			want.SDKs = append(want.SDKs, pin)
 		}
 	}
@@ -114,7 +115,8 @@ func onePer(wheels []*Report, alike func(a, b *Report) bool) (firsts []*Report) 
 func checkOneVersion(c *collector, wheels []*Report, wanted string) {
 	firsts := onePer(wheels, func(a, b *Report) bool { return sameVersion(a.Filename.Version, b.Filename.Version) })
 	for i, r := range firsts {
-		if version := r.Filename.Version; wanted != "" && !sameVersion(version, wanted) {
+		version := r.Filename.Version
+		if wanted != "" && !sameVersion(version, wanted) {
 			c.errorf("%s has the version %s, and the release is %s", r.name(), version, wanted)
 		} else if wanted == "" && i > 0 {
 			c.errorf("%s and %s have different versions; a release has one, so remove the other's wheels",
@@ -146,7 +148,8 @@ func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
 		}
 		for _, p := range served {
 			byPlatform[p] = append(byPlatform[p], r.name())
-			if stated := want.Tags[p]; stated != "" && stated != r.Filename.Platform {
+			stated := want.Tags[p]
+			if stated != "" && stated != r.Filename.Platform {
 				c.errorf("%s does not have the tag that the config states, %s", r.name(), stated)
 			}
 		}
@@ -156,7 +159,8 @@ func checkRuntimes(c *collector, wheels []*Report, want *Expectation) {
 		// PyPI takes a release's metadata from its first file, and uv reads one wheel's for all.
 		first, this := wheels[0].Metadata, r.Metadata
 		alike := first.RequiresPython == this.RequiresPython && slices.Equal(first.RequiresDist, this.RequiresDist)
-		if bothRead := first.Name != "" && this.Name != ""; bothRead && !alike {
+		bothRead := first.Name != "" && this.Name != ""
+		if bothRead && !alike {
 			c.errorf("%s and %s have different requirements", wheels[0].name(), r.name())
 		}
 	}

@@ -86,7 +86,8 @@ func Folder(ctx context.Context, dir string, want *Expectation, options Options)
 	var c collector
 	var paths []string
 	for _, entry := range entries {
-		switch name := entry.Name(); {
+		name := entry.Name()
+		switch {
 		case strings.HasPrefix(name, "."), slices.Contains([]string{"release.json", "SHA256SUMS"}, name):
 		case strings.Contains(name, ".whl.") && strings.HasSuffix(name, ".attestation"): // publish holds it to its wheel
 		case entry.IsDir():

@@ -181,7 +181,8 @@ func (a *auditor) readCentralRecord(record []byte) (m *member, size int) {
 	}
 	nameEnd := centralSize + int(le.Uint16(record[28:]))
 	extraEnd := nameEnd + int(le.Uint16(record[30:]))
-	if size = extraEnd + int(le.Uint16(record[32:])); size > len(record) {
+	size = extraEnd + int(le.Uint16(record[32:]))
+	if size > len(record) {
 		return nil, 0
 	}
 	m = &member{
@@ -226,7 +227,8 @@ func (a *auditor) readExtra(h *zipHeader, extra []byte, offset *uint64) {
 		valid := slices.Contains([]int{0, 8, 16, 24, 28}, len(data)) && !loneSize
 		for _, number := range []*uint64{&h.size, &h.packed, offset} {
 			if number != nil && *number == math.MaxUint32 {
-				if valid = valid && len(data) >= 8; valid {
+				valid = valid && len(data) >= 8
+				if valid {
 					*number, data = le.Uint64(data), data[8:]
 				}
 			}

@@ -70,7 +70,8 @@ func (a *auditor) checkLocalHeaders(members []*member, dataEnd uint64) {
 		}
 		checkGap(m.offset, m.name)
 		local := a.readLocalHeader(m)
-		if known = local != nil && uint64(m.dataAt) <= dataEnd && m.packed <= dataEnd-uint64(m.dataAt); !known {
+		known = local != nil && uint64(m.dataAt) <= dataEnd && m.packed <= dataEnd-uint64(m.dataAt)
+		if !known {
 			a.errorf("ZIP: %s is not where the central directory says", m.name)
 			next = max(m.offset, uint64(m.dataAt))
 			continue

@@ -3,13 +3,17 @@
 package wheel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"nodewheel/exe/contents"
 	"nodewheel/internal/progress"
@@ -89,16 +93,21 @@ func (s *Set) SDKNames() []string {
 
 // scan finds the native binaries among a wheel's files.
 func scan(ctx context.Context, found *platform.Scan, c archive.Contents, name metadata.Filename) error {
-	for _, f := range c.Members(name) {
-		err := f.Read(func(content *io.SectionReader) error {
-			_, err := found.Add(ctx, f.Name, content, content.Size())
-			return err
+	members := c.Members(name)
+	failures := make([]error, len(members)) // The first in order is reported, whatever the timing.
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.GOMAXPROCS(0)) // Some will wait for the disk.
+	for i, f := range members {
+		group.Go(func() error {
+			failures[i] = f.Read(func(content *io.SectionReader) error {
+				_, err := found.Add(ctx, f.Name, content, content.Size())
+				return err
+			})
+			return nil
 		})
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	_ = group.Wait()
+	return cmp.Or(failures...)
 }
 
 // write adds the record to a package's contents, and writes its wheel into dir. named is as for refuseSecrets.

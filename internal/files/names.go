@@ -3,6 +3,7 @@ package files
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/cases"
@@ -10,7 +11,14 @@ import (
 )
 
 // FoldName is the same for any two names that macOS takes for one file: it ignores case, and how accents are encoded.
-func FoldName(name string) string { return cases.Fold().String(norm.NFD.String(name)) }
+func FoldName(name string) string {
+	// Nearly all names are ASCII, and Unicode's tables would add a tenth to the time of a thin wheel.
+	isASCII := !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
+	if isASCII {
+		return strings.ToLower(name)
+	}
+	return cases.Fold().String(norm.NFD.String(name))
+}
 
 // MatchAny reports whether one of the doublestar patterns matches a name.
 func MatchAny(patterns []string, name string) bool {

@@ -60,10 +60,10 @@ func (u *unpacker) open(m *member) io.Reader {
 	return io.LimitReader(u.inflater, int64(m.size)+1)
 }
 
-// copy unpacks a member, and holds it to its stated size and CRC.
-func (u *unpacker) copy(out io.Writer, m *member) error {
+// copy reads an open member to its end, and holds it to its stated size and CRC.
+func (u *unpacker) copy(out io.Writer, content io.Reader, m *member) error {
 	crc := crc32.NewIEEE()
-	n, err := io.CopyBuffer(io.MultiWriter(out, crc), u.open(m), u.buffer)
+	n, err := io.CopyBuffer(io.MultiWriter(out, crc), content, u.buffer)
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s cannot be unpacked: %w", m.name, err)
@@ -114,7 +114,9 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		return context.Cause(ctx)
 	}
 	// A member that cannot give this much fails again, with its reason, when it is copied.
-	head, _ := io.ReadAll(io.LimitReader(u.open(m), native.SniffLen))
+	rest := u.open(m)
+	head, _ := io.ReadAll(io.LimitReader(rest, native.SniffLen))
+	content := struct{ io.Reader }{io.MultiReader(bytes.NewReader(head), rest)} // Its own WriteTo would make a buffer.
 	isBinary := native.Sniff(head)
 
 	var sinks []io.Writer
@@ -140,7 +142,8 @@ func (a *auditor) readMember(ctx context.Context, u *unpacker, m *member) error 
 		sinks, unpacked = append(sinks, file), file
 	}
 	var outside *os.PathError // a full or failing disk is no fault of the wheel
-	if err := u.copy(io.MultiWriter(sinks...), m); errors.As(err, &outside) {
+	err := u.copy(io.MultiWriter(sinks...), content, m)
+	if errors.As(err, &outside) {
 		return err
 	} else if err != nil {
 		m.faults = append(m.faults, err)
@@ -183,7 +186,8 @@ func (a *auditor) readSmall(name string, limit uint64) []byte {
 		return nil
 	}
 	data := bytes.NewBuffer(make([]byte, 0, m.packed)) // The stated size is only a claim so far.
-	if newUnpacker(a.file).copy(data, m) != nil {
+	u := newUnpacker(a.file)
+	if u.copy(data, u.open(m), m) != nil {
 		return nil // readContents reports it
 	}
 	return data.Bytes()

@@ -106,7 +106,7 @@ func checkZIP(t testing.TB, data []byte) bool {
 	ours, u := map[string]string{}, newUnpacker(a.file)
 	for _, m := range a.members {
 		var text strings.Builder
-		if u.copy(&text, m) != nil {
+		if u.copy(&text, u.open(m), m) != nil {
 			return false
 		}
 		ours[m.name] = text.String()

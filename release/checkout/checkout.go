@@ -65,7 +65,7 @@ func (c *Checkout) fill(ctx context.Context, inCache string, req Request) (err e
 
 // Close removes the checkout.
 func (c *Checkout) Close() {
-	os.RemoveAll(c.Dir)
+	files.RemoveScratch(c.Dir)
 	c.unlock()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/sys"
@@ -49,7 +50,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer os.RemoveAll(scratch)
+	defer files.RemoveScratch(scratch)
 	defer launcher.RemoveUnpackedBy(scratch) // The commands may unpack where a user's would, outside scratch.
 	m, err := newMachine(scratch, req.Env)
 	if err != nil {

@@ -17,21 +17,22 @@ import (
 // through a link, and parsers such as yargs take the name in their help from it.
 func argvLink(app *closure.Closure, c payload.Command, entry *closure.File, appFlags []string) (string, error) {
 	link := path.Join(payload.ArgvLinkDir, c.Name)
-	npms := path.Join(app.AppDir, "node_modules/.bin", c.Name)
-	hasNpms := findFile(app, npms) == entry
-	if hasNpms {
-		link = inPayload(npms)
+	binLink := path.Join(app.AppDir, "node_modules/.bin", c.Name)
+	hasBinLink := findFile(app, binLink) == entry
+	if hasBinLink {
+		link = inPayload(binLink)
 	}
 	// These would look for their own files beside the link.
 	keepsLink := c.Direct || slices.Contains(slices.Concat(appFlags, c.NodeFlags), "--preserve-symlinks-main")
 	isPublished := packageOf(entry.Path) != ""
 	switch {
-	case hasNpms && (isPublished || c.Direct):
+	case hasBinLink && (isPublished || c.Direct):
 		return link, nil // All its users start it through this link.
 	case keepsLink || path.Base(entry.Path) == c.Name:
 		return "", nil
 	}
-	if needed, err := needsRealPath(app, entry); needed || err != nil {
+	needed, err := needsRealPath(app, entry)
+	if needed || err != nil {
 		return "", err
 	}
 	return link, nil

@@ -233,7 +233,8 @@ func checkMacExecutable(t *testing.T, built exe.Executable) {
 			}
 		}
 	}
-	if slices.Sort(binaries); !slices.Equal(binaries, []string{"", "", ".dylib", ".node"}) {
+	slices.Sort(binaries)
+	if !slices.Equal(binaries, []string{"", "", ".dylib", ".node"}) {
 		t.Errorf("want Node, ripgrep, libvips and sharp, got files ending in %q", binaries)
 	}
 	node, _ := r.ReadFile(payload.NodePath, 1<<30)

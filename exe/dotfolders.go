@@ -18,7 +18,7 @@ var mindDots = []string{
 	"glob", "fast-glob", "globby", "tinyglobby", "minimatch", "micromatch", "picomatch", "anymatch", "multimatch",
 }
 
-// mindsDots knows that Express 4, and the send that it uses, look only at a file's own name.
+// mindsDots reports a package of that list. Express 3 and 4, and the send that they use, look only at a file's own name.
 func mindsDots(pkg closure.Package) bool {
 	major, _, _ := strings.Cut(pkg.Version, ".")
 	isOlder := pkg.Name == "express" && slices.Contains([]string{"3", "4"}, major) || pkg.Name == "send" && major == "0"
@@ -31,10 +31,11 @@ func avoidsDots(app App, files *closure.Closure) (avoids bool, cause string) {
 	if app.AvoidDotFolders != nil {
 		return *app.AvoidDotFolders, ""
 	}
-	// A package that only lends a command is one that npx runs below ~/.npm.
+	// A package whose command the app runs does not count: npx runs it below ~/.npm, so it works there.
 	lends := map[string]bool{}
 	for _, c := range app.Commands {
-		if entry := findFile(files, path.Join(files.AppDir, c.Entry)); entry != nil {
+		entry := findFile(files, path.Join(files.AppDir, c.Entry))
+		if entry != nil {
 			lends[packageOf(entry.Path)] = true
 		}
 	}

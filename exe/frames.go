@@ -37,7 +37,7 @@ func FramesPin(nodeVersion string, p target.Platform) string {
 	return pinnedFrames[p.String()]
 }
 
-// maxFramesFile is several times any Node's. Nothing is known of a file until it has been read.
+// maxFramesFile is several times the size of any Node's frames. It bounds what is read before the hash is checked.
 const maxFramesFile = 256 << 20
 
 func framesFile(dir string, p target.Platform) string {
@@ -57,7 +57,8 @@ func LoadFrames(c *cache.Cache, source nodedist.Source, p target.Platform, dir s
 
 // readFrames returns nil for anything but a readable file: without its frames, a build is only slower.
 func readFrames(path string) []byte {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	file, err := os.Open(path)
@@ -90,7 +91,8 @@ func SaveFrames(ctx context.Context, c *cache.Cache, source nodedist.Source, p t
 	if err != nil {
 		return err
 	}
-	if got := hashOf(frames); got != FramesPin(source.Version, p) {
+	got := hashOf(frames)
+	if got != FramesPin(source.Version, p) {
 		return fmt.Errorf("the frames of Node %s for %s have the SHA-256 %s, which is not the pinned one; "+
 			"run `nodewheel cache clean`, and report this if it recurs", source.Version, p, got)
 	}

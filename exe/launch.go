@@ -61,15 +61,16 @@ func (b *builder) command(
 		command.Direct, file.Executable = true, true
 	}
 	// `node entry.js` ignores the #! line, so flags that this Node has dropped must not stop the app.
-	if err := b.tryFlags(ctx, command.NodeFlags); errors.Is(err, errBadFlags) {
+	err = b.tryFlags(ctx, command.NodeFlags)
+	if errors.Is(err, errBadFlags) {
 		command.NodeFlags = nil
 	} else if err != nil {
 		return payload.Command{}, err
 	}
-	// Without links, the entry has its own path, as it has from npm's shims on Windows.
-	if f.hasLinks() {
-		command.ArgvLink, err = argvLink(app, command, file, b.App.NodeFlags)
+	if !f.hasLinks() {
+		return command, nil // The entry then has its own path, as it has from npm's shims on Windows.
 	}
+	command.ArgvLink, err = argvLink(app, command, file, b.App.NodeFlags)
 	return command, err
 }
 
@@ -107,7 +108,8 @@ func fileIn(flags []string, i int) (prefix, file string, found bool) {
 // flaggedFiles lists the app's files that flags name.
 func flaggedFiles(flags []string) (files []string) {
 	for i := range flags {
-		if _, file, found := fileIn(flags, i); found {
+		_, file, found := fileIn(flags, i)
+		if found {
 			files = append(files, file)
 		}
 	}

@@ -72,7 +72,8 @@ func launchInputs(launch payload.Launch, f form, thinFolder string) []payload.In
 		}
 	}
 	for _, c := range launch.Commands {
-		// Even where this version does not start through the link, a hook may have saved an earlier version's.
+		// A command gets its link even if it does not start through it: a hook may have saved that path from an
+		// earlier version.
 		if f.hasLinks() {
 			link := payload.Input{Path: path.Join(payload.ArgvLinkDir, c.Name), Kind: payload.Link, Link: "../" + c.Path}
 			inputs = append(inputs, link)
@@ -86,9 +87,11 @@ func launchInputs(launch payload.Launch, f form, thinFolder string) []payload.In
 func noteFixedNodes(app *closure.Closure, launch payload.Launch) (notes []string) {
 	for _, f := range app.Files {
 		script := &f
-		if path.Base(path.Dir(f.Path)) == ".bin" {
+		isCommand := path.Base(path.Dir(f.Path)) == ".bin"
+		isOwnProgram := f.Executable && packageOf(f.Path) == ""
+		if isCommand {
 			script = findFile(app, f.Path)
-		} else if !f.Executable || packageOf(f.Path) != "" {
+		} else if !isOwnProgram {
 			continue
 		}
 		isEntry := func(c payload.Command) bool { return c.Path == inPayload(script.Path) }

@@ -60,7 +60,8 @@ func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 		}
 		named := *entry
 		named.Path = path.Join(path.Dir(entry.Path), c.Name)
-		if extension := path.Ext(entry.Path); extension != ".js" {
+		extension := path.Ext(entry.Path)
+		if extension != ".js" {
 			named.Path += extension // It tells Node how to read the file.
 		}
 		// require("./NAME") would find the copy before NAME.js or the folder NAME.

@@ -44,7 +44,7 @@ func (b *builder) addNpm(image *contents.Image, app *closure.Closure, f form) er
 		name := path.Join(path.Dir(payload.NodePath), command)
 		to := "../../" + path.Join(folder, "bin", command+"-cli.js")
 		switch {
-		case folder == "":
+		case folder == "": // A thin app runs the npm in Node's wheel.
 			toSite := strings.Repeat("../", strings.Count(path.Join(b.App.ThinFolder, name), "/"))
 			script := strings.Replace(thinNpmScript, `toSite = ".."`, `toSite = "`+path.Clean(toSite)+`"`, 1)
 			image.Files, to = append(image.Files, textInput(name, payload.Executable, script)), command

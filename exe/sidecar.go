@@ -33,8 +33,8 @@ func (s Sidecar) IsFor(p target.Platform) bool {
 	return len(s.Only) == 0 || slices.Contains(s.Only, p.OS) || slices.Contains(s.Only, p.String())
 }
 
-// SuffixOn is the suffix on a platform. On Windows, that of a program gains .exe. A program is
-// known before the build by its names alone: neither has an extension, and From is no folder's.
+// SuffixOn is the suffix on a platform. On Windows, that of a program gains .exe. The name is needed before the build,
+// so a sidecar counts as a program if neither Suffix nor From has an extension, and From does not end in a slash.
 func (s Sidecar) SuffixOn(p target.Platform) string {
 	from := strings.TrimSuffix(s.From, p.ExeSuffix)
 	if path.Ext(s.Suffix) == "" && path.Ext(from) == "" && !strings.HasSuffix(from, "/") {
@@ -100,9 +100,11 @@ func (b *builder) writeSidecars(app *closure.Closure, f form, executable string)
 			from = strings.TrimSuffix(from, p.ExeSuffix) + p.ExeSuffix
 			remedy += ". If it is no program, give the suffix an extension, or end a folder's path with /"
 		}
-		if err := b.writeSidecar(app, path.Clean(from), written[suffix], p); errors.Is(err, errForeign) && f.isPure() {
+		err := b.writeSidecar(app, path.Clean(from), written[suffix], p)
+		if errors.Is(err, errForeign) && f.isPure() {
 			return nil, unfitError{fmt.Errorf("the sidecar %s holds a native file", s.Suffix)}
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, setting.Errorf(fmt.Sprintf("exe.sidecar[%d].from", i+1), "for %s: %w; %s", f, err, remedy)
 		}
 	}
@@ -112,15 +114,19 @@ func (b *builder) writeSidecars(app *closure.Closure, f form, executable string)
 func (b *builder) writeSidecar(app *closure.Closure, from, destination string, p target.Platform) error {
 	// The app's own files come first: they hold the target's packages, which the host's tree lacks.
 	inPackage := pathInPackage(app, from)
-	if file := cmp.Or(findFile(app, path.Join(app.AppDir, from)), findFile(app, inPackage)); file != nil {
-		return copySidecar(file.Source, destination, p)
+	single := cmp.Or(findFile(app, path.Join(app.AppDir, from)), findFile(app, inPackage))
+	if single != nil {
+		return copySidecar(single.Source, destination, p)
 	}
 	sources := map[string]string{} // by their paths in the sidecar
 	for _, f := range app.Files {
-		if name, inside := strings.CutPrefix(f.Path, inPackage+"/"); inside {
-			if file := findFile(app, f.Path); file != nil {
-				sources[name] = file.Source
-			}
+		name, inside := strings.CutPrefix(f.Path, inPackage+"/")
+		if !inside {
+			continue
+		}
+		file := findFile(app, f.Path)
+		if file != nil {
+			sources[name] = file.Source
 		}
 	}
 	if len(sources) == 0 {
@@ -138,11 +144,12 @@ func (b *builder) writeSidecar(app *closure.Closure, from, destination string, p
 
 // listOnDisk adds a file as ".", or the files below a folder.
 func listOnDisk(top string, sources map[string]string) error {
-	if info, err := os.Stat(top); err != nil || !info.IsDir() {
+	info, err := os.Stat(top)
+	if err != nil || !info.IsDir() {
 		sources["."] = top
 		return err
 	}
-	err := fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && entry.Name() != ".DS_Store" {
 			sources[name] = filepath.Join(top, name)
 		}
@@ -155,16 +162,20 @@ func listOnDisk(top string, sources map[string]string) error {
 }
 
 // pathInPackage finds node_modules/NAME/REST wherever the package manager put the one package of that name.
-// It returns "" if there is none.
+// It returns "" if there is none, or if there are several and from is the path of none.
 func pathInPackage(app *closure.Closure, from string) (found string) {
 	direct := path.Join(app.AppDir, from)
 	count := 0
 	for _, pkg := range app.Packages {
-		if _, inside, ok := strings.Cut(from+"/", "node_modules/"+pkg.Name+"/"); ok {
-			if found, count = path.Join(pkg.Path, inside), count+1; found == direct {
-				return found
-			}
+		_, rest, isNamed := strings.Cut(from+"/", "node_modules/"+pkg.Name+"/")
+		if !isNamed {
+			continue
 		}
+		found = path.Join(pkg.Path, rest)
+		if found == direct {
+			return found
+		}
+		count++
 	}
 	if count > 1 {
 		return ""
@@ -176,7 +187,8 @@ var errForeign = errors.New("which is for another platform")
 
 func copySidecar(source, destination string, p target.Platform) error {
 	// A wheel holds no links, and opening a named pipe would wait for ever.
-	if info, err := os.Stat(source); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(source)
+	if err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is neither a file nor a link to one", source)
 	}
 	in, err := os.Open(source)
@@ -184,7 +196,7 @@ func copySidecar(source, destination string, p target.Platform) error {
 		return err
 	}
 	defer in.Close()
-	info, err := in.Stat()
+	info, err = in.Stat()
 	if err != nil {
 		return err
 	}
@@ -195,7 +207,8 @@ func copySidecar(source, destination string, p target.Platform) error {
 	if binary != nil && !binary.RunsOn(p) {
 		return fmt.Errorf("%s is a %s, %w", source, binary.DescribeFor(p.Libc), errForeign)
 	}
-	if binary != nil && binary.Kind != native.Object && p == target.MacOSARM64 {
+	needsSignature := binary != nil && binary.Kind != native.Object && p == target.MacOSARM64
+	if needsSignature {
 		if err := native.VerifySignature(in, info.Size(), p.Arch); err != nil {
 			return fmt.Errorf("macOS will not run %s: %w; sign it with `codesign --force --sign -`", source, err)
 		}

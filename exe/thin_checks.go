@@ -61,7 +61,8 @@ func noteLongPaths(image *contents.Image, folder string) []string {
 	lengths := map[string]int{}
 	for _, f := range image.Files {
 		name := path.Join(folder, f.Path)
-		if length := len(utf16.Encode([]rune(name))); length > longestSafePath {
+		length := len(utf16.Encode([]rune(name))) // as Windows counts
+		if length > longestSafePath {
 			lengths[name] = length
 		}
 	}
@@ -70,7 +71,8 @@ func noteLongPaths(image *contents.Image, folder string) []string {
 	}
 	long := slices.Sorted(maps.Keys(lengths))
 	slices.SortStableFunc(long, func(a, b string) int { return lengths[b] - lengths[a] })
+	const room = 260 - 2 // A separator and the final NUL count too.
 	return []string{fmt.Sprintf("on Windows without long paths, pip fails where the path of site-packages is over %d "+
 		"characters. A usual venv has 80, pre-commit 100 and the Store's Python 160. Shorten runtime.module, "+
-		"or exclude the longest of these:%s", 258-lengths[long[0]], progress.List(long))}
+		"or exclude the longest of these:%s", room-lengths[long[0]], progress.List(long))}
 }

@@ -34,7 +34,8 @@ func checkWindowsNames(commands []Command, platforms []target.Platform) error {
 	}
 	var failures []error
 	for _, c := range commands {
-		if why := linkfree.WhyNot(c.Name); why != "" {
+		why := linkfree.WhyNot(c.Name)
+		if why != "" {
 			failures = append(failures, fmt.Errorf("the command %s has a name that Windows cannot hold: %s; rename it, %s",
 				c.Name, why, withoutWindows))
 		}

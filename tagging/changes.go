@@ -34,7 +34,8 @@ func (r repository) changes(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	lines := strings.FieldsFunc(status, func(r rune) bool { return r == '\n' })
-	if lines = slices.DeleteFunc(lines, isRegistrySetting); len(lines) > 0 {
+	lines = slices.DeleteFunc(lines, isRegistrySetting)
+	if len(lines) > 0 {
 		return lines, nil
 	}
 	committed, err := git.Run(ctx, r.dir, "ls-tree", "--name-only", "HEAD")

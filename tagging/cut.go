@@ -55,8 +55,9 @@ func (t NewTag) Cut(ctx context.Context) error {
 		return nil
 	}
 	// Left here, the tag would make the same command skip a version.
-	if _, undo := git.Run(context.WithoutCancel(ctx), dir, "tag", "--delete", "--", t.Tag); undo != nil {
-		return errors.Join(err, undo)
+	_, undoErr := git.Run(context.WithoutCancel(ctx), dir, "tag", "--delete", "--", t.Tag)
+	if undoErr != nil {
+		return errors.Join(err, undoErr)
 	}
 	return fmt.Errorf("%s could not be pushed, so it was not kept; run this again once git can push: %w", t.Tag, err)
 }
@@ -121,7 +122,8 @@ func (r Rules) next(asked string, named *number, known survey) (number, error) {
 	if err != nil {
 		return next, err
 	}
-	if asked != "" && (named == nil || named.compare(next) != 0) {
+	asksForAnother := asked != "" && (named == nil || named.compare(next) != 0)
+	if asksForAnother {
 		return next, fmt.Errorf("this project follows %s (tag.follow), so its next release is %s, not %s; "+
 			"run `nodewheel tag` without an argument", r.Follow.Name, next, asked)
 	}

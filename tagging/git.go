@@ -34,7 +34,8 @@ func open(ctx context.Context, dir string, rules Rules) (repo repository, err er
 	}
 	repo.head, err = git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 	noCommitYet := git.Status(err) == 1
-	if noCommitYet || strings.Contains(fmt.Sprint(err), "not a git repository (or any") { // as with an empty .git
+	isNoRepository := strings.Contains(fmt.Sprint(err), "not a git repository (or any") // as with an empty .git
+	if noCommitYet || isNoRepository {
 		return repo, nil
 	}
 	return repo, err
@@ -54,10 +55,12 @@ func (r repository) releases(ctx context.Context) ([]release, error) {
 func (r repository) parseRefs(refs string) []release {
 	commits := map[string]string{}
 	for line := range strings.Lines(refs) {
-		if fields := strings.Fields(line); len(fields) == 2 {
-			if tag, isTag := strings.CutPrefix(fields[1], "refs/tags/"); isTag {
-				commits[tag] = fields[0]
-			}
+		fields := strings.Fields(line)
+		if len(fields) != 2 {
+			continue
+		}
+		if tag, isTag := strings.CutPrefix(fields[1], "refs/tags/"); isTag {
+			commits[tag] = fields[0]
 		}
 	}
 	var found []release
@@ -104,10 +107,8 @@ func (r repository) latest(ctx context.Context, releases []release) (release, er
 	for commit := range strings.FieldsSeq(history) {
 		reachable[commit] = true
 	}
-	if found, ok := first(releases, func(r release) bool { return reachable[r.commit] }); ok {
-		return found, nil
-	}
-	return none, nil
+	found, _ := first(releases, func(r release) bool { return reachable[r.commit] })
+	return found, nil
 }
 
 // remote is where `git push` would send this branch, or "" when there is no remote.

@@ -79,7 +79,8 @@ func (r repository) choose(req Request, releases []release, clean bool) (string,
 	if r.rules.claims(req.CITag) {
 		return req.CITag, nil
 	}
-	switch onHead := r.onHead(releases); {
+	onHead := r.onHead(releases)
+	switch {
 	case len(onHead) > 1:
 		return "", fmt.Errorf("HEAD has %d release tags (%s); choose one with --tag, or delete the wrong one",
 			len(onHead), strings.Join(onHead, ", "))

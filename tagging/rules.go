@@ -32,7 +32,8 @@ func (r Rules) claims(tag string) bool {
 func (r Rules) parse(tag string) (number, error) {
 	rest, found := strings.CutPrefix(tag, r.Prefix)
 	v, ok := parseNumber(rest)
-	switch spelledAsTag := ok && v.String() == rest; {
+	spelledAsTag := ok && v.String() == rest
+	switch {
 	case !found || !spelledAsTag:
 		return v, fmt.Errorf("%q is not a release tag; write %s", tag, r.form())
 	case v.post > 0 && r.Follow == nil:
@@ -62,7 +63,8 @@ func (r Rules) form() string {
 
 // check holds a version to the followed tool's, and to the one in the Match file.
 func (r Rules) check(v number) error {
-	if err := r.checkFollow(v); err != nil || r.Match == "" {
+	err := r.checkFollow(v)
+	if err != nil || r.Match == "" {
 		return err
 	}
 	stated, err := statedVersion(r.Match)

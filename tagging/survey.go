@@ -57,7 +57,9 @@ func (s survey) admit(tag string, version number, head string) error {
 		promoted := r.version.isPrerelease() && !r.version.base.Equal(&version.base)
 		return r.commit == head && !promoted
 	})
-	if _, pushed := named(s.there, same.tag); released && !pushed && s.remote != "" {
+	_, pushed := named(s.there, same.tag)
+	awaitsPush := released && !pushed && s.remote != ""
+	if awaitsPush {
 		return fmt.Errorf("HEAD is already tagged %s, and %s does not have that tag yet; run `git push %[2]s %[1]s`",
 			same.tag, s.remote)
 	}
@@ -80,7 +82,9 @@ func (s survey) admit(tag string, version number, head string) error {
 		return fmt.Errorf("%s is not above %s, the latest release that HEAD descends from; choose a higher version",
 			tag, s.latest.tag)
 	}
-	if s.shallowErr != nil && (s.remote == "" || version.compare(s.all[0].version) <= 0) {
+	// A version above every tag is safe, whatever a shallow clone hides. Without a remote, not all tags are known.
+	mayBeTooLow := s.shallowErr != nil && (s.remote == "" || version.compare(s.all[0].version) <= 0)
+	if mayBeTooLow {
 		return s.shallowErr
 	}
 	if released {

@@ -69,7 +69,7 @@ type Package struct {
 	Dependencies []string // their Paths
 }
 
-// A Tree is an app's installed production dependencies. For does not change it.
+// A Tree is an app's installed production dependencies. [Tree.For] does not change it.
 type Tree struct {
 	// NodeABI is process.versions.modules of the Node that ships, or 0 to take any addon. The walk does not need it.
 	NodeABI int
@@ -123,7 +123,7 @@ func (f *findings) ask(doubt string, names ...string) {
 }
 
 // Walk reads the app's installed tree. It fails only if there is no tree to speak of. What is wrong with the tree comes
-// from For, along with what is wrong on that platform.
+// from [Tree.For], along with what is wrong on that platform.
 func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {
 	defer progress.Start(ctx, "find the app's files", 0).End()
 	t, err := newTree(app)

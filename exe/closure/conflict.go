@@ -15,7 +15,8 @@ func conflict(from *pkg, e *edge) string {
 		return ""
 	}
 	if locked == nil || e.unpinned {
-		if locked = from.lock.Find(to.Name, to.Version); locked == nil && !to.own {
+		locked = from.lock.Find(to.Name, to.Version)
+		if locked == nil && !to.own {
 			return fmt.Sprintf("%s is installed, but is not in the lock file", to)
 		}
 	}

@@ -29,13 +29,18 @@ func (s *selection) checkEngines() error {
 		if err == nil {
 			continue
 		}
-		if m == s.list[0] || slices.ContainsFunc(s.entries, m.holds) {
+		if s.isRun(m.pkg) {
 			return err
 		}
 		s.notef("%s asks for Node %s, but Node %s ships; test the app, or choose another Node with exe.node",
 			m, m.Node, s.nodeVersion())
 	}
 	return nil
+}
+
+// isRun reports the app, and any package whose command it runs.
+func (t *Tree) isRun(p *pkg) bool {
+	return p == t.order[0] || slices.ContainsFunc(t.entries, p.holds)
 }
 
 // An Engine is the range of Nodes that a package asks for.
@@ -50,7 +55,7 @@ func (t *Tree) Engines() (engines []Engine) {
 	for i := 0; i < len(queue); i++ {
 		p := queue[i]
 		if p.Node != "" {
-			engines = append(engines, Engine{cmp.Or(p.Name, "the app"), p.Node, i == 0 || slices.ContainsFunc(t.entries, p.holds)})
+			engines = append(engines, Engine{Package: cmp.Or(p.Name, "the app"), Range: p.Node, Binds: t.isRun(p)})
 		}
 		for _, e := range p.edges {
 			if e.kind == required && e.to != nil && !seen[e.to] {

@@ -26,16 +26,8 @@ type pendingFetch struct {
 
 // queueFetch queues an absent dependency for fetching, if a package manager on the platform would have installed it.
 func (s *selection) queueFetch(from *member, e edge) error {
-	hint := hintsIn(e.name) // Where the lock file does not know a package's platforms, its name must do.
-	if e.kind == optional {
-		switch known := e.locked != nil && from.lock.KnowsPlatforms; {
-		case known && !e.locked.Platforms.Allow(s.platform),
-			known && !e.locked.Platforms.Limited() && !from.fetched() && !s.mustHoldOptional(from, e),
-			e.locked != nil && e.locked.Local,
-			!known && hint.rulesOut(s.platform),
-			e.locked == nil && hint.os == "":
-			return nil
-		}
+	if e.kind == optional && !s.wantsOptional(from, e) {
+		return nil
 	}
 	if e.locked != nil {
 		if e.locked.Patched {
@@ -50,8 +42,8 @@ func (s *selection) queueFetch(from *member, e edge) error {
 		release.Name, release.Version = npm.SplitSpec(alias)
 	}
 	if _, err := semver.StrictNewVersion(release.Version); err != nil {
-		if hint.namesOtherLibc(s.platform) {
-			return nil
+		if hintsIn(e.name).namesOtherLibc(s.platform) {
+			return nil // A manager may install both builds for Linux, but the platform needs only its own.
 		}
 		return fmt.Errorf("%s needs %s@%s on %s, but no lock file says which version; write the lock file "+
 			"afresh, by removing it and node_modules and running `%s install`",
@@ -59,6 +51,24 @@ func (s *selection) queueFetch(from *member, e edge) error {
 	}
 	s.pending = append(s.pending, pendingFetch{from: from, edge: e, release: release})
 	return nil
+}
+
+// wantsOptional reports whether an optional dependency that is absent here may belong on the platform.
+func (s *selection) wantsOptional(from *member, e edge) bool {
+	hint := hintsIn(e.name) // Where the lock file does not know a package's platforms, its name must do.
+	switch {
+	case e.locked == nil:
+		return hint.os != "" && !hint.rulesOut(s.platform)
+	case e.locked.Local:
+		return false // No registry has a folder of the user's.
+	case !from.lock.KnowsPlatforms:
+		return !hint.rulesOut(s.platform)
+	case !e.locked.Platforms.Allow(s.platform):
+		return false
+	}
+	// One that suits every platform is absent because the install left it out, or failed to build it.
+	wasLeftOut := !e.locked.Platforms.Limited() && !from.fetched()
+	return !wasLeftOut || s.mustHoldOptional(from, e)
 }
 
 func patchedError(name string, p target.Platform) error {
@@ -83,7 +93,8 @@ func (t *Tree) fetchEach(ctx context.Context, releases []npm.Release) ([]string,
 	sources = make([]string, len(releases))
 	for i := range releases {
 		one, err := npm.Fetch(ctx, t.cache, t.project.Root, releases[i:i+1])
-		if failures[i] = err; err == nil {
+		failures[i] = err
+		if err == nil {
 			sources[i] = one[0]
 		}
 	}
@@ -110,7 +121,8 @@ func (s *selection) fetchPending(ctx context.Context) {
 	sources, failures := s.fetchEach(ctx, releases)
 	for i, w := range pending {
 		isUnlockedOptional := w.edge.locked == nil && w.edge.kind == optional
-		switch err := failures[i]; {
+		err := failures[i]
+		switch {
 		case err == nil:
 			s.refuse(s.place(ctx, w, sources[i]))
 		case errors.Is(err, npm.ErrNotPublished) && isUnlockedOptional: // That is why no lock file has it.
@@ -156,7 +168,8 @@ func (s *selection) place(ctx context.Context, w pendingFetch, source string) er
 	}
 	var dir string
 	e.at, dir = s.spotFor(w)
-	if e.to = s.occupant(dir); e.to == nil {
+	e.to = s.occupant(dir)
+	if e.to == nil {
 		p := &pkg{
 			Manifest: manifest, dir: dir, source: source, importedAs: e.name,
 			lock: w.from.lock, locked: e.locked, integrity: w.release.Integrity,
@@ -184,16 +197,21 @@ func (s *selection) spotFor(w pendingFetch) (at, dir string) {
 	}
 	root := filepath.Join(s.project.Root, "node_modules")
 	nested := filepath.Join(from.dir, "node_modules", name)
-	if locked := w.edge.locked; locked != nil && locked.Location != "" && from.lock == s.order[0].lock {
-		at = filepath.Join(s.project.Root, locked.Location) // npm's lock file says where.
-		if files.Within(s.base, at) && strings.HasSuffix(at, modulesPart+filepath.FromSlash(name)) && free(at) {
+	locked := w.edge.locked
+	lockSaysWhere := locked != nil && locked.Location != "" && from.lock == s.order[0].lock // Only npm's does.
+	if lockSaysWhere {
+		at = filepath.Join(s.project.Root, locked.Location)
+		isEntryForName := files.Within(s.base, at) && strings.HasSuffix(at, modulesPart+filepath.FromSlash(name))
+		if isEntryForName && free(at) {
 			return at, at
 		}
 	}
 	store := filepath.Join(root, pnpmStore)
-	if files.Within(store, from.dir) || !isInstalled(from.dir) && files.Exists(store, "node_modules") {
+	isFromStore := files.Within(store, from.dir)
+	isLinkedToStore := !isInstalled(from.dir) && files.Exists(store, "node_modules")
+	if isFromStore || isLinkedToStore {
 		dir = filepath.Join(store, strings.ReplaceAll(w.release.String(), "/", "+"), "node_modules", w.release.Name)
-		if files.Within(store, from.dir) {
+		if isFromStore {
 			return filepath.Join(modulesOf(from.dir), name), dir
 		}
 		return nested, dir
@@ -205,7 +223,9 @@ func (s *selection) spotFor(w pendingFetch) (at, dir string) {
 		if !free(spot) || !files.Within(s.base, spot) {
 			break
 		}
-		if at = spot; isInstalled(from.dir) && modules == modulesOf(from.dir) {
+		at = spot
+		isBeside := isInstalled(from.dir) && modules == modulesOf(from.dir)
+		if isBeside {
 			break
 		}
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 // FetchAhead fetches the platform packages that the lock file has for a target, and that the host will not install.
-// It needs no install, so one that cannot be had is known before any long step. For finds the others in the cache.
+// It needs no install, so one that cannot be had is known before any long step. [Tree.For] later finds the fetched
+// ones in the cache.
 func FetchAhead(ctx context.Context, c *cache.Cache, app App, host, p target.Platform) error {
 	t, err := newTree(app)
 	if err != nil || p == host || t.project.InstallsForeignPackages() {
@@ -27,9 +28,9 @@ func FetchAhead(ctx context.Context, c *cache.Cache, app App, host, p target.Pla
 	}
 	var releases []npm.Release
 	for _, e := range wanted {
-		isInstalled := e.Location != "" && files.Exists(t.project.Root, e.Location)
+		isThere := e.Location != "" && files.Exists(t.project.Root, e.Location)
 		switch {
-		case e.Platforms.Allow(host) || isInstalled:
+		case e.Platforms.Allow(host) || isThere: // The install provides it.
 		case e.Patched:
 			t.refuse(patchedError(e.Name, p))
 		case !slices.Contains(releases, e.Release()):
@@ -53,7 +54,10 @@ func (t *Tree) lockedFor(p target.Platform) (entries []*lockfile.Entry, err erro
 	}
 	seen := map[*lockfile.Entry]bool{nil: true}
 	add := func(name string, e *lockfile.Entry) {
-		if !seen[e] && !e.Local && e.Platforms.Allow(p) && !t.rules.excludesPackage(name) {
+		if seen[e] || e.Local {
+			return
+		}
+		if e.Platforms.Allow(p) && !t.rules.excludesPackage(name) {
 			seen[e], entries = true, append(entries, e)
 		}
 	}

@@ -41,7 +41,8 @@ func (t *Tree) resolve(ctx context.Context) error {
 	// A weak edge brings nothing in, so only now is it known whether it leads anywhere.
 	for _, p := range t.order {
 		for j := range p.edges {
-			if e := &p.edges[j]; e.kind == weak && e.at != "" {
+			e := &p.edges[j]
+			if e.kind == weak && e.at != "" {
 				dir, _ := t.realPath(e.at)
 				e.to = t.packages[dir]
 			}
@@ -58,7 +59,8 @@ func (t *Tree) followDeclared(ctx context.Context, first int) error {
 		for j := range from.edges {
 			e := &from.edges[j]
 			at, dir, err := t.find(from.dir, e.name)
-			if e.at = at; dir != "" && e.kind != weak {
+			e.at = at
+			if dir != "" && e.kind != weak {
 				err = t.attach(from, e, dir)
 			}
 			if err != nil {
@@ -71,7 +73,8 @@ func (t *Tree) followDeclared(ctx context.Context, first int) error {
 
 // useLock gives one of the user's folders its project's lock file, and its own entry there.
 func (t *Tree) useLock(p *pkg, project *npm.Project) (err error) {
-	if p.lock, p.locked = nil, nil; project.LockFile == "" {
+	p.lock, p.locked = nil, nil
+	if project.LockFile == "" {
 		return nil
 	}
 	if t.locks[project.LockFile] == nil {
@@ -119,7 +122,8 @@ func (t *Tree) find(folder, name string) (at, dir string, err error) {
 
 // attach leads an edge to the package in dir, which joins the tree.
 func (t *Tree) attach(from *pkg, e *edge, dir string) error {
-	if e.to = t.packages[dir]; e.to == nil {
+	e.to = t.packages[dir]
+	if e.to == nil {
 		var err error
 		if e.to, err = t.open(from, e, dir); err != nil {
 			return err
@@ -157,7 +161,8 @@ func (t *Tree) open(from *pkg, e *edge, dir string) (*pkg, error) {
 		return p, nil
 	}
 	p.own = true
-	if files.Within(t.project.Root, dir) && !strings.HasPrefix(e.spec, "link:") || bare {
+	sharesInstall := files.Within(t.project.Root, dir) && !strings.HasPrefix(e.spec, "link:")
+	if sharesInstall || bare {
 		return p, t.useLock(p, t.project)
 	}
 	// The app's manager did not install this folder's dependencies.
@@ -176,10 +181,13 @@ func (t *Tree) findHoisted() {
 		plain, _ := fs.Glob(folders, "[^.@]*")
 		scoped, _ := fs.Glob(folders, "@*/*")
 		for _, name := range append(plain, scoped...) {
-			if at := filepath.Join(modules, name); t.packages[at] == nil {
-				if dir, _ := t.realPath(at); t.packages[dir] != nil {
-					t.hoisted = append(t.hoisted, edge{name: name, kind: weak, at: at, to: t.packages[dir]})
-				}
+			at := filepath.Join(modules, name)
+			if t.packages[at] != nil {
+				continue // It is the package itself, and no link.
+			}
+			dir, _ := t.realPath(at)
+			if t.packages[dir] != nil {
+				t.hoisted = append(t.hoisted, edge{name: name, kind: weak, at: at, to: t.packages[dir]})
 			}
 		}
 	}

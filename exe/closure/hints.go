@@ -50,7 +50,9 @@ func wordsOf(name string) []string {
 func hintsIn(name string) (h hints) {
 	for _, word := range wordsOf(name) {
 		meaning := platformWords[word]
-		if meaning.os != "" && (h.os != other || meaning.os != target.Linux) {
+		// But "linux" does not undo an earlier word such as "android": that system is a Linux too, and no target.
+		isOtherLinux := h.os == other && meaning.os == target.Linux
+		if meaning.os != "" && !isOtherLinux {
 			h.os = meaning.os
 		}
 		h.cpu, h.libc = cmp.Or(meaning.cpu, h.cpu), cmp.Or(meaning.libc, h.libc)

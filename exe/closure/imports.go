@@ -135,7 +135,9 @@ func (t *Tree) isForDevelopment(p *pkg, e edge) bool {
 // resolveSpecifier reads a relative name as require does, and then as import does: as a URL, with %20 and ?query.
 func (t *Tree) resolveSpecifier(dir, spec string) []string {
 	found := t.resolveFile(filepath.Join(dir, spec))
-	if asURL, err := url.Parse(spec); found == nil && err == nil && asURL.Path != spec {
+	asURL, err := url.Parse(spec)
+	readsOtherwise := err == nil && asURL.Path != spec
+	if found == nil && readsOtherwise {
 		return t.resolveFile(filepath.Join(dir, asURL.Path))
 	}
 	return found
@@ -145,16 +147,19 @@ func (t *Tree) resolveSpecifier(dir, spec string) []string {
 // Links and installed packages ship by their own rules.
 func (t *Tree) resolveFile(path string) []string {
 	paths := []string{path, path + "/index"}
-	if folder, err := npm.ReadManifest(path); err == nil && folder.Main != "" {
+	folder, err := npm.ReadManifest(path)
+	if err == nil && folder.Main != "" {
 		paths = []string{path, path + "/" + folder.Main, path + "/" + folder.Main + "/index", path + "/index"}
 	}
 	for _, path := range paths {
 		for _, extension := range []string{"", ".js", ".json", ".node"} {
 			file := filepath.Clean(path + extension)
-			if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			info, err := os.Stat(file)
+			if err != nil || !info.Mode().IsRegular() {
 				continue
 			}
-			if resolved, _ := t.realPath(file); resolved != file || isInstalled(file) {
+			resolved, _ := t.realPath(file)
+			if resolved != file || isInstalled(file) {
 				return nil
 			}
 			for dir := range upTo(t.project.Root, file) {
@@ -191,9 +196,11 @@ func (t *Tree) addImported(ctx context.Context) error {
 		}
 		file := relative(t.rules.appDir, im.name)
 		name, why := file, ""
-		switch top := git.top(im.name); {
+		top := git.top(im.name)
+		switch {
 		case top != "":
-			if why = "git ignores"; top != im.name {
+			why = "git ignores"
+			if top != im.name {
 				name = relative(t.rules.appDir, top) + "/"
 			}
 		case omitted:
@@ -218,7 +225,8 @@ func (t *Tree) addImported(ctx context.Context) error {
 // readCode returns nil for what Node does not run. The walk reports a file that cannot be read.
 func readCode(file string) []byte {
 	name := filepath.Base(file)
-	if strings.Contains(name, ".") && !jsimports.HasScriptName(name) || jsimports.HasTypesName(name) {
+	mayBeScript := jsimports.HasScriptName(name) || !strings.Contains(name, ".")
+	if !mayBeScript || jsimports.HasTypesName(name) {
 		return nil
 	}
 	code, _ := os.ReadFile(file)

@@ -25,8 +25,7 @@ func (s *selection) undoInstallScript(ctx context.Context, m *member, it item) (
 	mayBeReplaced := scriptRan && !m.own && it.binary.Kind == native.Program
 	staysRight := s.fits(it) && (!command || len(m.providers()) == 0)
 	namesItsPlatform := hintsIn(rel).os != "" || strings.HasPrefix(rel, "build/") || strings.HasSuffix(rel, ".exe")
-	switch {
-	case !mayBeReplaced, staysRight, !command && namesItsPlatform:
+	if !mayBeReplaced || staysRight || !command && namesItsPlatform {
 		return it, nil
 	}
 	named, only := s.providedProgram(m, it)
@@ -92,7 +91,8 @@ func (s *selection) fillPlaceholders(m *member) error {
 		if !s.isCommand(m, it) || !isPlaceholder(it) {
 			continue
 		}
-		if program := cmp.Or(s.providedProgram(m, it)); program != nil {
+		program := cmp.Or(s.providedProgram(m, it))
+		if program != nil {
 			m.shipped[i] = *program
 		} else if slices.Contains(s.entries, it.path) {
 			return fmt.Errorf("%s is a placeholder that the install script of %s has not replaced; %s",
@@ -120,7 +120,10 @@ func isNodeScript(name string) bool {
 // That stops a release if the commit's settings allow the script. Otherwise it is a warning.
 func (s *selection) checkScripts() error {
 	var policy npm.ScriptPolicy
-	type notRun struct{ isFetched, isDue bool }
+	type notRun struct {
+		isFetched bool // the package is for another platform, so its script cannot run here
+		isDue     bool // this is a release, and the commit allows the script
+	}
 	names := map[notRun][]string{}
 	for _, m := range s.list {
 		if m.own || !m.HasInstallScript() {
@@ -135,23 +138,25 @@ func (s *selection) checkScripts() error {
 			names[why] = append(names[why], m.String())
 		}
 	}
-	if list := listOf(names[notRun{}]); list != "" {
+	skipped, foreign := listOf(names[notRun{}]), listOf(names[notRun{isFetched: true}])
+	dueSkipped, dueForeign := listOf(names[notRun{isDue: true}]), listOf(names[notRun{isFetched: true, isDue: true}])
+	if skipped != "" {
 		s.notef("%s skips the install script of %s, so files that it makes may be missing; %s",
-			s.project.Manager.Tool(), list, policy.Remedy)
+			s.project.Manager.Tool(), skipped, policy.Remedy)
 	}
-	if list := listOf(names[notRun{isFetched: true}]); list != "" {
+	if foreign != "" {
 		s.notef("the install script of %s cannot run for %s on this machine, so files that it makes may be missing; "+
-			"test that target, or build it on its own kind of machine (ci.native)", list, s.platform)
+			"test that target, or build it on its own kind of machine (ci.native)", foreign, s.platform)
 	}
-	if list := listOf(names[notRun{isDue: true}]); list != "" {
+	if dueSkipped != "" {
 		s.refuse(fmt.Errorf("the release would lack the work of the install scripts of %s, which the project allows: %w",
-			list, cmp.Or(policy.Override, errors.New(policy.Remedy))))
+			dueSkipped, cmp.Or(policy.Override, errors.New(policy.Remedy))))
 	}
-	if list := listOf(names[notRun{isFetched: true, isDue: true}]); list != "" {
+	if dueForeign != "" {
 		s.refuse(fmt.Errorf("the install script of %s cannot run for %s on this machine, so the release would lack its "+
 			"work. Build that target on its own kind of machine (ci.native). If a package works without its script, "+
 			`set its name to false under "allowScripts" in %s`,
-			list, s.platform, filepath.Join(s.project.Root, "package.json")))
+			dueForeign, s.platform, filepath.Join(s.project.Root, "package.json")))
 	}
 	return nil
 }

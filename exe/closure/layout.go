@@ -31,7 +31,8 @@ func (l layout) add(path string, f File) {
 	}
 	known := filepath.Dir(path)
 	for ; !l.folders[known]; known = filepath.Dir(known) {
-		if above := l.files[known]; above != nil && !above.Dir {
+		above := l.files[known]
+		if above != nil && !above.Dir {
 			return
 		}
 	}
@@ -80,6 +81,7 @@ func (s *selection) layOut() (*Closure, error) {
 		}
 	}
 	s.linkPackages(l)
+	s.linkForApp(l)
 	for i, entry := range s.entries {
 		if !l.holds(entry) {
 			return nil, setting.Errorf("app.entry", "%s would not ship for %s: it is excluded, is another "+
@@ -131,8 +133,9 @@ func (s *selection) linkPackages(l layout) {
 			}
 		}
 		for _, file := range m.Bin {
-			if f := l.files[filepath.Join(m.dir, file)]; f != nil && f.Source != "" {
-				f.Executable = true
+			f := l.files[filepath.Join(m.dir, file)]
+			if f != nil && f.Source != "" {
+				f.Executable = true // Managers make every command so.
 			}
 		}
 	}
@@ -147,6 +150,10 @@ func (s *selection) linkPackages(l layout) {
 			l.link(filepath.Join(hoist, m.importedAs), m.dir)
 		}
 	}
+}
+
+// linkForApp makes the links that serve the app's plugins, commands and entries.
+func (s *selection) linkForApp(l layout) {
 	// Plugin loaders import the app's dependencies by name from their own folders.
 	for _, e := range s.list[0].uses {
 		top := filepath.Join(s.base, "node_modules", e.name)
@@ -159,13 +166,15 @@ func (s *selection) linkPackages(l layout) {
 	first := map[string]string{app.Bin[path.Base(app.Name)]: path.Base(app.Name)}
 	for _, command := range slices.Sorted(maps.Keys(app.Bin)) {
 		file := app.Bin[command]
-		if first[file] = cmp.Or(first[file], command); first[file] != command {
+		first[file] = cmp.Or(first[file], command)
+		if first[file] != command {
 			l.link(filepath.Join(app.dir, "node_modules", ".bin", command), filepath.Join(app.dir, file))
 		}
 	}
 	// An entry may be named through a link that nothing else needs.
 	for i, entry := range s.app.Entries {
-		if named := filepath.Join(s.project.AppDir, entry); named != s.entries[i] {
+		named := filepath.Join(s.project.AppDir, entry)
+		if named != s.entries[i] {
 			l.link(named, s.entries[i])
 		}
 	}

@@ -22,7 +22,7 @@ func (s pathSet) add(items []item) {
 	}
 }
 
-// present returns what has been found so far, outside installed packages if own is set.
+// present returns what has been found so far. With own, it leaves out the files of installed packages.
 func (t *Tree) present(own bool) pathSet {
 	s := pathSet{}
 	s.add(t.extras)
@@ -39,7 +39,7 @@ func (t *Tree) present(own bool) pathSet {
 func (t *Tree) followLinks(ctx context.Context) error {
 	present := sync.OnceValue(func() pathSet { return t.present(false) }) // Most apps have no links.
 	copied := map[string]bool{}
-	for _, p := range append(slices.Clone(t.order), nil) {
+	for _, p := range append(slices.Clone(t.order), nil) { // nil stands for the extras.
 		items, owner := &t.extras, t.order[0]
 		if p != nil {
 			items, owner = &p.items, p
@@ -129,7 +129,8 @@ func (t *Tree) listTarget(ctx context.Context, p *pkg, at, source string) ([]ite
 		return nil, err
 	}
 	secret, err := c.withholds(it, true)
-	if t.merge(c.findings); secret || it.ours {
+	t.merge(c.findings)
+	if secret || it.ours {
 		return nil, err
 	}
 	return []item{it}, err

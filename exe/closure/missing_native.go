@@ -43,7 +43,9 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 	if len(lacking) == 0 {
 		return ""
 	}
-	if i := slices.IndexFunc(lacking, func(it item) bool { return it.binary.RunsOn(s.platform) }); i >= 0 {
+	// One that runs on the platform, and yet does not fit, is for another Node.
+	i := slices.IndexFunc(lacking, func(it item) bool { return it.binary.RunsOn(s.platform) })
+	if i >= 0 {
 		return fmt.Sprintf("%s has an addon built for Node ABI %d, but the Node that ships has ABI %d: %s\n"+
 			"  Rebuild it under that Node: remove node_modules and let nodewheel install, "+
 			"or use a version with Node-API prebuilds",
@@ -63,7 +65,7 @@ func (s *selection) lackingBinary(m *member, fitting, foreign []item) string {
 }
 
 func (s *selection) howToGetBinary(m *member) string {
-	host, _ := target.Host() // One that is no target equals none.
+	host, _ := target.Host() // An unsupported machine gives the zero Platform, which equals no target.
 	switch {
 	case !m.own && !m.HasInstallScript() && !files.Exists(m.source, "binding.gyp"):
 		return "Use a version that has one, or leave the target out"

@@ -94,7 +94,8 @@ func (s *selection) sortBinaries(ctx context.Context, m *member) (fitting, forei
 		if seen[it.path] {
 			continue
 		}
-		if seen[it.path] = true; it.isBinary() {
+		seen[it.path] = true
+		if it.isBinary() {
 			if it, err = s.undoInstallScript(ctx, m, it); err != nil {
 				return nil, nil, err
 			}

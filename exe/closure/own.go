@@ -57,7 +57,8 @@ func (c *chooser) settle(found []item) (items []item, err error) {
 			return nil, err
 		}
 		unlistedFolder := it.dir && c.files != nil && !c.listed(it)
-		switch top := c.git.top(it.path); {
+		top := c.git.top(it.path)
+		switch {
 		case it.ours || secret || unlistedFolder:
 		case top == "" || c.isAskedFor(it.path) || slices.Contains(c.outputs, top):
 			items = append(items, it)
@@ -67,7 +68,8 @@ func (c *chooser) settle(found []item) (items []item, err error) {
 			undecided[relative(c.rules.appDir, top)] = true
 		}
 	}
-	if names := slices.Sorted(maps.Keys(undecided)); len(names) > 0 {
+	if len(undecided) > 0 {
+		names := slices.Sorted(maps.Keys(undecided))
 		c.ask(fmt.Sprintf("git ignores %s, which may be private or may be generated code that %s needs",
 			strings.Join(names, ", "), c.pkg), names...)
 	}
@@ -78,10 +80,13 @@ func (c *chooser) settle(found []item) (items []item, err error) {
 func (t *Tree) entryPoints(p *pkg) []string {
 	entries := slices.Clone(t.entries)
 	named := slices.Collect(maps.Values(p.Bin))
-	if main := cmp.Or(p.Main, "index"); p.Main != "" || len(p.Bin)+len(p.Exports) == 0 {
+	// Node falls back on index.js, but that counts only for a package that names no other way in.
+	usesMain := p.Main != "" || len(p.Bin)+len(p.Exports) == 0
+	if usesMain {
+		main := cmp.Or(p.Main, "index")
 		named = append(named, main, main+".js", main+"/index.js")
 	}
-	if p.Files == nil { // npm adds the others to "files", but not these.
+	if p.Files == nil { // npm packs "main" and "bin" whatever "files" says, but not "exports".
 		named = append(named, p.Exports...)
 	}
 	for _, file := range named {
@@ -92,7 +97,8 @@ func (t *Tree) entryPoints(p *pkg) []string {
 
 // keep decides whether the walk takes a file, or enters a folder.
 func (c *chooser) keep(ctx context.Context, it item) (bool, error) {
-	if omitted, err := c.isKeptFromNPM(it); omitted || err != nil {
+	omitted, err := c.isKeptFromNPM(it)
+	if omitted || err != nil {
 		return false, err
 	}
 	switch {
@@ -119,7 +125,8 @@ func (c *chooser) keepByGit(ctx context.Context, it item) (bool, error) {
 			c.git.ignoreIfOnlyGitkeep(it.path)
 		}
 	}
-	switch top := c.git.top(it.path); {
+	top := c.git.top(it.path)
+	switch {
 	case top == it.path && it.dir && c.holdsEntry(top):
 		c.outputs = append(c.outputs, top)
 		return true, nil

@@ -63,7 +63,8 @@ func (t *Tree) declared(p *pkg) (list []edge) {
 		if !npm.ValidName(name) || t.rules.excludesPackage(name) {
 			continue
 		}
-		if _, isPeer := p.PeerDependencies[name]; p.lock != nil {
+		if p.lock != nil {
+			_, isPeer := p.PeerDependencies[name]
 			e.unpinned = !p.lock.Pins(name, isPeer)
 			if !e.unpinned || e.kind != peer {
 				e.locked = p.lock.Dependency(p.locked, name, e.spec)

@@ -14,13 +14,15 @@ import (
 // Portable returns what the app ships if that is the same on every platform. Otherwise it returns nil, and why not.
 // The answer does not depend on what this machine has installed, so all the runners of a pipeline agree.
 func (t *Tree) Portable(ctx context.Context, host target.Platform) (c *Closure, whyNot string, err error) {
-	if app := t.order[0]; !allowsAll(app.Platforms) {
+	app := t.order[0]
+	if !allowsAll(app.Platforms) {
 		return nil, fmt.Sprintf("%s is only for %s", app, app.Platforms), nil
 	}
 	s := t.newSelection(host)
 	s.portable = true
-	if c, err = s.run(ctx); s.notPortable != "" {
-		return nil, s.notPortable, nil
+	c, err = s.run(ctx)
+	if s.notPortable != "" {
+		return nil, s.notPortable, nil // Each platform's own closure reports what is wrong there.
 	}
 	return c, "", err
 }
@@ -55,7 +57,8 @@ func (s *selection) staysOutOfPortable(from *member, e edge) bool {
 		isLimited = e.kind == optional && hintsIn(e.name).os != ""
 	}
 	isDispensable := s.worksWithoutNative(e.name) || s.worksWithoutNative(cmp.Or(from.Name, "."))
-	if e.kind != required && isDispensable && (isLimited || e.to == nil || hasNativeCode(e.to)) {
+	mayGo := e.kind != required && isDispensable
+	if mayGo && (isLimited || e.to == nil || hasNativeCode(e.to)) {
 		s.noteLeftOut(from.Name, e.name)
 		return true
 	}

@@ -51,8 +51,11 @@ func cleanPatterns(key string, patterns []string) (clean []string, err error) {
 // name is how a user's pattern would spell a file. A dependency's files go by
 // node_modules/NAME/..., wherever its manager really put them.
 func (r rules) name(p *pkg, file string) string {
-	if p != nil && p.importedAs != "" && isInstalled(p.dir) {
-		if rest, inside := strings.CutPrefix(file, p.dir); inside && (rest == "" || rest[0] == filepath.Separator) {
+	isDependency := p != nil && p.importedAs != "" && isInstalled(p.dir)
+	if isDependency {
+		rest, hasPrefix := strings.CutPrefix(file, p.dir)
+		isInside := hasPrefix && (rest == "" || rest[0] == filepath.Separator)
+		if isInside {
 			return "node_modules/" + p.importedAs + filepath.ToSlash(rest)
 		}
 	}
@@ -84,7 +87,8 @@ func (r rules) excludes(p *pkg, file string) bool {
 		return false
 	}
 	// A package's licence must travel with it, so "**/*.md" is not about LICENSE.md.
-	if p != nil && filepath.Dir(file) == p.dir && files.MatchAny(licenseNames, strings.ToLower(filepath.Base(file))) {
+	isAtTop := p != nil && filepath.Dir(file) == p.dir
+	if isAtTop && files.MatchAny(licenseNames, strings.ToLower(filepath.Base(file))) {
 		isBroad := func(pattern string) bool { return strings.HasPrefix(path.Base(pattern), "*") }
 		return excludedBy(slices.DeleteFunc(slices.Clone(r.exclude), isBroad))
 	}
@@ -133,10 +137,11 @@ func escapePattern(name string) string {
 func configLine(key string, names ...string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		if name = escapePattern(name); strings.HasSuffix(name, "/") {
-			name += "**"
+		pattern := escapePattern(name)
+		if strings.HasSuffix(pattern, "/") {
+			pattern += "**"
 		}
-		quoted[i] = strconv.Quote(name)
+		quoted[i] = strconv.Quote(pattern)
 	}
 	return key + " = [" + strings.Join(quoted, ", ") + "]"
 }

@@ -97,7 +97,8 @@ func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep filter
 			if wanted && it.dir {
 				err = visit(it.path, it.source)
 			} else if wanted {
-				if err = t.inspect(p, &it); !it.dangles() {
+				err = t.inspect(p, &it)
+				if !it.dangles() {
 					items = append(items, it)
 				}
 			}
@@ -115,11 +116,12 @@ func (t *Tree) walk(ctx context.Context, p *pkg, dir, source string, keep filter
 func (t *Tree) listInstalled(ctx context.Context, p *pkg, dir, source string) ([]item, error) {
 	gypBuild := "" // node-gyp's build folder, once the walk has met one
 	return t.walk(ctx, p, dir, source, func(it item) (bool, error) {
-		switch name := filepath.Base(it.path); {
+		name := filepath.Base(it.path)
+		switch {
 		case name == "node_modules" && p != nil && filepath.Dir(it.path) == dir:
 			return p.fetched(), nil // Only a tarball's own bundle can be there.
 		case name == ".bin":
-			return filepath.Base(filepath.Dir(it.path)) != "node_modules", nil
+			return filepath.Base(filepath.Dir(it.path)) != "node_modules", nil // linkPackages makes those afresh.
 		case strings.HasSuffix(name, ".target.mk") || strings.HasSuffix(name, ".Makefile"):
 			return false, nil // These also land in the folders of header-only dependencies.
 		case gypBuild != "" && files.Within(gypBuild, it.path):
@@ -144,7 +146,7 @@ func (t *Tree) inspect(p *pkg, it *item) error {
 	if err != nil {
 		return t.unreadable(p, it.path, err)
 	}
-	if it.ours || p != nil && p.fetched() { // For counts each target's own packages.
+	if it.ours || p != nil && p.fetched() { // A fetched package counts only for its target, in layOut.
 		return nil
 	}
 	return checkLimits(t.fileCount.Add(1), t.byteCount.Add(it.size))
@@ -160,8 +162,10 @@ func sniff(it *item) error {
 		return err
 	}
 	it.size, it.executable = info.Size(), info.Mode()&0o100 != 0
-	// An install script may put a program in the place of a command, and a file that not all can read may be an error.
-	if info.Mode()&0o544 == 0o444 && slices.Contains(plainText, filepath.Ext(it.source)) {
+	// An executable file is opened whatever its name, since an install script may put a program in a command's place.
+	// So is one that not all users can read, to learn now whether this one can.
+	isOrdinary := !it.executable && info.Mode()&0o444 == 0o444
+	if isOrdinary && slices.Contains(plainText, filepath.Ext(it.source)) {
 		return nil
 	}
 	file, err := os.Open(it.source)
@@ -169,7 +173,8 @@ func sniff(it *item) error {
 		return err
 	}
 	defer file.Close()
-	if it.binary, err = native.Read(file, it.size); errors.Is(err, native.ErrMalformed) {
+	it.binary, err = native.Read(file, it.size)
+	if errors.Is(err, native.ErrMalformed) {
 		return nil // Nothing could load it, so it is data.
 	}
 	if it.isBinary() && it.binary.Kind == native.Program {

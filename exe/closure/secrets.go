@@ -74,7 +74,9 @@ func (s *selection) checkPasswords(m *member) error {
 			continue
 		}
 		// A broad pattern such as "**/*.json" is not a decision about this password.
-		if name := relative(s.rules.appDir, it.path); !slices.Contains(s.rules.include, escapePattern(name)) {
+		name := relative(s.rules.appDir, it.path)
+		isIncludedExactly := slices.Contains(s.rules.include, escapePattern(name))
+		if !isIncludedExactly {
 			return fmt.Errorf("%s:%d: a URL holds a password or a token, and this file would ship\n"+
 				"  Move the password to .npmrc or to git's credential helper, and install again\n"+
 				"  If it is no secret, add %s under [app]", name, it.passwordLine, configLine("include", name))

@@ -39,7 +39,8 @@ type member struct {
 
 // For returns what the app ships for a platform. It is safe to call concurrently.
 func (t *Tree) For(ctx context.Context, p target.Platform) (*Closure, error) {
-	if app := t.order[0]; !app.Platforms.Allow(p) {
+	app := t.order[0]
+	if !app.Platforms.Allow(p) {
 		return nil, fmt.Errorf("%s is only for %s, by its package.json; leave %s out of the targets",
 			app, app.Platforms, p)
 	}
@@ -114,7 +115,8 @@ func (s *selection) follow(from *member, e edge) error {
 
 // followAbsent deals with a dependency that is not installed: it is fetched, done without, or an error.
 func (s *selection) followAbsent(from *member, e edge) error {
-	if e.kind == required && slices.Contains(from.Bundled, e.name) && from.fetched() {
+	cameInTarball := from.fetched() && slices.Contains(from.Bundled, e.name)
+	if e.kind == required && cameInTarball {
 		return nil
 	}
 	// A lock made for every platform holds the dependencies of packages that this machine skipped.

@@ -90,7 +90,8 @@ func folderOf(dir string, e edge, members map[string]string) string {
 	if !found {
 		rest = e.spec
 	}
-	switch alias, _ := npm.SplitSpec(rest); {
+	alias, _ := npm.SplitSpec(rest)
+	switch {
 	case e.kind == weak:
 		return ""
 	case protocol == "workspace" && !strings.HasPrefix(rest, "."):
@@ -141,7 +142,8 @@ func (t *Tree) missingPaths() (paths, patterns []string) {
 			if strings.HasPrefix(entry, "!") || selectsAny(p.dir, entry) {
 				continue
 			}
-			if folder, rest := doublestar.SplitPattern(entry); globSyntax.MatchString(rest) {
+			folder, rest := doublestar.SplitPattern(entry)
+			if globSyntax.MatchString(rest) {
 				patterns, entry = append(patterns, filepath.Join(p.dir, entry)), folder
 			}
 			names = append(names, entry)

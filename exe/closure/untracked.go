@@ -48,7 +48,8 @@ func (t *Tree) checkInCheckout(context.Context) error {
 	}
 	items := slices.Clone(t.extras)
 	for _, p := range t.order {
-		if items = append(items, item{source: p.dir}); p.own {
+		items = append(items, item{source: p.dir})
+		if p.own {
 			items = append(items, p.items...)
 		}
 	}

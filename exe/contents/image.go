@@ -20,7 +20,7 @@ type Files interface {
 	Extract(entries []payload.Entry, use func(payload.Part) error) error
 }
 
-// Entries lists the image's files.
+// Entries lists the image's files. Each one's Offset is its index in Files.
 func (im *Image) Entries() (entries []payload.Entry, err error) {
 	for i, f := range im.Files {
 		entries = append(entries, payload.Entry{Path: f.Path, Kind: f.Kind, Size: f.Size, Offset: int64(i), Link: f.Link})

@@ -17,8 +17,10 @@ func PlatformsOf(executable io.ReaderAt, size int64) []target.Platform {
 		return nil
 	}
 	// Our launcher is static, so only its account tells which C library its Node needs.
-	if packed, err := payload.Find(executable, size); err == nil {
-		if account, err := Read(packed); err == nil && binary.RunsOn(account.Platform) {
+	packed, err := payload.Find(executable, size)
+	if err == nil {
+		account, err := Read(packed)
+		if err == nil && binary.RunsOn(account.Platform) {
 			return []target.Platform{account.Platform}
 		}
 	}

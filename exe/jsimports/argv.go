@@ -75,7 +75,7 @@ type argvReader struct {
 	*tokens
 	importsParser func() bool // It costs a pass over the code, so its answer is kept.
 
-	index int   // the last that was read
+	index int   // of the last item of argv that the code was seen to take, or -1
 	lead  token // what stands before the dotted name that the reader is in, such as the "(" of f(process.argv)
 }
 
@@ -122,9 +122,9 @@ func (r *argvReader) isHarmless(lead token) bool {
 	case r.take("at"):
 		return r.take("(") && r.isHarmlessItem(lead, ")")
 	case r.take("slice", "splice"):
-		return r.take("(") && r.takeNumber() >= 2 && r.take(")", ",")
+		return r.take("(") && r.takeNumber() >= 2 && r.take(")", ",") // The script's path is item 1.
 	case r.take("includes", "indexOf"):
-		return r.take("(") && r.kind == js.StringToken && strings.HasPrefix(r.value(), "-")
+		return r.take("(") && r.kind == js.StringToken && strings.HasPrefix(r.value(), "-") // It looks for a flag.
 	}
 	return false
 }

@@ -43,7 +43,8 @@ type tokens struct {
 const maxErrors = 100
 
 func readTokens(code []byte) *tokens {
-	if code = bytes.TrimPrefix(code, []byte("\ufeff")); bytes.HasPrefix(code, []byte("#!")) {
+	code = bytes.TrimPrefix(code, []byte("\ufeff"))
+	if bytes.HasPrefix(code, []byte("#!")) {
 		_, code, _ = bytes.Cut(code, []byte("\n"))
 	}
 	// Node replaces what is not UTF-8, where the lexer would swallow the next bytes with it. The line break keeps the
@@ -85,7 +86,8 @@ func (t *tokens) accept(text string) bool {
 }
 
 func (t *tokens) matchParenthesis() {
-	if last := len(t.callees) - 1; t.is(")") && last >= 0 {
+	last := len(t.callees) - 1
+	if t.is(")") && last >= 0 {
 		t.callee, t.callees = t.callees[last], t.callees[:last]
 	} else if t.is("(") {
 		t.callees = append(t.callees, t.previous.text)

@@ -136,7 +136,9 @@ func (l *Layout) mirror(from, to string, forward bool, depth int) error {
 func (l *Layout) addMirrors(mirrors map[string]*unit) error {
 	for _, slot := range slices.Sorted(maps.Keys(l.readByPath)) {
 		u, at := l.slots[slot], path.Join(l.moved(slotOwner(slot)), modules, slotName(slot))
-		if mirrors[at] != nil && u.forwards() && slices.ContainsFunc(l.below(u.dir), canRun) {
+		// A script that reads the package's files there would get forwarders in place of their text.
+		getsForwarders := mirrors[at] != nil && u.forwards() && slices.ContainsFunc(l.below(u.dir), canRun)
+		if getsForwarders {
 			return fmt.Errorf("%s reads %s by its path, but Windows gets no links, and that package must lie at %s "+
 				"for those that import it; have only one of your packages depend on it, "+
 				"or leave Windows out of the targets", l.readByPath[slot], slot, u.home)

@@ -38,7 +38,8 @@ func install(t testing.TB, all tree, app string) (string, *closure.Closure) {
 			f.Source, f.Size = filepath.Join(dir, name), int64(len(text))
 			must(t, toolbox.WriteFiles(dir, tree{name: text}))
 		}
-		if c.Files = append(c.Files, f); filepath.Base(name) == "package.json" {
+		c.Files = append(c.Files, f)
+		if filepath.Base(name) == "package.json" {
 			c.Packages = append(c.Packages, closure.Package{Path: filepath.Dir(name)})
 		}
 	}

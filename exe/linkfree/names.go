@@ -37,7 +37,8 @@ func (l *Layout) CheckNames() error {
 			if twin := seen[strings.ToUpper(name)]; twin != "" {
 				return fmt.Errorf("%s differs from %s only in case, which Windows ignores; %s", name, twin, remedy)
 			}
-			if why := WhyNot(path.Base(name)); why != "" {
+			why := WhyNot(path.Base(name))
+			if why != "" {
 				return fmt.Errorf("%q is a name that Windows cannot hold: %s; %s", name, why, remedy)
 			}
 			seen[strings.ToUpper(name)] = name

@@ -46,7 +46,8 @@ func placeUnits(t *tree) map[string]*unit {
 	p.serveQueue()
 	// What no one is known to import may still be imported by a computed name, as far as npm would allow.
 	for _, slot := range slices.Sorted(maps.Keys(t.slots)) {
-		if u, name := t.slots[slot], slotName(slot); u.home == "" && u.movable && p.visibleSlot(".", name) == "" {
+		u, name := t.slots[slot], slotName(slot)
+		if u.needsHome() && p.visibleSlot(".", name) == "" {
 			p.fill(".", name, u)
 			p.serveQueue()
 		}
@@ -68,6 +69,9 @@ func placeUnits(t *tree) map[string]*unit {
 	}
 	return p.mirrors
 }
+
+// needsHome reports a unit that may move, and has not been placed yet.
+func (u *unit) needsHome() bool { return u.home == "" && u.movable }
 
 // inParent is the unit's new path if it keeps its place in its parent.
 func (u *unit) inParent() string {
@@ -98,7 +102,8 @@ func (p *placer) serveQueue() {
 		u := p.queue[0]
 		for _, name := range slices.Sorted(maps.Keys(u.needs)) {
 			p.fillOwnSlots()
-			if needed := u.needs[name]; p.filled[p.visibleSlot(u.home, name)] != needed {
+			needed, seen := u.needs[name], p.filled[p.visibleSlot(u.home, name)]
+			if seen != needed {
 				p.fill(p.bestFolder(u, name), name, needed)
 			}
 		}
@@ -121,7 +126,7 @@ func (p *placer) fillOwnSlots() {
 // fill puts a unit in a slot of dir: the unit itself if it has no home yet, and else a mirror.
 func (p *placer) fill(dir, name string, u *unit) {
 	slot := path.Join(dir, modules, name)
-	if u.home == "" && u.movable {
+	if u.needsHome() {
 		p.settle(u, slot)
 	} else {
 		p.filled[strings.ToLower(slot)], p.mirrors[slot] = u, u
@@ -131,7 +136,8 @@ func (p *placer) fill(dir, name string, u *unit) {
 // visibleSlot returns the key in filled of the slot that Node finds from dir, or "".
 func (p *placer) visibleSlot(dir, name string) string {
 	for ; ; dir = path.Dir(dir) {
-		if slot := strings.ToLower(path.Join(dir, modules, name)); p.filled[slot] != nil {
+		slot := strings.ToLower(path.Join(dir, modules, name))
+		if p.filled[slot] != nil {
 			return slot
 		}
 		if dir == "." {
@@ -177,7 +183,8 @@ func (p *placer) bestFolder(u *unit, name string) string {
 func mostWanted(wants []want) (most *unit) {
 	counts := map[*unit]int{}
 	for _, w := range wants {
-		if counts[w.of]++; counts[w.of] > counts[most] {
+		counts[w.of]++
+		if counts[w.of] > counts[most] {
 			most = w.of
 		}
 	}

@@ -150,7 +150,8 @@ func (t *tree) notePaths(script string, code []byte, workspaces []*unit) {
 	}
 	for _, match := range pathText.FindAllSubmatchIndex(code, -1) {
 		named := path.Join(path.Dir(script), pathGap.ReplaceAllString(string(code[match[2]:match[3]]), "/"))
-		if at := packageInPath.FindStringSubmatchIndex(named); at != nil && extendsFolder(code, match[2], match[3]) {
+		at := packageInPath.FindStringSubmatchIndex(named)
+		if at != nil && extendsFolder(code, match[2], match[3]) {
 			// The path may start from any folder above the script, so Node's search stands in for that.
 			slot := t.findSlot(cmp.Or(named[:at[0]], "."), named[at[2]:at[3]])
 			if u := t.slots[slot]; u != nil {

@@ -73,10 +73,12 @@ func (l *Layout) writeShims(at, command string) error {
 		}
 		beside := func(file string) string { return shell.beside(path.Clean(relativeTo(at, file))) }
 		words := append(slices.Clone(interpreter), beside(l.moved(command)))
-		switch runsOnNode := words[0] == "node" || words[0] == "nodejs"; {
+		runsOnNode := shebang.Line{Program: words[0]}.StartsNode()
+		isForUnix, isPlain := shell.suffix == "", len(settings)+len(line.Args) == 0
+		switch {
 		case runsOnNode && l.options.Node != "":
 			words[0] = beside(l.options.Node)
-		case runsOnNode && shell.suffix == "" && len(settings)+len(line.Args) == 0:
+		case runsOnNode && isForUnix && isPlain:
 			l.write(at, NodeShim(relativeTo(at, l.moved(command))))
 			continue
 		case runsOnNode:

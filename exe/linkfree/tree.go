@@ -22,7 +22,7 @@ type unit struct {
 	movable bool             // otherwise it keeps its place in its parent
 	needs   map[string]*unit // what it imports, by name
 	// own holds the links in its node_modules, by name, if it is a folder of the user's. They keep their paths in the
-	// app, and wherever a file has the word that any such path needs. Elsewhere their mirrors would only take room.
+	// app, and in a unit that namesModules, which may spell such a path. Elsewhere their mirrors would only take room.
 	own  map[string]*unit
 	home string // its new path, once it is placed
 	// Scripts name it to import code, or to find its other files, as with require.resolve("web/index.html").
@@ -52,7 +52,8 @@ var (
 
 // slotName returns the NAME of a path that ends in node_modules/NAME, or "".
 func slotName(file string) string {
-	if match := slotPath.FindStringSubmatch(file); match != nil && match[1] != ".bin" {
+	match := slotPath.FindStringSubmatch(file)
+	if match != nil && match[1] != ".bin" {
 		return match[1]
 	}
 	return ""
@@ -112,8 +113,9 @@ func readTree(c *closure.Closure) (*tree, error) {
 	for u := t.app; u != nil; u = u.parent {
 		u.movable = false
 	}
-	if !slices.ContainsFunc(c.Files, func(f closure.File) bool { return f.Link != "" && !isCommand(f.Path) }) {
-		return t, nil
+	isLinkOutsideBin := func(f closure.File) bool { return f.Link != "" && !isCommand(f.Path) }
+	if !slices.ContainsFunc(c.Files, isLinkOutsideBin) {
+		return t, nil // Nothing will move, so no script need be read.
 	}
 	t.addDeclaredNeeds(c.Packages)
 	return t, t.readScripts()
@@ -204,7 +206,8 @@ func (t *tree) addDeclaredNeeds(packages []closure.Package) {
 	names := map[*unit][]string{}
 	for _, slot := range slices.Sorted(maps.Keys(t.slots)) {
 		u, name := t.slots[slot], slotName(slot)
-		if owner := t.units[slotOwner(slot)]; !t.forPlugins[slot] {
+		if !t.forPlugins[slot] {
+			owner := t.units[slotOwner(slot)]
 			owner.needs[name] = u
 			if t.links[slot] != "" && !isInstalled(owner.dir+"/") {
 				owner.own[name] = u

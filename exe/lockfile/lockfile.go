@@ -98,14 +98,16 @@ func Read(p *npm.Project) (*Lock, error) {
 			return nil, err
 		}
 	}
-	if l.isYarn = p.Manager.Tool() == "yarn"; l.isYarn { // pnpm copies these into its lock file, and npm ignores them.
+	l.isYarn = p.Manager.Tool() == "yarn"
+	if l.isYarn { // pnpm copies "resolutions" into its lock file, and npm ignores them.
 		for _, selector := range slices.Sorted(maps.Keys(p.RootManifest.Resolutions)) {
 			l.overrides = append(l.overrides, yarnOverride(selector, p.RootManifest.Resolutions[selector]))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(l.entries)) {
 		e := l.entries[key]
-		if id := e.Name + "@" + e.Version; l.releases[id] == nil {
+		id := e.Name + "@" + e.Version
+		if l.releases[id] == nil {
 			l.releases[id] = e
 		}
 	}
@@ -183,7 +185,8 @@ func (l *Lock) tarball(source, name, version string) string {
 		}
 		return filepath.Join(l.root, local)
 	}
-	if strings.Contains(file, "/-/") && strings.HasSuffix(file, "/"+path.Base(name)+"-"+version+".tgz") {
+	isOfRegistry := strings.Contains(file, "/-/") && strings.HasSuffix(file, "/"+path.Base(name)+"-"+version+".tgz")
+	if isOfRegistry {
 		return ""
 	}
 	return source
@@ -197,7 +200,8 @@ func isTarball(source string) bool {
 func (l *Lock) Dependencies(e *Entry) map[string]*Entry {
 	locked := map[string]*Entry{}
 	for name, spec := range e.specs {
-		if to := l.dependency(e, name, spec); to != nil {
+		to := l.dependency(e, name, spec)
+		if to != nil {
 			locked[name] = to
 		}
 	}

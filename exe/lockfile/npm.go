@@ -107,7 +107,8 @@ func parseNPM(l *Lock, text []byte) error {
 		if at >= 0 && e.Name == "" {
 			e.Name = location[at+len("node_modules/"):]
 		}
-		if e.Local = at < 0 || p.Link || IsFolder(p.Resolved); !e.Local {
+		e.Local = at < 0 || p.Link || IsFolder(p.Resolved)
+		if !e.Local {
 			e.Tarball = l.tarball(p.Resolved, e.Name, e.Version)
 		}
 		l.entries[location], l.folders[location] = e, e
@@ -116,7 +117,8 @@ func parseNPM(l *Lock, text []byte) error {
 	l.dependency = func(from *Entry, name, _ string) *Entry {
 		for dir := from.key; ; dir = path.Dir(dir) {
 			atTop := dir == path.Dir(dir) || path.Base(dir) == ".."
-			if e := l.entries[path.Join(dir, "node_modules", name)]; e != nil || atTop {
+			e := l.entries[path.Join(dir, "node_modules", name)]
+			if e != nil || atTop {
 				return e
 			}
 		}

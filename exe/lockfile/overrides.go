@@ -35,7 +35,8 @@ var yarnStep = regexp.MustCompile(`(@[^/]+/)?[^/]+`)
 func yarnOverride(selector, with string) override {
 	o := override{with: with}
 	for _, step := range yarnStep.FindAllString(selector, -1) {
-		if o.parent = o.name; o.parent == "**" {
+		o.parent = o.name
+		if o.parent == "**" {
 			o.parent = ""
 		}
 		o.name, o.within = npm.SplitSpec(step)

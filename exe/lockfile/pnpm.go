@@ -61,16 +61,19 @@ func parsePNPM(l *Lock, text []byte) error {
 	// The project's document comes last, after one for pnpm's own dependencies.
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document pnpmFile
-		if err := decodeYAML(decoder, &document); errors.Is(err, io.EOF) {
+		err := decodeYAML(decoder, &document)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if document.Version != "" {
 			file = document
 		}
 	}
-	if major, _, _ := strings.Cut(file.Version, "."); major != "6" && major != "9" {
+	major, _, _ := strings.Cut(file.Version, ".")
+	if major != "6" && major != "9" {
 		return fmt.Errorf("lockfileVersion is %q, and nodewheel reads 6 and 9 (pnpm 8 and later)", file.Version)
 	}
 	if file.Importers == nil {
@@ -99,7 +102,8 @@ func parsePNPM(l *Lock, text []byte) error {
 			e.Version = p.Version
 		}
 		e.Platforms = npm.Platforms{OS: p.OS, CPU: p.CPU, Libc: p.Libc}
-		if e.Tarball = l.tarball(p.Resolution.Tarball, e.Name, e.Version); p.Resolution.Repo != "" {
+		e.Tarball = l.tarball(p.Resolution.Tarball, e.Name, e.Version)
+		if p.Resolution.Repo != "" {
 			e.Tarball = p.Resolution.Repo + "#" + p.Resolution.Commit
 		}
 		l.entries[key] = e

@@ -3,6 +3,7 @@ package lockfile
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha1"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
@@ -27,7 +28,8 @@ func parseYarn(l *Lock, text []byte) error {
 		content := strings.TrimSpace(line)
 		key, value, _ := strings.Cut(content, " ")
 		key, value = strings.Trim(key, `"`), strings.Trim(value, `"`)
-		switch indented := strings.HasPrefix(line, " "); {
+		indented := strings.HasPrefix(line, " ")
+		switch {
 		case content == "" || content[0] == '#':
 		case !indented && strings.HasSuffix(content, ":"):
 			e = &Entry{specs: map[string]string{}}
@@ -65,7 +67,7 @@ func parseYarn(l *Lock, text []byte) error {
 func integrityIn(source string) string {
 	file, fragment, _ := strings.Cut(source, "#")
 	sum, err := hex.DecodeString(fragment)
-	if !isTarball(file) || err != nil || len(sum) != 20 {
+	if !isTarball(file) || err != nil || len(sum) != sha1.Size {
 		return ""
 	}
 	return "sha1-" + base64.StdEncoding.EncodeToString(sum)
@@ -90,7 +92,9 @@ func parseBerry(l *Lock, text []byte) error {
 		Dependencies                    map[string]string
 		Meta                            map[string]struct{ Optional bool } `yaml:"dependenciesMeta"`
 	}
-	if err := decodeYAML(yaml.NewDecoder(bytes.NewReader(text)), &file); err != nil && !errors.Is(err, io.EOF) {
+	err := decodeYAML(yaml.NewDecoder(bytes.NewReader(text)), &file)
+	isEmpty := errors.Is(err, io.EOF)
+	if err != nil && !isEmpty {
 		return err
 	}
 	delete(file, "__metadata")
@@ -107,7 +111,7 @@ func parseBerry(l *Lock, text []byte) error {
 			}
 		}
 		slices.Sort(e.MayLack)
-		e.Patched = strings.HasPrefix(source, "patch:") && !strings.Contains(source, "builtin<")
+		e.Patched = strings.HasPrefix(source, "patch:") && !strings.Contains(source, "builtin<") // Those are Yarn's own.
 		if dir, ok := strings.CutPrefix(source, "workspace:"); ok {
 			l.folders[dir] = e
 		} else if !e.Local && !strings.HasPrefix(source, "npm:") && !strings.HasPrefix(source, "patch:") {
@@ -131,7 +135,8 @@ func parseBerry(l *Lock, text []byte) error {
 // for other packages that ask for it.
 func (l *Lock) yarnDependency(from *Entry, name, spec string) *Entry {
 	specs := []string{spec, from.specs[name]}
-	if o := l.override(from.Name, name, spec); o != nil && l.isBerry {
+	o := l.override(from.Name, name, spec)
+	if o != nil && l.isBerry {
 		specs = []string{o.with}
 	}
 	for _, spec := range specs {
@@ -148,10 +153,11 @@ func conditions(text string) (p npm.Platforms) {
 	fields := map[string]*[]string{"os": &p.OS, "cpu": &p.CPU, "libc": &p.Libc}
 	for _, term := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("()&| ", r) }) {
 		key, value, _ := strings.Cut(term, "=")
-		if key, negated := strings.CutPrefix(key, "!"); fields[key] != nil {
-			if negated {
-				value = "!" + value
-			}
+		key, negated := strings.CutPrefix(key, "!")
+		if negated {
+			value = "!" + value
+		}
+		if fields[key] != nil {
 			*fields[key] = append(*fields[key], value)
 		}
 	}

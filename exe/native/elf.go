@@ -49,7 +49,8 @@ func readELF(s *source) *Binary {
 	}
 	header := s.read(0, 40+3*f.wordSize)
 	fileType, machine := elf.Type(f.order.Uint16(header[16:])), elf.Machine(f.order.Uint16(header[18:]))
-	if slices.Contains([]elf.Machine{elf.EM_NONE, elf.EM_BPF, elf.EM_CUDA, elf.EM_AMDGPU}, machine) {
+	isForNoCPU := slices.Contains([]elf.Machine{elf.EM_NONE, elf.EM_BPF, elf.EM_CUDA, elf.EM_AMDGPU}, machine)
+	if isForNoCPU {
 		return nil
 	}
 	f.image = Image{Arch: f.arch(machine), OS: elfABIs[elf.OSABI(ident[elf.EI_OSABI])]}
@@ -98,7 +99,9 @@ func (f *elfFile) arch(machine elf.Machine) string {
 // readSegments takes the program headers' offset, and the header's fields from e_phentsize on.
 func (f *elfFile) readSegments(offset uint64, counts []byte) {
 	size, count := int(f.order.Uint16(counts)), uint64(f.order.Uint16(counts[2:]))
-	if count > 0 && size != 8+6*f.wordSize || count > 256 {
+	const maxSegments = 256 // Real files have about a dozen.
+	hasWrongSize := count > 0 && size != 8+6*f.wordSize
+	if hasWrongSize || count > maxSegments {
 		f.fail("its program headers are invalid")
 		return
 	}
@@ -152,7 +155,8 @@ func (f *elfFile) readNotes(notes segment, align uint64) {
 func (f *elfFile) readProperties(properties []byte) {
 	const isaNeeded = 0xc0008002 // bit N-1 stands for x86-64-vN
 	for len(properties) >= 12 {
-		if level := bits.Len32(f.order.Uint32(properties[8:])); f.order.Uint32(properties) == isaNeeded && level > 1 {
+		kind, level := f.order.Uint32(properties), bits.Len32(f.order.Uint32(properties[8:]))
+		if kind == isaNeeded && level > 1 {
 			f.image.ISALevel = level
 		}
 		next := 8 + roundUp(f.field32(properties[4:]), 8)
@@ -191,7 +195,8 @@ func (f *elfFile) readDynamic() {
 		if tag == elf.DT_NULL {
 			break
 		}
-		if f.dynamic[tag] = f.word(entry, 1); tag == elf.DT_NEEDED {
+		f.dynamic[tag] = f.word(entry, 1)
+		if tag == elf.DT_NEEDED {
 			add(f.source, &needed, f.dynamic[tag], maxItems)
 		}
 	}
@@ -203,7 +208,8 @@ func (f *elfFile) readDynamic() {
 		f.image.Name = f.name(name)
 	}
 	paths, ok := f.dynamic[elf.DT_RUNPATH]
-	if f.image.RunPath = ok; !ok {
+	f.image.RunPath = ok
+	if !ok { // The loader reads RPATH only where there is no RUNPATH.
 		paths, ok = f.dynamic[elf.DT_RPATH]
 	}
 	if ok {

@@ -120,7 +120,8 @@ func readSlice(s *source) *machFile {
 		f.kind = Library
 	}
 	start := uint64(28)
-	if f.wide = f.order.Uint32(header) == macho.Magic64; f.wide {
+	f.wide = f.order.Uint32(header) == macho.Magic64
+	if f.wide {
 		start = 32
 	}
 	commands := s.table(start, uint64(f.order.Uint32(header[20:])))
@@ -167,7 +168,8 @@ func (f *machFile) readCommand(command []byte) {
 		}
 		f.image.OS = cmp.Or(f.image.OS, IOS)
 	case lcSymtab:
-		if field(5); !f.failed() {
+		field(5) // To read the last field fails a command that is cut short.
+		if !f.failed() {
 			f.symtab = command
 		}
 	case lcCodeSignature:

@@ -89,7 +89,8 @@ func (v OSVersion) Major() int { return int(v >> 16) }
 func (v OSVersion) Minor() int { return int(v >> 8 & 0xff) }
 
 func (v OSVersion) String() string {
-	if patch := uint8(v); patch != 0 {
+	patch := uint8(v)
+	if patch != 0 {
 		return fmt.Sprintf("%d.%d.%d", v.Major(), v.Minor(), patch)
 	}
 	return fmt.Sprintf("%d.%d", v.Major(), v.Minor())
@@ -134,7 +135,8 @@ func Read(r io.ReaderAt, size int64) (*Binary, error) {
 	}
 	s := newSource(r, size)
 	var b *Binary
-	if parse := parserFor(s.read(0, SniffLen)); parse != nil {
+	parse := parserFor(s.read(0, SniffLen))
+	if parse != nil {
 		b = parse(s)
 	}
 	if s.failed() {

@@ -75,8 +75,9 @@ func readPE(s *source) *Binary {
 
 func (f *peFile) readOptionalHeader(header []byte) {
 	const wideMagic = 0x20b
-	start := 96
-	if f.wide = len(header) >= 2 && le.Uint16(header) == wideMagic; f.wide {
+	start := 96 // of the directories, which follow the header's fixed fields
+	f.wide = len(header) >= 2 && le.Uint16(header) == wideMagic
+	if f.wide {
 		start = 112
 	}
 	f.directories = header[min(start, len(header)):]
@@ -122,7 +123,8 @@ func (f *peFile) isHybrid() bool {
 func (f *peFile) at(address uint64, n int) []byte {
 	loaded := make([]byte, n)
 	for _, section := range f.sections {
-		if skip := address - section.address; address >= section.address && skip < section.size {
+		skip := address - section.address
+		if address >= section.address && skip < section.size {
 			copy(loaded, f.table(section.offset+skip, min(uint64(n), section.size-skip)))
 			break
 		}
@@ -196,7 +198,8 @@ func (f *peFile) staticModuleABI() int {
 			continue
 		}
 		// The file holds its pointers in full, so none waits for a relocation.
-		if abi := findModuleStruct(f.table(section.offset, section.size), func(int) bool { return false }); abi != 0 {
+		abi := findModuleStruct(f.table(section.offset, section.size), func(int) bool { return false })
+		if abi != 0 {
 			return abi
 		}
 	}

@@ -62,7 +62,8 @@ func (f *machFile) verifySignature() error {
 		}
 		digest.Reset()
 		digest.Write(page)
-		if sum = digest.Sum(sum[:0]); !bytes.HasPrefix(sum, want) {
+		sum = digest.Sum(sum[:0])
+		if !bytes.HasPrefix(sum, want) {
 			return fmt.Errorf("it was changed after signing: the page at byte %d does not match its signature", offset)
 		}
 	}

@@ -78,7 +78,8 @@ func (s *source) table(offset, n uint64) []byte {
 		return nil
 	}
 	data := make([]byte, n)
-	if got, err := s.r.ReadAt(data, int64(s.base+offset)); got < len(data) {
+	got, err := s.r.ReadAt(data, int64(s.base+offset))
+	if got < len(data) {
 		s.err = err
 		return nil
 	}
@@ -87,7 +88,8 @@ func (s *source) table(offset, n uint64) []byte {
 
 // read returns a small record of n bytes, all zero after a failure.
 func (s *source) read(offset uint64, n int) []byte {
-	if data := s.table(offset, uint64(n)); data != nil {
+	data := s.table(offset, uint64(n))
+	if data != nil {
 		return data
 	}
 	return make([]byte, n)

@@ -52,7 +52,9 @@ func (s Source) fromBundle(ctx context.Context, _ *cache.Cache, p target.Platfor
 // ProvideNpm puts the npm that nodewheel carries on this process's PATH, unless the machine has its own. It goes on
 // PATH because an app's build command and install scripts may run npm too. It reads npm's usual settings.
 func ProvideNpm(ctx context.Context, c *cache.Cache) error {
-	if _, err := exec.LookPath("npm"); err == nil || !bundle.IsPresent() {
+	_, err := exec.LookPath("npm")
+	hasOwn := err == nil
+	if hasOwn || !bundle.IsPresent() {
 		return nil
 	}
 	host, err := target.Host()
@@ -87,7 +89,8 @@ func ProvideNpm(ctx context.Context, c *cache.Cache) error {
 func addCommands(dir string, host target.Platform) error {
 	for _, name := range []string{"npm", "npx"} {
 		var err error
-		if own := filepath.Join(bundle.Npm, "bin", name); host.OS == target.Windows {
+		own := filepath.Join(bundle.Npm, "bin", name)
+		if host.OS == target.Windows {
 			err = files.Copy(filepath.Join(dir, own+".cmd"), filepath.Join(dir, name+".cmd"), 0o755)
 		} else {
 			err = os.Symlink(own+"-cli.js", filepath.Join(dir, name))

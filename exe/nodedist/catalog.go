@@ -103,7 +103,7 @@ func (c *Catalog) Nearest(from, engines string) string {
 			cmp.Compare(len(c.Lacking(a.String())), len(c.Lacking(b.String()))),
 			cmp.Compare(a.Major()%2, b.Major()%2), cmp.Compare(distance(a), distance(b)))
 	})
-	host, _ := target.Host() // One that is no target equals none.
+	host, _ := target.Host() // An unsupported machine gives the zero Platform, which Lacking never names.
 	for _, v := range ranked {
 		if !npm.RulesOut(engines, v.String()) && !slices.Contains(c.Lacking(v.String()), host.String()) {
 			return v.String()
@@ -147,7 +147,8 @@ func (s Source) listMirror(ctx context.Context, c *cache.Cache, p target.Platfor
 	}
 	defer os.RemoveAll(scratch)
 	index := filepath.Join(scratch, "index.json")
-	if err := save(ctx, base.JoinPath("index.json"), index); errors.Is(err, errNoBuild) {
+	err = save(ctx, base.JoinPath("index.json"), index)
+	if errors.Is(err, errNoBuild) {
 		return nil, setting.Errorf("exe.node-mirror", "the mirror has no index.json; add Node's, or set exe.node yourself")
 	} else if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func readLibraries(dir string) (libraries []Library, sum string, err error) {
 	list := sha256.New()
 	for _, item := range items {
 		if item.Type() == fs.ModeSymlink {
-			continue
+			continue // finish made it.
 		}
 		parts := gccLibrary.FindStringSubmatch(item.Name())
 		if parts == nil {

@@ -46,7 +46,8 @@ var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 func readLock(name string) (lock, error) {
 	l := lock{Node: map[string]pins{}}
-	if err := textfile.JSON(name, &l); errors.Is(err, fs.ErrNotExist) {
+	err := textfile.JSON(name, &l)
+	if errors.Is(err, fs.ErrNotExist) {
 		l.Format = lockFormat
 	} else if err != nil {
 		return l, fmt.Errorf("%w; restore it from git, or delete it to record the hashes again", err)
@@ -109,7 +110,8 @@ func (s Source) complete(ctx context.Context, c *cache.Cache, known pins, wanted
 	group, ctx := errgroup.WithContext(ctx)
 	for _, p := range target.Supported() {
 		isPinned := s.Version == p.NodeVersion || known[p.String()] != ""
-		if isPinned || !p.IsDefault && p != wanted {
+		isAskedFor := p.IsDefault || p == wanted
+		if isPinned || !isAskedFor {
 			continue
 		}
 		group.Go(func() error {

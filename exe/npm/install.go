@@ -42,7 +42,8 @@ func (p *Project) InstallHint() string {
 
 // PendingInstall returns the command that Install would run, or nil when none is needed.
 func (p *Project) PendingInstall() (command []string, err error) {
-	if installed(p.Root) && !files.Exists(p.Root, InstallMarker, ".gitignore") {
+	isUnfinished := files.Exists(p.Root, InstallMarker, ".gitignore")
+	if installed(p.Root) && !isUnfinished {
 		return nil, p.RefusePnP()
 	}
 	return p.FreshInstall()
@@ -91,7 +92,8 @@ func (p *Project) ScriptEnv(tools string) []string {
 		env = append(env, "NODE_PATH=") // It would supply packages that no lock file has.
 	}
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); p.overridden(name) {
+		name, _, _ := strings.Cut(pair, "=")
+		if p.overridden(name) {
 			env = append(env, name+"=")
 		}
 	}
@@ -127,7 +129,8 @@ func (p *Project) WithTools(ctx context.Context, nodeBinDir string, run func(dir
 // Install does the pending install, if there is one, with the node in nodeBinDir.
 // Whether install scripts run is left to the project's own settings.
 func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
-	if command, err := p.PendingInstall(); command == nil {
+	command, err := p.PendingInstall()
+	if command == nil {
 		return err
 	}
 	marker := filepath.Join(p.Root, InstallMarker)
@@ -137,7 +140,7 @@ func (p *Project) Install(ctx context.Context, nodeBinDir string) error {
 	}
 	defer os.Remove(marker)
 	defer unlock()
-	command, err := p.PendingInstall() // Another build may have done it meanwhile.
+	command, err = p.PendingInstall() // Another build may have done it meanwhile.
 	if command == nil {
 		return err
 	}
@@ -163,7 +166,8 @@ func (p *Project) replaceModules(ctx context.Context, install proc.Command) (err
 		return err
 	}
 	if err = runInstall(ctx, install); err != nil {
-		if stuck := discard(modules); stuck != nil {
+		stuck := discard(modules)
+		if stuck != nil {
 			return errors.Join(err, stuck)
 		}
 	}
@@ -213,7 +217,8 @@ func discard(modules string) (err error) {
 	for _, item := range items {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(modules, item.Name())))
 	}
-	if info, statErr := os.Lstat(modules); statErr == nil && info.IsDir() {
+	info, statErr := os.Lstat(modules)
+	if statErr == nil && info.IsDir() {
 		os.Remove(modules)
 	}
 	return err

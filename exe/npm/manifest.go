@@ -129,7 +129,8 @@ func commands(dir, name string, raw map[string]any) map[string]string {
 			declared[file] = file
 		}
 	case nil:
-		if folder := inside(text(field(raw["directories"], "bin"))); folder != "" {
+		folder := inside(text(field(raw["directories"], "bin")))
+		if folder != "" {
 			_ = fs.WalkDir(os.DirFS(dir), folder, func(file string, item fs.DirEntry, err error) error {
 				if err == nil && !item.IsDir() && item.Name()[0] != '.' {
 					declared[file] = file
@@ -140,7 +141,8 @@ func commands(dir, name string, raw map[string]any) map[string]string {
 	}
 	bin := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(declared)) {
-		if command, file := path.Base(inside(key)), inside(declared[key]); command != "." && file != "" {
+		command, file := path.Base(inside(key)), inside(declared[key])
+		if command != "." && file != "" {
 			bin[command] = file
 		}
 	}
@@ -158,7 +160,8 @@ func license(value any) string {
 	}
 	var names []string
 	for _, item := range items {
-		if name := license(item); name != "" {
+		name := license(item)
+		if name != "" {
 			names = append(names, name)
 		}
 	}

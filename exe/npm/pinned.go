@@ -40,7 +40,8 @@ func (p *Project) PinnedNpm() (pin Pin, err error) {
 	pin.Versions, pin.Hash, _ = strings.Cut(versions, "+")
 	algorithm, _, _ := strings.Cut(pin.Hash, ".")
 	_, rangeErr := semver.NewConstraint(pin.Versions)
-	if rangeErr != nil || pin.Hash != "" && pinHashes[algorithm] == 0 {
+	hasUnknownHash := pin.Hash != "" && pinHashes[algorithm] == 0
+	if rangeErr != nil || hasUnknownHash {
 		return Pin{}, fmt.Errorf("%s asks for npm %q, which is no version or range; write one such as 12.0.1",
 			filepath.Join(p.Root, "package.json"), versions)
 	}
@@ -74,7 +75,9 @@ func (p *Project) InstallPinnedNpm(ctx context.Context) (string, error) {
 	}
 	defer os.RemoveAll(scratch)
 	present, err := npmVersion(ctx, scratch)
-	if err != nil || pin == (Pin{}) || pin.Hash == "" && !RulesOut(pin.Versions, present) {
+	// An installed npm cannot be held to a tarball's hash, so a pin with one always installs.
+	isAllowed := pin.Hash == "" && !RulesOut(pin.Versions, present)
+	if err != nil || pin == (Pin{}) || isAllowed {
 		return present, err
 	}
 	defer progress.Start(ctx, "install npm "+pin.Versions, 0).End()

@@ -76,7 +76,8 @@ func FindProject(appDir string) (*Project, error) {
 		return nil, err
 	}
 	if p.Root != p.AppDir {
-		if p.RootManifest, err = ReadManifest(p.Root); errors.Is(err, fs.ErrNotExist) {
+		p.RootManifest, err = ReadManifest(p.Root)
+		if errors.Is(err, fs.ErrNotExist) {
 			p.RootManifest = &Manifest{} // A pnpm workspace needs none.
 		} else if err != nil {
 			return nil, err

@@ -27,7 +27,8 @@ func RulesOut(spec, version string) bool {
 // rangeOf drops the "npm:" or "npm:name@" in front of a range.
 func rangeOf(spec string) string {
 	rest, prefixed := strings.CutPrefix(spec, "npm:")
-	if _, versions := SplitSpec(rest); prefixed && versions != "" {
+	_, versions := SplitSpec(rest)
+	if prefixed && versions != "" {
 		return versions
 	}
 	return rest
@@ -38,9 +39,10 @@ var bound = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 // Overlap reports whether some version lies in both ranges.
 func Overlap(a, b string) bool { return lowestIn([]string{a, b}, semver.New(0, 0, 0, "", "")) != nil }
 
-// LowestIn returns the lowest version, from least on, that lies in every range. It returns most if that is lower.
+// LowestIn returns the lowest version from least to most that lies in every range, or most if there is none.
 func LowestIn(ranges []string, least, most *semver.Version) *semver.Version {
-	if lowest := lowestIn(ranges, least); lowest != nil && lowest.LessThan(most) {
+	lowest := lowestIn(ranges, least)
+	if lowest != nil && lowest.LessThan(most) {
 		return lowest
 	}
 	return most

@@ -33,7 +33,7 @@ func (p *Project) ForRelease(ctx context.Context, hasBuild bool) (*Project, erro
 	return &release, problems.Join(refusals...)
 }
 
-// releaseFlags outrank every file and variable.
+// releaseFlags are added to a release's install. They outrank every file and variable.
 func (p *Project) releaseFlags() (flags []string) {
 	switch {
 	case p.committed == nil:
@@ -127,6 +127,7 @@ func (p *Project) refuseScriptSwitch(own, committed settings, hasBuild bool) err
 
 var (
 	installHooks = []string{"preinstall", "install", "postinstall", "prepare"}
+	// These only set up git's hooks, so a release loses nothing without them.
 	onlyGitHooks = regexp.MustCompile(`^(npx )?(husky|lefthook|simple-git-hooks)( install)?( \|\| (true|exit 0))?$`)
 	// No build runs these, so their hooks do not matter.
 	notForBuilding = []string{"test", "start", "stop", "restart", "version", "pack", "publish", "dev", "lint"}
@@ -162,7 +163,9 @@ func (p *Project) RefuseSecondLock(ctx context.Context) error {
 	committedIn := func(dir string) (paths []string, managers map[Manager]bool) {
 		managers = map[Manager]bool{}
 		for _, lock := range slices.Concat(lockFiles, bunLockFiles) {
-			if path := filepath.Join(dir, lock.name); files.Exists(path) && !git.WouldIgnore(ctx, path) {
+			path := filepath.Join(dir, lock.name)
+			mayBeCommitted := files.Exists(path) && !git.WouldIgnore(ctx, path)
+			if mayBeCommitted {
 				paths, managers[lock.manager] = append(paths, path), true
 			}
 		}
@@ -190,7 +193,7 @@ func (p *Project) RefuseSecondLock(ctx context.Context) error {
 		progress.List(append(ofWorkspace, ofApp...)), filepath.Join(p.AppDir, "package.json"))
 }
 
-// nodewheel cannot install from these, but beside one of them another lock file is likely stale.
+// nodewheel cannot install from Bun's lock files, but beside one of them another lock file is likely stale.
 const bun Manager = "bun"
 
 var bunLockFiles = []lockFile{{name: "bun.lock", manager: bun}, {name: "bun.lockb", manager: bun}}

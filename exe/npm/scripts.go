@@ -60,7 +60,9 @@ func (p *Project) ScriptPolicy(ctx context.Context) (ScriptPolicy, error) {
 		runs, decided := here(m, spec)
 		return !runs && !decided
 	}
-	if key := p.scriptSwitch(); p.scriptsAreOff(own) && !p.scriptsAreOff(committed) {
+	builderTurnedOff := p.scriptsAreOff(own) && !p.scriptsAreOff(committed)
+	if builderTurnedOff {
+		key := p.scriptSwitch()
 		policy.Override = p.buildersSetting(key, own.get(key), "it skips them")
 	}
 	return policy, nil
@@ -180,7 +182,8 @@ func lookUp(table map[string]bool, m *Manifest, spec string) (value, found bool)
 
 // npmMajor returns the major version of the npm on PATH. Only one behind a version manager's shim has to be run.
 func npmMajor(ctx context.Context, dir string) (int, error) {
-	if m, err := ReadManifest(npmFolder()); err == nil && m.Name == "npm" {
+	m, err := ReadManifest(npmFolder())
+	if err == nil && m.Name == "npm" {
 		return majorOf(m.Version)
 	}
 	version, err := npmVersion(ctx, dir)

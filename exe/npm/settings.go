@@ -50,9 +50,10 @@ func foldKey(key string) string { return strings.ToLower(keyMarks.Replace(key)) 
 
 func (s settings) get(key string) setting { return s[foldKey(key)] }
 
-// set outranks any earlier value. Managers pass empty variables to the scripts that they run, for what is not set.
+// set outranks any earlier value. It ignores an empty one, which is how managers tell their scripts that a key is not set.
 func (s settings) set(key string, value any, source string) {
-	if made := (setting{value: value, source: source}); made.text() != "" {
+	made := setting{value: value, source: source}
+	if made.text() != "" {
 		s[foldKey(key)] = made
 	}
 }
@@ -79,7 +80,9 @@ func (p *Project) settings() settings {
 func (p *Project) committedSettings(ctx context.Context) settings {
 	s, root := settings{}, git.Root(p.Root)
 	for _, file := range p.projectFiles() {
-		if _, err := os.Lstat(file); err == nil && git.Root(filepath.Dir(file)) == root {
+		_, err := os.Lstat(file)
+		isInRepository := err == nil && git.Root(filepath.Dir(file)) == root
+		if isInRepository {
 			text, _ := git.Run(ctx, filepath.Dir(file), "show", "HEAD:./"+filepath.Base(file)) // It may be untracked.
 			s.read(file, []byte(strings.TrimPrefix(text, "\ufeff")))
 		}
@@ -130,7 +133,8 @@ func (p *Project) usersFiles() (paths []string) {
 			"windows": filepath.Join(os.Getenv("LOCALAPPDATA"), "pnpm", "config"),
 		}
 		dir := cmp.Or(bySystem[runtime.GOOS], filepath.Join(home, ".config", "pnpm"))
-		if chosen := os.Getenv("XDG_CONFIG_HOME"); chosen != "" {
+		chosen := os.Getenv("XDG_CONFIG_HOME")
+		if chosen != "" {
 			dir = filepath.Join(chosen, "pnpm")
 		}
 		return append([]string{filepath.Join(dir, "rc"), filepath.Join(dir, "config.yaml")}, paths...)
@@ -156,14 +160,15 @@ func npmrcFiles(home string) []string {
 		text, _ := textfile.Read(file)
 		s.read(file, text)
 	}
-	s.readVariables(os.Environ(), npmVariables)
-	if prefix := inHome("prefix"); prefix != "" {
+	s.readVariables(os.Environ(), npmVariables) // They outrank the files.
+	prefix := inHome("prefix")
+	if prefix != "" {
 		return []string{builtIn, cmp.Or(inHome("globalconfig"), filepath.Join(prefix, "etc", "npmrc")), user}
 	}
 	return []string{builtIn, inHome("globalconfig"), user}
 }
 
-// npmFolder is the package of the npm on PATH, unless that is a version manager's shim.
+// npmFolder is the package of the npm on PATH. For a version manager's shim, or with no npm, it is a path that holds none.
 func npmFolder() string {
 	program, _ := exec.LookPath("npm")
 	program, err := filepath.EvalSymlinks(program)

@@ -51,7 +51,8 @@ func workspaceAround(app string) (string, error) {
 
 func workspacePatterns(dir string) ([]string, error) {
 	var pnpm struct{ Packages []string }
-	if err := readYAML(filepath.Join(dir, "pnpm-workspace.yaml"), &pnpm); err != nil || pnpm.Packages != nil {
+	err := readYAML(filepath.Join(dir, "pnpm-workspace.yaml"), &pnpm)
+	if err != nil || pnpm.Packages != nil {
 		return pnpm.Packages, err
 	}
 	m, err := ReadManifest(dir)
@@ -91,9 +92,10 @@ func (p *Project) IsNPMMember(dir string) bool {
 // Members returns the folders of the workspace's packages, by name. It needs no install.
 func (p *Project) Members() (map[string]string, error) {
 	members := map[string]string{p.RootManifest.Name: p.Root}
-	depth := 0
+	depth := 0 // No pattern matches a folder that lies deeper.
 	for _, pattern := range p.patterns {
-		if depth = max(depth, strings.Count(pattern, "/")+1); strings.Contains(pattern, "**") {
+		depth = max(depth, strings.Count(pattern, "/")+1)
+		if strings.Contains(pattern, "**") {
 			depth = math.MaxInt
 		}
 	}
@@ -104,7 +106,8 @@ func (p *Project) Members() (map[string]string, error) {
 		if entry.Name() == "node_modules" || entry.Name() == ".git" {
 			return fs.SkipDir
 		}
-		if dir := filepath.Join(p.Root, name); p.IsMember(dir) && files.Exists(dir, "package.json") {
+		dir := filepath.Join(p.Root, name)
+		if p.IsMember(dir) && files.Exists(dir, "package.json") {
 			manifest, err := ReadManifest(dir)
 			if err != nil {
 				return err

@@ -45,8 +45,9 @@ func (f Files) Lists(file string) bool { return f.Matches(file) || alwaysPacked.
 // Matches is Lists without what npm always takes.
 func (f Files) Matches(file string) (listed bool) {
 	parts := split(file)
+	matches := func(g glob) bool { whole, _ := g.match(parts); return whole }
 	for _, item := range f {
-		if slices.ContainsFunc(item.globs, func(g glob) bool { whole, _ := g.match(parts); return whole }) {
+		if slices.ContainsFunc(item.globs, matches) {
 			listed = !item.negated
 		}
 	}

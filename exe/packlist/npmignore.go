@@ -78,7 +78,8 @@ func (g *Ignores) enter(dir string) (*folder, error) {
 	f.rules, err = readRules(filepath.Join(g.dir, dir))
 	// A file that "files" names outranks the .npmignore beside it, though only one folder down.
 	for _, listed := range g.manifest.Files {
-		if listed = path.Clean("/" + listed)[1:]; path.Dir(listed) == dir && parent.parent == nil && g.isFile(listed) {
+		listed = path.Clean("/" + listed)[1:]
+		if path.Dir(listed) == dir && parent.parent == nil && g.isFile(listed) {
 			f.rules = append(f.rules, parseRule("!"+path.Base(listed)))
 		}
 	}
@@ -119,7 +120,8 @@ func (g *Ignores) topRules() (rules []rule, err error) {
 func (f *folder) takes(parts []string, isDir, deeper bool) bool {
 	taken := true
 	if f.parent != nil {
-		if taken = f.parent.takes(append([]string{f.name}, parts...), isDir, true); !taken && !f.open {
+		taken = f.parent.takes(append([]string{f.name}, parts...), isDir, true)
+		if !taken && !f.open {
 			return false
 		}
 	}
@@ -144,7 +146,8 @@ func readRules(dir string) (rules []rule, err error) {
 		return nil, nil
 	}
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			rules = append(rules, parseRule(line))
 		}
 	}

@@ -79,8 +79,9 @@ var otherSpellings = strings.NewReplacer(
 // pick finds the platform that has this name, or that spell gives it.
 func pick(kind, name string, spell func(Platform) string) (Platform, error) {
 	var valid []string
+	written := strings.ToLower(strings.TrimSpace(name))
 	for _, p := range Supported() {
-		if written := strings.ToLower(strings.TrimSpace(name)); written == spell(p) || written == p.String() {
+		if written == spell(p) || written == p.String() {
 			return p, nil
 		}
 		valid = append(valid, spell(p))

@@ -42,8 +42,9 @@ type Cache struct {
 
 // Dir is the cache's folder. It need not exist.
 func Dir() (string, error) {
-	if dir := os.Getenv(DirEnv); dir != "" {
-		return filepath.Abs(dir)
+	chosen := os.Getenv(DirEnv)
+	if chosen != "" {
+		return filepath.Abs(chosen)
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
@@ -68,7 +69,7 @@ func OpenDefault(ctx context.Context) (*Cache, error) {
 
 // Open opens the cache in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Cache, error) {
-	// The cache's Node and npm go on PATH, which Unix splits at the first and Windows at the second.
+	// The cache's Node and npm go on PATH, which Unix splits at a colon and Windows at a semicolon.
 	if strings.ContainsAny(dir[len(filepath.VolumeName(dir)):], ":;") {
 		return nil, fmt.Errorf("the build cache cannot be in %s, whose name has a colon or semicolon; set %s to another folder", dir, DirEnv)
 	}
@@ -102,7 +103,8 @@ func (c *Cache) Close() error {
 	if err := c.inUse.Unlock(); err != nil {
 		return err
 	}
-	if alone, err := c.inUse.TryLock(); !alone {
+	alone, err := c.inUse.TryLock()
+	if !alone {
 		return err
 	}
 	return errors.Join(c.tidy(), c.inUse.Unlock())

@@ -11,7 +11,8 @@ func Join(errs ...error) error {
 	said := map[string]bool{}
 	for _, err := range errs {
 		for _, part := range Split(err) {
-			if message := part.Error(); !said[message] {
+			message := part.Error()
+			if !said[message] {
 				distinct, said[message] = append(distinct, part), true
 			}
 		}

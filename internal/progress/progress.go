@@ -52,7 +52,8 @@ func Output(ctx context.Context, line string) {
 
 // Size spells a number of bytes in decimal units, as package indexes do.
 func Size(bytes int64) string {
-	switch n := float64(bytes); {
+	n := float64(bytes)
+	switch {
 	case n >= 1e9:
 		return fmt.Sprintf("%.1f GB", n/1e9)
 	case n >= 1e6:
@@ -74,8 +75,8 @@ func Count(n int, noun string) string {
 // List sets items below a message, one on a line. It names only the first few of many.
 func List(items []string) string {
 	const most = 20
-	if extra := len(items) - most; extra > 0 {
-		items = append(items[:most:most], fmt.Sprintf("and %d more", extra))
+	if len(items) > most {
+		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
 	}
 	return "\n  " + strings.Join(items, "\n  ")
 }

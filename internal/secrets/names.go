@@ -48,7 +48,7 @@ func IsManagerFile(name string) bool { return files.MatchAny(managerFiles, strin
 
 // IsLockFile reports a package manager's lock file, by its name.
 func IsLockFile(name string) bool {
-	mayBe := strings.Contains(name, "lock") || strings.Contains(name, "shrinkwrap") // Every file comes by here.
+	mayBe := strings.Contains(name, "lock") || strings.Contains(name, "shrinkwrap") // This is quicker, and every file is asked about.
 	return mayBe && files.MatchAny(lockFiles, strings.ToLower(name))
 }
 

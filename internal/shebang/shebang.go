@@ -56,7 +56,10 @@ func Parse(text string) Line {
 			line.Settings = append(line.Settings, word)
 		default:
 			line.Program, line.OnPath, line.Args = path.Base(word), !strings.Contains(word, "/"), line.Args[i+1:]
-			line.Garbled = len(words) > 2 && !strings.HasPrefix(words[1], "-") || len(words) == 2 && strings.HasSuffix(first, "\r")
+			// Linux hands env the rest of the line as one word, which only an option such as -S splits.
+			hasUnsplitWords := len(words) > 2 && !strings.HasPrefix(words[1], "-")
+			endsInCR := len(words) == 2 && strings.HasSuffix(first, "\r")
+			line.Garbled = hasUnsplitWords || endsInCR
 			return line
 		}
 	}

@@ -47,14 +47,16 @@ func LstatAccess(path string) (FileState, error) {
 	if err != nil || descriptor == nil {
 		return state, nil //nolint:nilerr // See above.
 	}
-	if owner, _, _ := descriptor.Owner(); owner != nil && isAnotherAccount(owner.String()) {
-		state.Owner = 1
+	owner, _, _ := descriptor.Owner()
+	if owner != nil && isAnotherAccount(owner.String()) {
+		state.Owner = 1 // Any number will do that is neither this user's nor root's.
 	}
 	harmful := windows.ACCESS_MASK(mayReplace | mayAdd | windows.DELETE)
 	if path == filepath.Dir(path) {
 		harmful = mayReplace // Windows lets every user add folders to a drive's root, and nobody can move it.
 	}
-	if list, _, _ := descriptor.DACL(); list != nil && rightsOfCrowds(list)&harmful != 0 {
+	list, _, _ := descriptor.DACL()
+	if list != nil && rightsOfCrowds(list)&harmful != 0 {
 		state.Mode |= 0o002
 	}
 	return state, nil

@@ -9,7 +9,8 @@ import (
 func Executable() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
-		if path = startedAs(); path == "" {
+		path = startedAs()
+		if path == "" {
 			return "", err
 		}
 	}

@@ -54,7 +54,8 @@ func RealPath(path string) (string, error) { return filepath.EvalSymlinks(path) 
 
 // UserFolder is the user's home, or "". A bare environment does not name it, so the system is then asked.
 func UserFolder() string {
-	if home := os.Getenv("HOME"); home != "" {
+	home := os.Getenv("HOME")
+	if home != "" {
 		return home
 	}
 	account, err := user.LookupId(strconv.Itoa(os.Geteuid()))

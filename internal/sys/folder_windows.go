@@ -57,8 +57,9 @@ func openExisting(path string, access uint32) (windows.Handle, error) {
 // UserFolder is the user's local application data, or "". A bare environment does not name it, so
 // the system is then asked.
 func UserFolder() string {
-	if dir := os.Getenv("LOCALAPPDATA"); dir != "" {
-		return dir
+	named := os.Getenv("LOCALAPPDATA")
+	if named != "" {
+		return named
 	}
 	if dir, err := windows.KnownFolderPath(windows.FOLDERID_LocalAppData, 0); err == nil {
 		return dir
@@ -194,7 +195,9 @@ func makeJunction(emptyDir, target string) error {
 func MoveNew(from, to string) error {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(25 * time.Millisecond) {
 		err := os.Rename(from, to)
-		if info, statErr := os.Lstat(to); err != nil && statErr == nil && info.IsDir() {
+		info, statErr := os.Lstat(to)
+		isFolderInTheWay := err != nil && statErr == nil && info.IsDir()
+		if isFolderInTheWay {
 			return &os.LinkError{Op: "rename", Old: from, New: to, Err: fs.ErrExist}
 		}
 		heldOpen := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)

@@ -73,7 +73,9 @@ func RunningCommands() ([]string, error) {
 	}
 	var words []string
 	for _, item := range items {
-		if _, err := strconv.Atoi(item.Name()); err != nil || item.Name() == self {
+		_, err := strconv.Atoi(item.Name())
+		isProcess := err == nil
+		if !isProcess || item.Name() == self {
 			continue
 		}
 		// Each can fail alone: a process may overwrite its arguments, and one that changed its user hides its program.

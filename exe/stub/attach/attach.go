@@ -102,7 +102,8 @@ func holds(data []byte, offset, size uint64) bool {
 }
 
 func findAnchor(program []byte, segments []segment) (location, error) {
-	if n := bytes.Count(program, attached.Mark()); n != 1 {
+	n := bytes.Count(program, attached.Mark())
+	if n != 1 {
 		return location{}, fmt.Errorf("it has %d anchors for a payload, not one", n)
 	}
 	at := uint64(bytes.Index(program, attached.Mark()))

@@ -77,7 +77,8 @@ func readMachO(program []byte) (image, error) {
 		}
 		offsets, known := linkEditOffsets[kind]
 		isCutShort := slices.ContainsFunc(offsets, func(at int) bool { return at+4 > len(load.Raw()) })
-		if !known || isCutShort || kind == loadUUID && len(load.Raw()) != uuidCommandSize {
+		isOddUUID := kind == loadUUID && len(load.Raw()) != uuidCommandSize
+		if !known || isCutShort || isOddUUID {
 			return nil, fmt.Errorf("it has the unknown load command %#x", uint32(kind))
 		}
 		m.commands = append(m.commands, load.Raw())
@@ -154,7 +155,8 @@ func (m *machImage) writeCommands(head []byte, size, signed uint64) (uuid []byte
 	var commands []byte
 	for _, command := range m.commands {
 		for _, at := range linkEditOffsets[kindOf(command)] {
-			if offset := le.Uint32(command[at:]); offset != 0 { // 0 stands for a table that is absent.
+			offset := le.Uint32(command[at:])
+			if offset != 0 { // 0 stands for a table that is absent.
 				le.PutUint32(command[at:], offset+uint32(shift))
 			}
 		}

@@ -148,7 +148,8 @@ func install(name string, files []string, commands ...[]string) (string, error) 
 		contents[file], recipe = data, append(recipe, data...)
 	}
 	receipt := filepath.Join(dir, "installed")
-	if installed, _ := os.ReadFile(receipt); bytes.Equal(installed, recipe) {
+	installed, _ := os.ReadFile(receipt) // There is none before the first install.
+	if bytes.Equal(installed, recipe) {
 		return dir, nil
 	}
 	if err := os.RemoveAll(dir); err != nil {

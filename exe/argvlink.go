@@ -91,17 +91,3 @@ func noteSharedEntries(commands []payload.Command) (notes []string) {
 	}
 	return notes
 }
-
-// packageOf returns the folder of the installed package that holds a file, or "" for the app's own files.
-func packageOf(file string) string {
-	parts := strings.Split(file, "/")
-	for i, part := range slices.Backward(parts[:len(parts)-1]) {
-		if part == "node_modules" {
-			if strings.HasPrefix(parts[i+1], "@") {
-				i++
-			}
-			return path.Join(parts[:min(i+2, len(parts))]...)
-		}
-	}
-	return ""
-}

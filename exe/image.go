@@ -2,12 +2,10 @@ package exe
 
 import (
 	"context"
-	"path"
 	"slices"
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/contents"
-	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 )
 
@@ -92,25 +90,4 @@ func (b *builder) account(app *closure.Closure, f form) contents.Contents {
 		account.Packages = append(account.Packages, listed)
 	}
 	return account
-}
-
-func inPayload(appPath string) string { return path.Join(payload.AppDir, appPath) }
-
-var codeOf = map[string]payload.Code{target.X64: payload.X64Code, target.ARM64: payload.ARM64Code}
-
-func appInput(f closure.File, p target.Platform) payload.Input {
-	switch {
-	case f.Dir:
-		return payload.Input{Path: inPayload(f.Path), Kind: payload.Dir}
-	case f.Link != "":
-		return payload.Input{Path: inPayload(f.Path), Kind: payload.Link, Link: f.Link}
-	}
-	in := payload.Input{Path: inPayload(f.Path), Source: f.Source, Data: []byte(f.Text), Size: f.Size}
-	if f.Executable {
-		in.Kind = payload.Executable
-	}
-	if f.PerTarget {
-		in.Lane, in.Code = payload.PerTarget, codeOf[p.Arch]
-	}
-	return in
 }

@@ -37,9 +37,7 @@ func (b *builder) addThinLibraries(ctx context.Context, image *contents.Image, f
 	if f.Libc != target.Musl || !slices.ContainsFunc(image.Files, needsCppRuntime) {
 		return nil
 	}
-	source := b.App.Node
-	source.Version, source.IsChosen = nodedist.DefaultVersion, false // The wheel runs on any Node, whatever exe.node is.
-	node, err := source.Get(ctx, b.cache, f.Platform)
+	node, err := b.App.Node.Default().Get(ctx, b.cache, f.Platform) // The wheel runs on any Node, whatever exe.node is.
 	if err != nil {
 		return err
 	}

@@ -44,19 +44,6 @@ func nodeInput(node nodedist.Node, p target.Platform) (payload.Input, error) {
 	})
 }
 
-// fileInput gives an input the size of its source.
-func fileInput(in payload.Input) (payload.Input, error) {
-	info, err := os.Stat(in.Source)
-	if err == nil {
-		in.Size = info.Size()
-	}
-	return in, err
-}
-
-func textInput(name string, kind payload.Kind, text string) payload.Input {
-	return payload.Input{Path: name, Kind: kind, Data: []byte(text), Size: int64(len(text))}
-}
-
 // launchInputs are the links and small files through which the app and its Node are started.
 func launchInputs(launch payload.Launch, f form, thinFolder string) []payload.Input {
 	// A script outside any package would take its module type, and could take its imports, from a

@@ -17,7 +17,7 @@ import (
 // The Nodes that a thin wheel can get. pip takes the newest, unless another package holds it back.
 var (
 	oldestThinNode = semver.MustParse("22.0.0")
-	newestThinNode = semver.MustParse("24.19.0")
+	newestThinNode = semver.MustParse(target.NewestNodeWheel)
 )
 
 const useExecutable = `use layout = "executable", which brings its own Node`
@@ -36,7 +36,7 @@ func CheckThinTool(m *npm.Manifest) error {
 	return checkThinEngine(closure.Engine{Package: m.Name, Range: m.Node})
 }
 
-// checkThinNode refuses an exe.node that no wheel has.
+// checkThinNode refuses an exe.node whose major version no wheel has.
 func checkThinNode(version string) error {
 	if semver.MustParse(version).Major() <= newestThinNode.Major() {
 		return nil

@@ -33,14 +33,14 @@ func withoutLinks(app *closure.Closure, launch *payload.Launch, f form) (*closur
 			return nil, unfitError{err}
 		}
 	}
-	const appFolder, appRoot = payload.AppDir + "/", payload.RootMark + "/" + payload.AppDir + "/"
+	const appRoot = payload.RootMark + "/" + payload.AppDir + "/"
 	for i, flag := range launch.NodeFlags {
 		if before, file, isPath := strings.Cut(flag, appRoot); isPath {
 			launch.NodeFlags[i] = before + appRoot + layout.Find(file)
 		}
 	}
 	for i, c := range launch.Commands {
-		launch.Commands[i].Path = appFolder + layout.Find(strings.TrimPrefix(c.Path, appFolder))
+		launch.Commands[i].Path = inPayload(layout.Find(inApp(c.Path)))
 	}
 	return &layout.Closure, nil
 }
@@ -54,7 +54,7 @@ func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 		users[c.Path]++
 	}
 	for i, c := range launch.Commands {
-		entry := findFile(app, strings.TrimPrefix(c.Path, payload.AppDir+"/"))
+		entry := findFile(app, inApp(c.Path))
 		if users[c.Path] < 2 || entry == nil || native.SniffFile(entry.Source) || isImported(app, entry.Path) {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"nodewheel/exe/closure"
@@ -101,12 +100,7 @@ func (b *Prepared) checkFlags(ctx context.Context) error {
 }
 
 // flagsNameFile reports flags that can be tried only after the app's build, which may make their file.
-func (p *Plan) flagsNameFile() bool {
-	return slices.ContainsFunc(p.App.NodeFlags, func(word string) bool {
-		flag, _, _ := strings.Cut(word, "=")
-		return slices.Contains(fileFlags, flag)
-	})
-}
+func (p *Plan) flagsNameFile() bool { return slices.ContainsFunc(p.App.NodeFlags, isFileFlag) }
 
 func (b *Prepared) installAndBuild(ctx context.Context) error {
 	node, err := b.nodes[b.host]()

@@ -30,7 +30,7 @@ var hasZstd, _ = semver.NewConstraint("^22.15.0 || >=23.8.0")
 func (b *Prepared) strongCompressor(ctx context.Context) *payload.Strong {
 	source, get := b.App.Node, b.nodes[b.host]
 	if !hasZstd.Check(semver.MustParse(source.Version)) {
-		source.Version, source.IsChosen = nodedist.DefaultVersion, false
+		source = source.Default()
 		get = sync.OnceValues(func() (nodedist.Node, error) { return source.Get(ctx, b.cache, b.host) })
 	}
 	return &payload.Strong{

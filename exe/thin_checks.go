@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"unicode/utf16"
 
 	"nodewheel/exe/closure"
@@ -42,7 +41,7 @@ func checkDots(app App, files *closure.Closure) error {
 func noteEmptyFolders(image *contents.Image) []string {
 	var empty []string
 	for _, f := range image.Files {
-		name := strings.TrimPrefix(f.Path, payload.AppDir+"/")
+		name := inApp(f.Path)
 		// npm's tarballs hold no empty folder, so no published package counts on one.
 		if f.Kind == payload.Dir && packageOf(name+"/") == "" {
 			empty = append(empty, name)

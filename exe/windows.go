@@ -3,7 +3,6 @@ package exe
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/linkfree"
@@ -45,7 +44,7 @@ func checkWindowsNames(commands []Command, platforms []target.Platform) error {
 
 func checkWindowsCommands(commands []payload.Command, app *closure.Closure) error {
 	for _, c := range commands {
-		entry := findFile(app, strings.TrimPrefix(c.Path, payload.AppDir+"/"))
+		entry := findFile(app, inApp(c.Path))
 		if c.Direct && !native.SniffFile(entry.Source) {
 			return fmt.Errorf("the command %s is %s, a script that is not for Node, and Windows reads no #! line; "+
 				"write it for Node, %s", c.Name, entry.Path, withoutWindows)

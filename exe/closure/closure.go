@@ -95,33 +95,6 @@ type Tree struct {
 	fileCount, byteCount atomic.Int64
 }
 
-// findings are what the user is told.
-type findings struct {
-	notes    []string
-	problems []error // each stops the build, but not the search, so that the user learns of them all at once
-}
-
-func (f *findings) notef(format string, args ...any) {
-	f.notes = append(f.notes, fmt.Sprintf(format, args...))
-}
-
-func (f *findings) refuse(err error) {
-	if err != nil {
-		f.problems = append(f.problems, err)
-	}
-}
-
-func (f *findings) merge(more findings) {
-	f.notes, f.problems = append(f.notes, more.notes...), append(f.problems, more.problems...)
-}
-
-// ask stops the build until the user has said whether the named files ship.
-func (f *findings) ask(doubt string, names ...string) {
-	f.problems = append(f.problems, fmt.Errorf(
-		"%s. Add one of these under [app] in nodewheel.toml:\n  to ship:      %s\n  to leave out: %s",
-		doubt, configLine("include", names...), configLine("exclude", names...)))
-}
-
 // Walk reads the app's installed tree. It fails only if there is no tree to speak of. What is wrong with the tree comes
 // from [Tree.For], along with what is wrong on that platform.
 func Walk(ctx context.Context, c *cache.Cache, app App) (*Tree, error) {

@@ -3,10 +3,8 @@ package nodedist
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -121,13 +119,9 @@ func (s Source) list(ctx context.Context, c *cache.Cache, p target.Platform) ([]
 	if s.Mirror != "" {
 		return s.listMirror(ctx, c, p)
 	}
-	dir := s.Dir
-	if project, err := npm.FindProject(dir); err == nil {
-		dir = project.Root // A workspace keeps its .npmrc there.
-	}
 	// --force lets npm run in a project whose "devEngines" asks for another manager or Node.
 	view := []string{"npm", "view", "--json", "--force", "--loglevel=error", "--workspaces=false", p.NodePackage, "versions"}
-	out, err := proc.Command{Args: view, Dir: dir}.Output(ctx)
+	out, err := proc.Command{Args: view, Dir: s.npmDir()}.Output(ctx)
 	return listedVersion.FindAllString(out, -1), err
 }
 
@@ -137,9 +131,9 @@ var inIndex = strings.NewReplacer(
 )
 
 func (s Source) listMirror(ctx context.Context, c *cache.Cache, p target.Platform) (versions []string, err error) {
-	base, err := url.Parse(s.Mirror)
+	base, err := s.mirrorURL()
 	if err != nil {
-		return nil, setting.Errorf("exe.node-mirror", "the mirror must be an http or https URL")
+		return nil, err
 	}
 	scratch, err := c.TempDir()
 	if err != nil {
@@ -164,36 +158,4 @@ func (s Source) listMirror(ctx context.Context, c *cache.Cache, p target.Platfor
 		}
 	}
 	return versions, err
-}
-
-// Lock returns the text of a lock file that pins this version alone, for these platforms. It keeps the pins that
-// s.LockFile has for it, and does not change that file.
-func (s Source) Lock(ctx context.Context, c *cache.Cache, platforms []target.Platform) ([]byte, error) {
-	old, err := readLock(s.LockFile)
-	if err != nil {
-		return nil, err
-	}
-	kept := lock{Format: lockFormat, Node: map[string]pins{}}
-	if known := old.Node[s.Version]; known != nil {
-		kept.Node[s.Version] = known
-	}
-	text, err := json.MarshalIndent(kept, "", "  ")
-	if err != nil {
-		return nil, err
-	}
-	scratch, err := c.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	s.LockFile, s.IsChosen = filepath.Join(scratch, "lock"), true
-	if err := os.WriteFile(s.LockFile, append(text, '\n'), 0o600); err != nil {
-		return nil, err
-	}
-	for _, p := range withHost(platforms) {
-		if _, err := s.Get(ctx, c, p); err != nil {
-			return nil, err
-		}
-	}
-	return os.ReadFile(s.LockFile)
 }

@@ -122,25 +122,38 @@ func isHeader(name string, p target.Platform) bool {
 	return strings.HasPrefix(name, "include/")
 }
 
-func (s Source) fromRegistry(ctx context.Context, p target.Platform, dest string) (string, error) {
-	name, dir := p.NodePackage, s.Dir
-	if project, err := npm.FindProject(dir); err == nil {
-		dir = project.Root // A workspace keeps its .npmrc there.
+// npmDir is where npm runs. A workspace keeps its .npmrc in its root.
+func (s Source) npmDir() string {
+	project, err := npm.FindProject(s.Dir)
+	if err != nil {
+		return s.Dir
 	}
-	tarballs, err := npm.Pack(ctx, dir, dest, npm.Release{Name: name, Version: s.Version})
+	return project.Root
+}
+
+func (s Source) fromRegistry(ctx context.Context, p target.Platform, dest string) (string, error) {
+	tarballs, err := npm.Pack(ctx, s.npmDir(), dest, npm.Release{Name: p.NodePackage, Version: s.Version})
 	if errors.Is(err, npm.ErrNotPublished) {
 		return "", fmt.Errorf("npm finds no %s@%s: %w. `npm view %[1]s versions` lists what the registry has, "+
-			"and exe.node-mirror takes Node from its official downloads instead", name, s.Version, errNoBuild)
+			"and exe.node-mirror takes Node from its official downloads instead", p.NodePackage, s.Version, errNoBuild)
 	} else if err != nil {
 		return "", err
 	}
 	return tarballs[0], nil
 }
 
-func (s Source) fromMirror(ctx context.Context, p target.Platform, dest string) (string, error) {
+func (s Source) mirrorURL() (*url.URL, error) {
 	base, err := url.Parse(s.Mirror)
 	if err != nil || base.Scheme != "https" && base.Scheme != "http" {
-		return "", setting.Errorf("exe.node-mirror", "the mirror must be an http or https URL")
+		return nil, setting.Errorf("exe.node-mirror", "the mirror must be an http or https URL")
+	}
+	return base, nil
+}
+
+func (s Source) fromMirror(ctx context.Context, p target.Platform, dest string) (string, error) {
+	base, err := s.mirrorURL()
+	if err != nil {
+		return "", err
 	}
 	base = base.JoinPath("v" + s.Version)
 	sumsURL, sumsFile := base.JoinPath("SHASUMS256.txt"), filepath.Join(dest, "sums")

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"sync"
 
@@ -67,6 +68,14 @@ func readLock(name string) (lock, error) {
 	return l, nil
 }
 
+func (l lock) write(name string) error {
+	text, err := json.MarshalIndent(l, "", "  ")
+	if err != nil {
+		return err
+	}
+	return files.Replace(name, bytes.NewReader(append(text, '\n')), 0o644)
+}
+
 // lockedPin returns p's hash from the lock file, where it is recorded first if need be.
 func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform) (pin, error) {
 	if s.LockFile == "" {
@@ -94,11 +103,7 @@ func (s Source) lockedPin(ctx context.Context, c *cache.Cache, p target.Platform
 		l.Node = map[string]pins{}
 	}
 	l.Node[s.Version] = recorded
-	text, err := json.MarshalIndent(l, "", "  ")
-	if err != nil {
-		return pin{}, err
-	}
-	return recorded.of(p), files.Replace(s.LockFile, bytes.NewReader(append(text, '\n')), 0o644)
+	return recorded.of(p), l.write(s.LockFile)
 }
 
 // complete adds to known the hash for wanted. It adds the default platforms too, so that a later
@@ -143,4 +148,32 @@ func (s Source) firstDownload(ctx context.Context, c *cache.Cache, p target.Plat
 		return errors.Join(os.Remove(dir), sys.MoveNew(scratch, dir))
 	})
 	return hash, err
+}
+
+// Lock returns the text of a lock file that pins this version alone, for these platforms. It keeps the pins that
+// s.LockFile has for it, and does not change that file.
+func (s Source) Lock(ctx context.Context, c *cache.Cache, platforms []target.Platform) ([]byte, error) {
+	old, err := readLock(s.LockFile)
+	if err != nil {
+		return nil, err
+	}
+	kept := lock{Format: lockFormat, Node: map[string]pins{}}
+	if known := old.Node[s.Version]; known != nil {
+		kept.Node[s.Version] = known
+	}
+	scratch, err := c.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	s.LockFile, s.IsChosen = filepath.Join(scratch, "lock"), true
+	if err := kept.write(s.LockFile); err != nil {
+		return nil, err
+	}
+	for _, p := range withHost(platforms) {
+		if _, err := s.Get(ctx, c, p); err != nil {
+			return nil, err
+		}
+	}
+	return os.ReadFile(s.LockFile)
 }

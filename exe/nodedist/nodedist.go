@@ -47,6 +47,12 @@ type Node struct {
 	Libraries                        []Library // those that come with it
 }
 
+// Default is the source of the Node that ships if the user chooses none.
+func (s Source) Default() Source {
+	s.Version, s.IsChosen = DefaultVersion, false
+	return s
+}
+
 // For is the source of p's Node. Where the default version has no build, the nearest one stands in for it.
 func (s Source) For(p target.Platform) Source {
 	if !s.IsChosen && s.Version == DefaultVersion && p.NodeWheel != "" {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"nodewheel/exe/closure"
 	"nodewheel/exe/jsimports"
@@ -15,7 +16,7 @@ import (
 
 // argvLink returns the link through which a command starts, or "" for none. npm starts every command
 // through a link, and parsers such as yargs take the name in their help from it.
-func argvLink(app *closure.Closure, c payload.Command, entry *closure.File, appFlags []string) (string, error) {
+func (b *builder) argvLink(app *closure.Closure, c payload.Command, entry *closure.File) (string, error) {
 	link := path.Join(payload.ArgvLinkDir, c.Name)
 	binLink := path.Join(app.AppDir, "node_modules/.bin", c.Name)
 	hasBinLink := findFile(app, binLink) == entry
@@ -23,7 +24,7 @@ func argvLink(app *closure.Closure, c payload.Command, entry *closure.File, appF
 		link = inPayload(binLink)
 	}
 	// These would look for their own files beside the link.
-	keepsLink := c.Direct || slices.Contains(slices.Concat(appFlags, c.NodeFlags), "--preserve-symlinks-main")
+	keepsLink := c.Direct || slices.Contains(slices.Concat(b.App.NodeFlags, c.NodeFlags), "--preserve-symlinks-main")
 	isPublished := packageOf(entry.Path) != ""
 	switch {
 	case hasBinLink && (isPublished || c.Direct):
@@ -31,7 +32,7 @@ func argvLink(app *closure.Closure, c payload.Command, entry *closure.File, appF
 	case keepsLink || path.Base(entry.Path) == c.Name:
 		return "", nil
 	}
-	needed, err := needsRealPath(app, entry)
+	needed, err := b.argv.needsRealPath(app, entry)
 	if needed || err != nil {
 		return "", err
 	}
@@ -45,27 +46,50 @@ var argvReaders = append(strings.Fields(`
 	chalk has-flag supports-color picocolors colorette ansis colors @colors/colors
 `), jsimports.ArgvParsers...)
 
+// An argvScan reads each script once, however many commands and platforms have it.
+type argvScan struct {
+	mutex   sync.Mutex
+	answers map[string]bool // those of mayUsePath
+}
+
+func newArgvScan() *argvScan { return &argvScan{answers: map[string]bool{}} }
+
 // needsRealPath reports whether any script that ships may compare process.argv[1] with a path, as in
 // `if (process.argv[1] === __filename) main()`. Through a link the app would then silently do nothing,
 // so any doubt counts as yes: the price of a wrong yes is only a file's name in the help.
-func needsRealPath(app *closure.Closure, entry *closure.File) (bool, error) {
+func (s *argvScan) needsRealPath(app *closure.Closure, entry *closure.File) (bool, error) {
+	s.mutex.Lock() // A platform waits for another's answers, rather than read the same files beside it.
+	defer s.mutex.Unlock()
+	needed, err := s.mayUsePath(entry.Source)
+	if needed || err != nil {
+		return needed, err
+	}
 	known := map[string]bool{}
 	for _, pkg := range app.Packages {
 		known[pkg.Path] = !pkg.Own && slices.Contains(argvReaders, pkg.Name)
 	}
-	for _, f := range slices.Concat([]closure.File{*entry}, app.Files) {
-		if f.Path != entry.Path && (!mayBeScript(f) || known[packageOf(f.Path)]) {
+	for _, f := range app.Files {
+		if !mayBeScript(f) || known[packageOf(f.Path)] {
 			continue
 		}
-		code, err := os.ReadFile(f.Source)
-		if err != nil {
-			return false, err
-		}
-		if !jsimports.IgnoresScriptPath(code) {
-			return true, nil
+		needed, err := s.mayUsePath(f.Source)
+		if needed || err != nil {
+			return needed, err
 		}
 	}
 	return false, nil
+}
+
+func (s *argvScan) mayUsePath(source string) (bool, error) {
+	if answer, isRead := s.answers[source]; isRead {
+		return answer, nil
+	}
+	code, err := os.ReadFile(source)
+	if err != nil {
+		return false, err
+	}
+	s.answers[source] = !jsimports.IgnoresScriptPath(code)
+	return s.answers[source], nil
 }
 
 func mayBeScript(f closure.File) bool {

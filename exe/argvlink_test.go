@@ -72,7 +72,7 @@ func TestAnEntryThatComparesItsPathKeepsIt(t *testing.T) {
 			}
 			app.Files = append(app.Files, file)
 		}
-		if got, err := needsRealPath(app, &app.Files[0]); got != c.want || err != nil {
+		if got, err := newArgvScan().needsRealPath(app, &app.Files[0]); got != c.want || err != nil {
 			t.Errorf("%s: got %v, %v", c.entry, got, err)
 		}
 	}

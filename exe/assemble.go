@@ -44,7 +44,11 @@ func (b *builder) build(ctx context.Context, p target.Platform, out string) (Exe
 			return Executable{}, err
 		}
 	}
-	built.Notes = append(built.Notes, noteDots(b.App, app)...)
+	avoids, cause := avoidsDots(b.App, app)
+	image.Launch.AvoidsDots = avoids
+	if cause != "" {
+		built.Notes = append(built.Notes, noteDots(cause))
+	}
 	if err := addLauncher(image, launcher); err != nil {
 		return Executable{}, err
 	}

@@ -73,9 +73,11 @@ func (p *Prepared) ForErrors() *Prepared {
 // A builder holds what the platforms of one build share.
 type builder struct {
 	*Prepared
-	origin contents.Origin
-	tree   *closure.Tree
-	packer *payload.Packer
+	origin  contents.Origin
+	tree    *closure.Tree
+	packer  *payload.Packer // only for executables
+	argv    *argvScan       // likewise
+	engines thinEngines     // only for a thin app
 }
 
 // Build writes the executables and their sidecars into dir. As each is ready it calls then, which may run while other
@@ -91,7 +93,7 @@ func (p *Prepared) Build(
 	if p.App.IsThin() {
 		return b.buildThin(ctx, dir, then)
 	}
-	b.packer = payload.NewPacker(p.cache)
+	b.packer, b.argv = payload.NewPacker(p.cache), newArgvScan()
 	if p.App.Strong {
 		b.packer.Strong = b.strongCompressor(ctx)
 	}

@@ -56,11 +56,7 @@ func avoidsDots(app App, files *closure.Closure) (avoids bool, cause string) {
 	return false, ""
 }
 
-func noteDots(app App, files *closure.Closure) []string {
-	_, cause := avoidsDots(app, files)
-	if cause == "" {
-		return nil
-	}
-	return []string{cause + ", so on Linux the app unpacks into ~/nodewheel-apps; " +
-		"set app.avoid-dot-folders to true to confirm that, or to false if the app does not need it"}
+func noteDots(cause string) string {
+	return cause + ", so on Linux the app unpacks into ~/nodewheel-apps; " +
+		"set app.avoid-dot-folders to true to confirm that, or to false if the app does not need it"
 }

@@ -18,7 +18,6 @@ import (
 // launch works out what each command runs, and with which flags and variables.
 func (b *builder) launch(ctx context.Context, app *closure.Closure, f form) (launch payload.Launch, err error) {
 	launch.Name, launch.HasSidecars = b.App.Name, len(b.App.Sidecars) > 0
-	launch.AvoidsDots, _ = avoidsDots(b.App, app)
 	if launch.NodeFlags, err = anchorFlags(b.App.NodeFlags, app); err != nil {
 		return payload.Launch{}, err
 	}
@@ -69,6 +68,6 @@ func (b *builder) command(
 	if !f.hasLinks() {
 		return command, nil // The entry then has its own path, as it has from npm's shims on Windows.
 	}
-	command.ArgvLink, err = argvLink(app, command, file, b.App.NodeFlags)
+	command.ArgvLink, err = b.argvLink(app, command, file)
 	return command, err
 }

@@ -45,28 +45,41 @@ func checkThinNode(version string) error {
 		"lower exe.node, or %s", version, newestThinNode, useExecutable)
 }
 
-// nodeFloor is the oldest Node that a thin wheel may run on.
-func (b *builder) nodeFloor(launch payload.Launch) (floor string, notes []string, err error) {
-	lowest := oldestThinNode
-	// Flags come and go, and only the build's own Node has been asked about them.
-	// Nor does every Node from 22 on run TypeScript.
-	needsOwnNode := len(b.App.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
-		return len(c.NodeFlags) > 0 || slices.Contains([]string{".ts", ".mts", ".cts"}, path.Ext(c.Path))
-	})
-	if needsOwnNode || b.App.Node.Version != target.DefaultNode {
-		lowest = semver.MustParse(b.App.Node.Version)
-	}
-	var ranges []string
-	for _, e := range b.tree.Engines() {
-		if err := checkThinEngine(e); err != nil && e.Binds {
-			return "", nil, err
-		} else if err == nil {
-			ranges = append(ranges, e.Range)
+// thinEngines is what a thin wheel makes of its packages' "engines".
+type thinEngines struct {
+	ranges []string // those that a floor can meet
+	notes  []string
+}
+
+// readThinEngines refuses a range that binds the app and cannot be met. It passes over any other package's, as npm does.
+func readThinEngines(engines []closure.Engine) (thinEngines, error) {
+	const farFuture = "999.0.0" // A range that rules it out has an upper bound.
+	var read thinEngines
+	for _, e := range engines {
+		err := checkThinEngine(e)
+		if err == nil {
+			read.ranges = append(read.ranges, e.Range)
+		} else if e.Binds {
+			return thinEngines{}, err
 		}
-		if e.Binds && npm.RulesOut(e.Range, "999.0.0") {
-			notes = append(notes, fmt.Sprintf("%s asks for Node %s, but a thin wheel sets no upper bound, "+
+		if e.Binds && npm.RulesOut(e.Range, farFuture) {
+			read.notes = append(read.notes, fmt.Sprintf("%s asks for Node %s, but a thin wheel sets no upper bound, "+
 				"so users will get later Nodes as those come out", e.Package, e.Range))
 		}
 	}
-	return npm.LowestIn(ranges, lowest, newestThinNode).String(), notes, nil
+	return read, nil
+}
+
+// nodeFloor is the oldest Node that a thin wheel may run on.
+func nodeFloor(app App, launch payload.Launch, ranges []string) string {
+	// Flags come and go, and only the build's own Node has been asked about them.
+	// Nor does every Node from 22 on run TypeScript.
+	needsOwnNode := len(app.NodeFlags) > 0 || slices.ContainsFunc(launch.Commands, func(c payload.Command) bool {
+		return len(c.NodeFlags) > 0 || slices.Contains([]string{".ts", ".mts", ".cts"}, path.Ext(c.Path))
+	})
+	lowest := oldestThinNode
+	if needsOwnNode || app.Node.Version != target.DefaultNode {
+		lowest = semver.MustParse(app.Node.Version)
+	}
+	return npm.LowestIn(ranges, lowest, newestThinNode).String()
 }

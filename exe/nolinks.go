@@ -53,12 +53,19 @@ func nameSharedEntries(app *closure.Closure, launch *payload.Launch) {
 	for _, c := range launch.Commands {
 		users[c.Path]++
 	}
+	toCopy := map[string]closure.File{}
+	for name, count := range users {
+		entry := findFile(app, inApp(name))
+		if count > 1 && entry != nil && !native.SniffFile(entry.Source) && !isImported(app, entry.Path) {
+			toCopy[name] = *entry
+		}
+	}
 	for i, c := range launch.Commands {
-		entry := findFile(app, inApp(c.Path))
-		if users[c.Path] < 2 || entry == nil || native.SniffFile(entry.Source) || isImported(app, entry.Path) {
+		entry, isToCopy := toCopy[c.Path]
+		if !isToCopy {
 			continue
 		}
-		named := *entry
+		named := entry
 		named.Path = path.Join(path.Dir(entry.Path), c.Name)
 		extension := path.Ext(entry.Path)
 		if extension != ".js" {

@@ -9,15 +9,14 @@ import (
 	"strings"
 
 	"nodewheel/exe/closure"
-	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/problems"
 )
 
 // buildThin lays the app out once for all platforms if it can, and otherwise once for each.
-func (b *builder) buildThin(ctx context.Context, dir string, then func(context.Context, Executable) error) error {
+func (b *builder) buildThin(ctx context.Context, dir string, then func(context.Context, Executable) error) (err error) {
 	// This comes before the closure's own check of engines, whose remedy is for executables.
-	if _, _, err := b.nodeFloor(payload.Launch{}); err != nil {
+	if b.engines, err = readThinEngines(b.tree.Engines()); err != nil {
 		return err
 	}
 	pure, whyNot, err := b.layOutPure(ctx, dir)
@@ -77,13 +76,12 @@ func (b *builder) layOutThin(ctx context.Context, app *closure.Closure, f form, 
 	if err := b.addThinLibraries(ctx, laid.Image, f); err != nil {
 		return laid, err
 	}
-	floor, notes, err := b.nodeFloor(laid.Image.Launch)
 	if !laid.Image.Launch.NeedsNoNode {
-		laid.Image.Contents.Node = floor
+		laid.Image.Contents.Node = nodeFloor(b.App, laid.Image.Launch, b.engines.ranges)
 	}
-	laid.Notes = slices.Concat(laid.Notes, notes, noteEmptyFolders(laid.Image))
+	laid.Notes = slices.Concat(laid.Notes, b.engines.notes, noteEmptyFolders(laid.Image))
 	if f.servesWindows() {
 		laid.Notes = append(laid.Notes, noteLongPaths(laid.Image, b.App.ThinFolder)...)
 	}
-	return laid, err
+	return laid, nil
 }

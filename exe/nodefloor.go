@@ -78,7 +78,7 @@ func nodeFloor(app App, launch payload.Launch, ranges []string) string {
 		return len(c.NodeFlags) > 0 || slices.Contains([]string{".ts", ".mts", ".cts"}, path.Ext(c.Path))
 	})
 	lowest := oldestThinNode
-	if needsOwnNode || app.Node.Version != target.DefaultNode {
+	if needsOwnNode || app.Node.IsChosen {
 		lowest = semver.MustParse(app.Node.Version)
 	}
 	return npm.LowestIn(ranges, lowest, newestThinNode).String()

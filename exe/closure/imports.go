@@ -97,9 +97,8 @@ func (p *pkg) declares(name string) bool {
 
 // addUndeclared makes p depend on the package that its file finds by name, if a production install has one.
 func (t *Tree) addUndeclared(p *pkg, file, name string) error {
-	isPackage := npm.ValidName(name) && !slices.Contains(builtins, name)
 	known := name == p.Name || files.Within(p.dir, file) && p.declares(name)
-	if !isPackage || known || t.rules.excludesPackage(name) {
+	if !namesPackage(name) || known || t.rules.excludesPackage(name) {
 		return nil
 	}
 	at, dir, err := t.find(filepath.Dir(file), name)
@@ -232,6 +231,9 @@ func readCode(file string) []byte {
 	code, _ := os.ReadFile(file)
 	return code
 }
+
+// namesPackage reports whether Node looks in node_modules for an import of this name.
+func namesPackage(name string) bool { return npm.ValidName(name) && !slices.Contains(builtins, name) }
 
 // builtins are the modules that Node prefers to an installed package of the same name.
 var builtins = strings.Fields(`assert async_hooks buffer child_process cluster console constants crypto dgram

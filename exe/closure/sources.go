@@ -76,7 +76,8 @@ func (t *Tree) resolveOwn(ctx context.Context) error {
 			return err
 		}
 		for _, im := range t.readImports(p) {
-			if !p.declares(im.name) && p.DevDependencies[im.name] == "" {
+			isUndeclared := !p.declares(im.name) && p.DevDependencies[im.name] == ""
+			if namesPackage(im.name) && isUndeclared {
 				t.addFolder(im.name, members[im.name])
 			}
 		}

@@ -99,3 +99,19 @@ func TestListSources(t *testing.T) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }
+
+// Node takes a built-in module before any package, and an absolute path names no package, not even one without a name.
+func TestListSourcesFollowsOnlyPackageNames(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(tree(t, files{
+		"package.json": `{"workspaces":["p/*"]}`, "notes.txt": "",
+		"p/app/package.json": `{"name":"app","bin":"a.js"}`, "p/app/a.js": `require("util"), require("/etc/app/settings.json")`,
+		"p/util/package.json": `{"name":"util","main":"dist/i.js"}`,
+	}))
+	must(t, err)
+	got, err := closure.ListSources(t.Context(), closure.App{Dir: filepath.Join(dir, "p/app")})
+	must(t, err)
+	want := []string{filepath.Join(dir, "p/app/a.js"), filepath.Join(dir, "p/app/package.json")}
+	if !slices.Equal(got.Files, want) {
+		t.Errorf("got  %q\nwant %q", got.Files, want)
+	}
+}

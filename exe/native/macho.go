@@ -31,7 +31,8 @@ const magicFat64 = macho.MagicFat + 1
 
 func machOrder(head []byte) binary.ByteOrder {
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if magic := order.Uint32(head); magic == macho.Magic32 || magic == macho.Magic64 {
+		magic := order.Uint32(head)
+		if magic == macho.Magic32 || magic == macho.Magic64 {
 			return order
 		}
 	}
@@ -87,7 +88,8 @@ func machSlices(s *source) []*machFile {
 		if size == 32 {
 			at = extent{be.Uint64(entry[8:]), be.Uint64(entry[16:])}
 		}
-		if slice := s.slice(at.offset, at.size); string(slice.read(0, 8)) == "!<arch>\n" {
+		slice := s.slice(at.offset, at.size)
+		if string(slice.read(0, 8)) == "!<arch>\n" {
 			image := Image{OS: target.MacOS, Arch: machArch(be.Uint32(entry))}
 			files = append(files, &machFile{source: slice, kind: Object, image: image})
 		} else {
@@ -201,7 +203,8 @@ func (f *machFile) readSymbols() addonSymbols {
 	symbols := f.table(field(2), 16*field(3))
 	names := string(f.table(field(4), field(5)))
 	for symbol := range records(symbols, 16) {
-		if kind := symbol[4]; kind&debugBits == 0 && kind&external != 0 {
+		kind := symbol[4]
+		if kind&debugBits == 0 && kind&external != 0 {
 			name := cString(names, uint64(f.order.Uint32(symbol)), maxSymbol)
 			addon.note(strings.TrimPrefix(name, "_"), kind&typeBits != 0)
 		}
@@ -211,7 +214,8 @@ func (f *machFile) readSymbols() addonSymbols {
 
 func (f *machFile) staticModuleABI() int {
 	for _, at := range f.data {
-		if abi := findModuleStruct(f.table(at.offset, at.size), func(int) bool { return false }); abi != 0 {
+		abi := findModuleStruct(f.table(at.offset, at.size), func(int) bool { return false })
+		if abi != 0 {
 			return abi
 		}
 	}

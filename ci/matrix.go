@@ -52,14 +52,17 @@ func SmokeMatrix(wheels []Runtime, requiresPython []string) (Matrix, error) {
 			return run
 		}
 		if wheel.Platform.Libc == target.Musl {
-			add(pythons.Contained, "", wheel.Platform.WheelTag)["image"] = MuslImage(wheel.Platform)
+			// This is no "container": GitHub's actions cannot run in one with musl on arm64, so the job starts it itself.
+			run := add(pythons.Contained, "", wheel.Platform.WheelTag)
+			run["image"] = MuslImage(wheel.Platform)
 			continue
 		}
 		add(pythons.Oldest, "", wheel.Platform.String())
 		if pythons.Newest != pythons.Oldest {
 			add(pythons.Newest, "", wheel.Platform.String())
 		}
-		if image := manylinuxImage(wheel); image != "" {
+		image := manylinuxImage(wheel)
+		if image != "" {
 			add(pythons.Contained, "quay.io/pypa/"+image, image)
 		}
 	}

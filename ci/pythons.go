@@ -77,6 +77,7 @@ func onRunner(platform target.Platform, minor int) []int {
 	return []int{3, minor, patch}
 }
 
+// allows reports whether a clause of Requires-Python admits a release, given as major, minor and patch.
 func allows(clause metadata.Specifier, python []int) bool {
 	var written []int
 	for part := range strings.SplitSeq(clause.Version, ".") {

@@ -37,7 +37,9 @@ func ReadSetup(key, file string) (Setup, error) {
 	// The parser gives comments to other steps after CRLF, so `ci --check` would fail in a checkout on Windows.
 	documents := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))))
 	var items []yaml.Node
-	if err := documents.Decode(&items); err != nil && !errors.Is(err, io.EOF) {
+	err = documents.Decode(&items)
+	isEmpty := errors.Is(err, io.EOF)
+	if err != nil && !isEmpty {
 		return setup, setting.Errorf(key, "%s must be a YAML list, such as `- run: ./setup.sh`: %w", file, err)
 	}
 	if holdsMore(documents) {
@@ -52,7 +54,8 @@ func ReadSetup(key, file string) (Setup, error) {
 			step.Node.HeadComment, item.HeadComment = item.HeadComment, ""
 		}
 		err := step.Node.Decode(&step.Fields)
-		if err != nil || (step.Fields["run"] == nil) == (step.Fields["uses"] == nil) {
+		hasRun, hasUses := step.Fields["run"] != nil, step.Fields["uses"] != nil
+		if err != nil || hasRun == hasUses {
 			return setup, setup.Errorf(step, "a step is a command, or has either `run` or `uses`")
 		}
 		setup.Steps = append(setup.Steps, step)
@@ -60,7 +63,7 @@ func ReadSetup(key, file string) (Setup, error) {
 	return setup, nil
 }
 
-// holdsMore passes over empty documents.
+// holdsMore reports whether a further document follows that is not empty.
 func holdsMore(documents *yaml.Decoder) bool {
 	for {
 		var content any

@@ -17,9 +17,10 @@ import (
 	"nodewheel/wheel"
 )
 
-// An account holds a release to what must ship. It is opened on the user's tree, which is what they have tested, and
-// settled against the checkout once the install and app.build have run. Dependencies are held to the lock file by
-// package closure.
+// An account makes sure that a release lacks no file that must ship. It is opened on the user's tree, which is what
+// they have tested, and lists what would ship from there. It is settled once the install and app.build have run in the
+// fresh checkout, which must then have all of that. Dependencies are not in it: package closure checks them against
+// the lock file.
 type account struct {
 	sources
 	fresh   *checkout.Checkout
@@ -27,7 +28,7 @@ type account struct {
 	ignored []checkout.Gap // the git-ignored files among the sources
 }
 
-// openAccount refuses at once what no build can make up for.
+// openAccount refuses at once what the checkout lacks and no build can make, such as a link that leads out of it.
 func (plan *Plan) openAccount(ctx context.Context, fresh *checkout.Checkout) (*account, error) {
 	listed, err := plan.sources(ctx)
 	if err != nil {
@@ -54,8 +55,8 @@ func (plan *Plan) openAccount(ctx context.Context, fresh *checkout.Checkout) (*a
 	return a, problems.Join(refusals...)
 }
 
-// confirm drops the gaps that only lie in a Python project, and that its backend does not ship. Of those that it does
-// ship, it returns the names in the wheel.
+// confirm asks a Python project's backend about the gaps that merely lie in its folder, and drops those that it does
+// not ship. For those that it does ship, it also returns the name in the wheel, by path.
 func (a *account) confirm(ctx context.Context, gaps []checkout.Gap) ([]checkout.Gap, map[string]string, error) {
 	var asked []string
 	for _, gap := range gaps {
@@ -91,8 +92,8 @@ func (b *build) take(gaps []checkout.Gap, warning string) error {
 	return err
 }
 
-// settleAccount stops a release that lacks what must ship. It goes by whole ignored folders: what is left over in a
-// dist/ that the build has made is stale, unless something has its very name.
+// settleAccount stops a release that lacks what must ship. It judges a git-ignored folder as a whole: if the build has
+// made dist/ anew, a file that only the user's dist/ has is taken to be stale, unless the config names that very file.
 func (b *build) settleAccount(ctx context.Context) error {
 	a := b.account
 	if a == nil {
@@ -107,10 +108,13 @@ func (b *build) settleAccount(ctx context.Context) error {
 	var lacking, leftOver []string
 	for _, gap := range absent {
 		claim, folderIsMade := a.claims[gap.Path], a.fresh.Has(gap.Top)
+		isAskedFor := claim == byName || claim == byPattern && !folderIsMade
+		isLitter := claim != byPattern && closure.IsBuildLitter(gap.Path)
 		switch {
-		case claim == byName, claim == byPattern && !folderIsMade:
+		case isAskedFor:
 			named = append(named, gap)
-		case claim != byPattern && closure.IsBuildLitter(gap.Path), b.backendMakes(ctx, inWheel[gap.Path]):
+		case isLitter, b.backendMakes(ctx, inWheel[gap.Path]):
+		// No wheel will miss it.
 		case folderIsMade:
 			leftOver = append(leftOver, a.fresh.Name(gap.Path))
 		default:
@@ -136,7 +140,8 @@ func (b *build) settleAccount(ctx context.Context) error {
 	}
 	for _, pattern := range inCheckout.unmatched {
 		isSame := func(theirs string) bool { return a.fresh.Twin(theirs) == pattern }
-		if matchesInUsersTree := !slices.ContainsFunc(a.unmatched, isSame); matchesInUsersTree {
+		matchesInUsersTree := !slices.ContainsFunc(a.unmatched, isSame)
+		if matchesInUsersTree {
 			lacking = append(lacking, a.fresh.Name(pattern))
 		}
 	}

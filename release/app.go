@@ -70,7 +70,8 @@ func (p *Project) resolveCommands() ([]exe.Command, error) {
 		// The command is not called what the package's own is. If the config asked for that, it is a renaming.
 		original := mainBin(p.manifest.Name, bin)
 		first.Entry = bin[original]
-		if renamed := c.Runtime.Command != "" || c.Exe.Name != ""; renamed && c.App.Commands == nil {
+		isRenamed := c.Runtime.Command != "" || c.Exe.Name != ""
+		if isRenamed && c.App.Commands == nil {
 			delete(named, original)
 		}
 	}
@@ -86,7 +87,8 @@ func (p *Project) resolveCommands() ([]exe.Command, error) {
 	default:
 		first = exe.Command{Name: names[0], Entry: named[names[0]]}
 	}
-	if other := named[first.Name]; other != "" && path.Clean(other) != path.Clean(first.Entry) {
+	other := named[first.Name]
+	if other != "" && path.Clean(other) != path.Clean(first.Entry) {
 		return nil, setting.Errorf("app.commands."+first.Name, "app.entry is that command already; remove one of the two")
 	}
 	commands := []exe.Command{first}

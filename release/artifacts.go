@@ -87,7 +87,8 @@ func (p *Project) programs(platforms []target.Platform) (list Artifacts) {
 		path := filepath.Join(p.exeDir(), platform.FileName(p.Name))
 		list = append(list, &Artifact{Kind: Executable, Platform: platform, Path: path})
 		for _, s := range p.sidecars() {
-			if suffix := s.SuffixOn(platform); s.IsFor(platform) {
+			if s.IsFor(platform) {
+				suffix := s.SuffixOn(platform)
 				beside := platform.SidecarName(path, suffix)
 				list = append(list, &Artifact{Kind: Sidecar, Platform: platform, Name: suffix, Path: beside})
 			}

@@ -110,7 +110,7 @@ func (b *build) openOutputs(ctx context.Context) (err error) {
 			return err
 		}
 		b.outputs = append(b.outputs, b.exeOut)
-		// Under another name, it would wait for its own lock for ever.
+		// If the wheels' folder is this one under another name, the build would wait for its own lock for ever.
 		if files.Same(b.exeOut.Dir, b.WheelDir) {
 			return sharedOutputDirError(b.WheelDir)
 		}

@@ -69,7 +69,9 @@ func (p *Project) checkFolder(ctx context.Context, dir string, want *audit.Expec
 func holdToSums(dir string, report *audit.SetReport) {
 	sums := output.ReadSums(dir)
 	for _, w := range report.Wheels {
-		if name := filepath.Base(w.Path); sums[name] != "" && sums[name] != w.SHA256 {
+		name := filepath.Base(w.Path)
+		isListed := sums[name] != ""
+		if isListed && sums[name] != w.SHA256 {
 			message := fmt.Sprintf("%q is not the file that %s lists; build or copy it again", name, output.SumsName)
 			report.Findings = append(report.Findings, audit.Finding{Severity: audit.Error, Message: message})
 		}

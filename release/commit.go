@@ -37,16 +37,7 @@ func (b *build) stageRecords(context.Context) error {
 		}
 		wheels = append(wheels, output.Listed{File: filepath.Base(a.Path), Size: a.Size, SHA256: a.SHA256})
 	}
-	if b.Version.Tag == "" || b.wheelOut.HoldsSigned(b.Version.PEP440) {
-		reason := "this is a development build"
-		if b.Version.Tag != "" {
-			reason = "signed wheels cannot be built again"
-		}
-		for _, dir := range b.wheelOut.SetReleasesAside(b.Project.projectNames()) {
-			b.warn(fmt.Sprintf("%s, so the wheels of release %s have moved to %s; "+
-				"name that folder to publish them, and delete it once they are on the index", reason, filepath.Base(dir), dir))
-		}
-	}
+	b.setReleasesAside()
 	kept := b.wheelOut.RetireWheels(b.IsRecorded())
 	if !b.IsRecorded() {
 		b.wheelOut.RetireUntrueRecords(wheels)
@@ -68,6 +59,23 @@ func (b *build) stageRecords(context.Context) error {
 	return b.wheelOut.WriteRecords(manifest, kept)
 }
 
+// setReleasesAside saves the released wheels that this build would remove, and for which it gives no equal.
+func (b *build) setReleasesAside() {
+	var reason string
+	switch {
+	case b.Version.Tag == "":
+		reason = "this is a development build"
+	case b.wheelOut.HoldsSigned(b.Version.PEP440):
+		reason = "signed wheels cannot be built again"
+	default:
+		return
+	}
+	for _, dir := range b.wheelOut.SetReleasesAside(b.Project.projectNames()) {
+		b.warn(fmt.Sprintf("%s, so the wheels of release %s have moved to %s; "+
+			"name that folder to publish them, and delete it once they are on the index", reason, filepath.Base(dir), dir))
+	}
+}
+
 // prepareCommit makes the last checks, which are about the places that the commit writes to.
 func (b *build) prepareCommit(ctx context.Context) error {
 	for _, out := range b.outputs {
@@ -75,7 +83,8 @@ func (b *build) prepareCommit(ctx context.Context) error {
 			return err
 		}
 	}
-	if set := b.developedWheels(); set != nil {
+	set := b.developedWheels()
+	if set != nil {
 		var executables []wheel.Executable
 		for _, e := range b.staged {
 			executables = append(executables, b.forWheel(e))

@@ -29,7 +29,8 @@ func LoadToWrap(dir, executable string) (*Project, error) {
 	if executable == "" {
 		return Load(dir)
 	}
-	if info, err := os.Stat(executable); err != nil || info.IsDir() {
+	info, err := os.Stat(executable)
+	if err != nil || info.IsDir() {
 		return nil, fmt.Errorf("--runtime-exe names %s, which is not a file; correct the path", executable)
 	}
 	return load(dir, dir, platformSuffix.ReplaceAllString(filepath.Base(executable), ""))
@@ -47,7 +48,8 @@ func PlatformOf(executable string) (target.Platform, error) {
 	if err != nil {
 		return target.Host()
 	}
-	switch runsOn := contents.PlatformsOf(file, info.Size()); len(runsOn) {
+	runsOn := contents.PlatformsOf(file, info.Size())
+	switch len(runsOn) {
 	case 0:
 		return target.Host()
 	case 1:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"nodewheel/ci"
 	"nodewheel/internal/files"
@@ -50,7 +51,8 @@ func (plan *Plan) checkCheckout(ctx context.Context) error {
 // checkCommittable refuses settings that no commit can hold.
 func (p *Project) checkCommittable(ctx context.Context) error {
 	var refusals []error
-	if file := p.Config.Path(config.FileName); files.Exists(file) && git.WouldIgnore(ctx, file) {
+	file := p.Config.Path(config.FileName)
+	if files.Exists(file) && git.WouldIgnore(ctx, file) {
 		refusals = append(refusals, fmt.Errorf("git ignores %s, so a fresh checkout would be built without your "+
 			"settings; add it with `git add --force`, and commit it", file))
 	}
@@ -81,7 +83,8 @@ func (p *Project) unreadSettings(ctx context.Context) []string {
 	var names []string
 	for _, path := range ignored {
 		name, _ := filepath.Rel(root, path) // It lies below.
-		base, inToolsFolder := filepath.Base(path), filepath.Dir(name) != "." && filepath.Base(filepath.Dir(name))[0] == '.'
+		base, folder := filepath.Base(path), filepath.Dir(name)
+		inToolsFolder := folder != "." && strings.HasPrefix(filepath.Base(folder), ".")
 		info, err := os.Stat(path)
 		isSettings := files.MatchAny(buildSettings, base) && !files.MatchAny(otherModes, base) && !inToolsFolder
 		if isSettings && err == nil && !info.IsDir() {

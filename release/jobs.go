@@ -118,8 +118,8 @@ func (p *Project) Archives(ctx context.Context, dir string) (paths []string, ver
 	}
 	var wheels []assets.Wheel
 	for _, w := range report.Wheels {
-		if runtime := w.Runtime(); runtime != nil {
-			wheels = append(wheels, assets.Wheel{Path: w.Path, Runtime: *runtime})
+		if w.Runtime() != nil {
+			wheels = append(wheels, assets.Wheel{Path: w.Path, Runtime: *w.Runtime()})
 		}
 	}
 	version = report.Wheels[0].Metadata.Version

@@ -106,7 +106,7 @@ func (plan *Plan) inCheckout(ctx context.Context, fresh *checkout.Checkout) (*Pl
 	return next, p.Config.Locate(next.addArtifacts(ctx))
 }
 
-// isFresh holds both before the checkout and in it.
+// isFresh reports a build from a fresh checkout. It is true both of the plan before the checkout and of the one in it.
 func (plan *Plan) isFresh() bool { return plan.NeedsCheckout || plan.release.Fresh }
 
 // isThin reports a build whose runtime wheels are made of the app's plain files.
@@ -120,7 +120,8 @@ func (plan *Plan) IsRecorded() bool { return plan.IsWhole() && plan.shipsApp() }
 
 // checkSettings reports what is wrong with the sides of the project that a request needs.
 func (plan *Plan) checkSettings() error {
-	switch p, req := plan.Project, plan.Request; {
+	p, req := plan.Project, plan.Request
+	switch {
 	case plan.isThin() && req.Wrap != "":
 		return setting.Errorf("runtime.layout", "a thin wheel holds no executable; leave out --runtime-exe, "+
 			`or use layout = "executable"`)
@@ -151,7 +152,8 @@ func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if plan.release, err = NewRelease(plan.Version); err != nil && plan.wantsWheels() {
+	plan.release, err = NewRelease(plan.Version)
+	if err != nil && plan.wantsWheels() {
 		return err
 	}
 	if plan.wantsWheels() {
@@ -237,7 +239,7 @@ func (plan *Plan) planApp(ctx context.Context) (*exe.Plan, error) {
 // checkStatedTag refuses a tag in the config that Node itself cannot meet.
 func (p *Project) checkStatedTag(ctx context.Context, on target.Platform, node nodedist.Node) error {
 	stated := p.Config.Runtime.PlatformTag(on)
-	if stated == "" || on.Libc == target.Musl { // musl has one tag, to which the config has been held.
+	if stated == "" || on.Libc == target.Musl { // musl has only one tag, which Load has checked.
 		return nil
 	}
 	var scan platform.Scan
@@ -259,7 +261,8 @@ func (plan *Plan) checkWheelFiles() error {
 	if !plan.shipsApp() {
 		return nil
 	}
-	if files.Within(plan.WheelDir, filepath.Join(p.Home, p.Config.App.Dir)) || plan.WheelDir == p.exeDir() {
+	holdsApp := files.Within(plan.WheelDir, filepath.Join(p.Home, p.Config.App.Dir))
+	if holdsApp || plan.WheelDir == p.exeDir() {
 		return sharedOutputDirError(plan.WheelDir)
 	}
 	mayMakeFiles := plan.Exe.App.Build != "" || plan.Exe.Install != nil || plan.release.Fresh
@@ -313,7 +316,8 @@ func NewRelease(version tagging.Version) (wheel.Release, error) {
 		Version: version.PEP440, Generator: "nodewheel " + ToolVersion,
 		Origin: contents.Origin{Commit: version.Commit, Clean: version.Clean},
 	}
-	if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
+	epoch := os.Getenv("SOURCE_DATE_EPOCH")
+	if epoch != "" {
 		seconds, err := strconv.ParseUint(epoch, 10, 32)
 		if err != nil {
 			return release, fmt.Errorf("SOURCE_DATE_EPOCH is %q; set it to whole seconds since 1970, "+

@@ -76,14 +76,18 @@ func load(dir, home, fallbackName string, hidden ...string) (p *Project, err err
 			c.SDK[i].Wheel = filepath.Join(p.Home, sdk.Wheel)
 		}
 	}
-	if !files.Exists(p.appDir(), "package.json") {
+	if files.Exists(p.appDir(), "package.json") {
+		if p.manifest, err = npm.ReadManifest(p.appDir()); err != nil {
+			return nil, err
+		}
+	}
+	if p.manifest == nil {
 		p.Name = c.Runtime.Command
-	} else if p.manifest, err = npm.ReadManifest(p.appDir()); err != nil {
-		return nil, err
 	} else if p.manifest.Name != "" {
 		p.Name = path.Base(p.manifest.Name)
 	}
-	if p.Name = cmp.Or(c.Exe.Name, p.Name); p.Name == "" && c.Runtime.Name == "" {
+	p.Name = cmp.Or(c.Exe.Name, p.Name)
+	if p.Name == "" && c.Runtime.Name == "" {
 		p.Name = fallbackName
 	}
 	commands, commandsErr := p.resolveCommands()

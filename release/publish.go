@@ -94,7 +94,8 @@ func requireRelease(version, dir string) error {
 		return nil
 	}
 	remedy := "make a release with `nodewheel tag VERSION --build`"
-	if aside := glob(dir, "[0-9]*/"+output.SumsName); len(aside) > 0 {
+	aside := glob(dir, "[0-9]*/"+output.SumsName)
+	if len(aside) > 0 {
 		remedy += ", or name the folder of one that a later build set aside, such as " + filepath.Dir(aside[len(aside)-1])
 	}
 	return fmt.Errorf("%s is a development version; %s", version, remedy)

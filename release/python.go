@@ -35,7 +35,8 @@ func (p *Project) resolveWheels(commands []exe.Command, hidden []string) (*wheel
 	if len(commands) == 0 { // An executable from elsewhere has no entry here, and just the one command.
 		runtime.Commands = []string{cmp.Or(c.Runtime.Command, runtime.ExeName)}
 	}
-	if m := p.manifest; m != nil {
+	if p.manifest != nil {
+		m := p.manifest
 		runtime.Summary, runtime.License, runtime.Homepage = m.Description, m.License, m.Homepage
 		runtime.Readme = findReadme(p.appDir())
 	}

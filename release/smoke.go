@@ -33,7 +33,8 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 	}
 	req := smoke.Request{Python: python, Command: p.Config.Smoke.Run, Dir: p.Config.Dir, Env: p.Config.Smoke.Env}
 	for _, name := range names {
-		if on, _ := platform.Of(name.Platform); on == host || name.Platform == metadata.AnyPlatform {
+		on, _ := platform.Of(name.Platform) // An unknown tag gives no platform.
+		if on == host || name.Platform == metadata.AnyPlatform {
 			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
 		}
 	}
@@ -46,14 +47,16 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 		return smoke.Result{}, err
 	}
 	for _, w := range report.Wheels {
-		if runtime := w.Runtime(); runtime != nil {
-			req.Runtime = *runtime
+		if w.Runtime() != nil {
+			req.Runtime = *w.Runtime()
 		}
 	}
 	// pip would fetch a missing member of the set from an index, and a stranger's code would be tried.
-	if err := report.Err(); err != nil && len(req.Wheels) > 0 {
+	err = report.Err()
+	if err != nil && len(req.Wheels) > 0 {
 		return smoke.Result{}, fmt.Errorf("the wheels in %s are no whole set for this machine:\n%w", dir, err)
-	} else if req.Runtime.Executable == "" {
+	}
+	if req.Runtime.Executable == "" {
 		return smoke.Result{}, fmt.Errorf("%s has no runtime wheel for this machine (%s); "+
 			"make one with `nodewheel build`", dir, host)
 	}

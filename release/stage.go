@@ -36,7 +36,9 @@ func (b *build) stage(ctx context.Context) error {
 		b.record(e)
 		return b.stageRuntimeWheel(ctx, runtime, e)
 	})
-	if isSaidAlready := lackErr != nil && errors.Is(err, closure.ErrNoEntry); isSaidAlready {
+	// A missing entry is one of the files that the account has found lacking.
+	isSaidAlready := lackErr != nil && errors.Is(err, closure.ErrNoEntry)
+	if isSaidAlready {
 		return earlier
 	}
 	return problems.Join(earlier, err)
@@ -61,16 +63,17 @@ func (b *build) record(e exe.Executable) {
 		b.artifacts.For(e.Platform).Of(Executable)[0].Note = e.Summary()
 		return
 	}
-	// Only the app's files show that one wheel serves all platforms. Nothing else is staged beside that one.
-	if e.Platform == (target.Platform{}) {
+	// The plan lists a wheel for each platform, since only the app's files show whether one pure wheel serves them all.
+	isPure := e.Platform == target.Platform{}
+	if isPure {
 		pure := &Artifact{Kind: RuntimeWheel, Name: b.Project.wheels.RuntimeName()}
 		b.artifacts = append(Artifacts{pure}, b.artifacts.Of(SDKWheel)...)
 	}
 	b.artifacts.For(e.Platform).Of(RuntimeWheel)[0].Note = e.Summary()
 }
 
-// runtimeWheels returns what builds them. A wrapper's have the followed tool's own page. Only a build needs the page,
-// and so the tool's package: publishing and checking do without the npm registry.
+// runtimeWheels returns the set that builds the runtime's wheels. A wrapper's wheels get the page of the tool that it
+// follows. That is fetched here and not in Load, so that publishing and checking do without the npm registry.
 func (b *build) runtimeWheels(ctx context.Context) (*wheel.Set, error) {
 	p := b.Project
 	if !b.RuntimeWheels || p.Config.Tag.Follow == "" {

@@ -46,7 +46,8 @@ func (p *Project) refuseSkippedSources(ctx context.Context, root string) error {
 // refuseNeeded reports a submodule that holds a file which ships, or that the config or package.json asks for.
 func (p *Project) refuseNeeded(root string, submodules, shipped []string) error {
 	var named []string // files and folders
-	if m := p.manifest; m != nil {
+	if p.manifest != nil {
+		m := p.manifest
 		for _, name := range slices.Concat(m.Files, []string{m.Main}, slices.Collect(maps.Values(m.Bin))) {
 			if name != "" && !strings.HasPrefix(name, "!") {
 				named = append(named, filepath.Join(p.appDir(), name))

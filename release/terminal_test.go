@@ -49,7 +49,8 @@ func TestInterruptLeavesNoFileOrChild(t *testing.T) {
 	_ = tee.Close() // Ctrl-C ends the whole pipeline.
 	_ = cmd.Process.Signal(os.Interrupt)
 	_, _ = io.ReadAll(alive)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 130 {
 		t.Error(cmd.ProcessState)
 	}
 	if left := run(t, cmd.Dir, "find", "dist-exe", "dist-python", "-mindepth", "1", "!", "-name", ".gitignore"); left != "" {
@@ -75,7 +76,8 @@ func TestUnderNohupAHangupIsIgnored(t *testing.T) {
 	t.Parallel()
 	cmd := command(t, hello(t), "nohup", nodewheel, "exe")
 	slowBuild(t, cmd, "kill -HUP $PPID; echo sent > ../alive; sleep 1; exit 3")
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 1 {
 		t.Error(cmd.ProcessState)
 	}
 }
@@ -91,7 +93,8 @@ func TestAnUnreadResultIsNoError(t *testing.T) {
 	var stderr strings.Builder
 	cmd := command(t, hello(t), nodewheel, "build", "--dry-run")
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
-	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 141 || stderr.Len() > 0 {
+	_ = cmd.Run()
+	if cmd.ProcessState.ExitCode() != 141 || stderr.Len() > 0 {
 		t.Error(cmd.ProcessState, &stderr)
 	}
 }

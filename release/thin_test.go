@@ -71,7 +71,8 @@ func TestThinTools(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 		got, status := wine.Try(t, work, scripts+"/pyright.exe", "a.py")
-		if wantIn(t, got, diagnosed); status != 1 {
+		wantIn(t, got, diagnosed)
+		if status != 1 {
 			t.Errorf("status %d", status)
 		}
 	})

@@ -38,7 +38,8 @@ func (p *Project) checkUpgrade(ctx context.Context) error {
 	}
 	isThatName := func(other string) bool { return metadata.NormalizeName(other) == metadata.NormalizeName(name) }
 	sameModule := now.Module == cmp.Or(before.Runtime.Module, wheel.DefaultModule(name))
-	switch isSDKNow := slices.ContainsFunc(p.wheels.SDKNames(), isThatName); {
+	isSDKNow := slices.ContainsFunc(p.wheels.SDKNames(), isThatName)
+	switch {
 	case isSDKNow && sameModule:
 		return setting.Errorf("runtime.module", "%s put the module %s in the project %s, which is now an SDK, so pip would "+
 			"delete that module when it upgrades; set another name here, such as %q, and import that in the SDK",
@@ -96,7 +97,7 @@ func (p *Project) lastRelease(ctx context.Context) (tag string, before *config.C
 	before = &config.Config{}
 	text, err := git.Run(ctx, p.Config.Dir, "show", tag+":./"+config.FileName)
 	if err == nil {
-		if toml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), before) != nil {
+		if err := toml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), before); err != nil {
 			return "", nil
 		}
 		return tag, before

@@ -128,7 +128,8 @@ func nodewheelOnWindows(t *testing.T, dist string) {
 	run(t, project, slices.Concat([]string{nodewheel}, wrap, []string{linux + "/hello", "--output-dir", linux + "/here"})...)
 	run(t, linux, "cmp", glob(t, linux, "here", "*.whl")[0], glob(t, linux, "there", "*.whl")[0])
 	refusal, status := wine.Try(t, project, append(line, "build", "--targets=linux-x64")...)
-	if wantIn(t, refusal, "linux-x64 cannot be built on Windows"); status == 0 {
+	wantIn(t, refusal, "linux-x64 cannot be built on Windows")
+	if status == 0 {
 		t.Error("the refusal had status 0")
 	}
 }

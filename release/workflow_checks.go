@@ -60,9 +60,9 @@ func (p *Project) installsOnRunner(app *npm.Project) error {
 
 // doubtsOfRunner warns of what only the user can judge.
 func (p *Project) doubtsOfRunner(ctx context.Context, pipeline ci.Pipeline, root string) (warnings []string) {
-	if source := pipeline.Nodewheel; source.Tag != "" {
+	if pipeline.Nodewheel.Tag != "" {
 		warnings = append(warnings, fmt.Sprintf("ci.nodewheel names a tag, and whoever can move it chooses what the "+
-			"publishing job runs. Write its commit after the # instead; `git ls-remote GIT_URL '%s*'` shows that", source.Tag))
+			"publishing job runs. Write its commit after the # instead; `git ls-remote GIT_URL '%s*'` shows that", pipeline.Nodewheel.Tag))
 	}
 	skipped, _ := checkout.Skippable(ctx, root) // fitForRunner reports a failure.
 	if len(skipped) > 0 {

@@ -73,7 +73,8 @@ func newHostedIndex(t *testing.T) *hostedIndex {
 	})
 	mux.HandleFunc("POST /_/oidc/mint-token", func(w http.ResponseWriter, r *http.Request) {
 		var identity struct{ Token string }
-		if _ = json.NewDecoder(r.Body).Decode(&identity); h.spent[identity.Token] {
+		_ = json.NewDecoder(r.Body).Decode(&identity)
+		if h.spent[identity.Token] {
 			http.Error(w, "invalid token: already used", http.StatusUnprocessableEntity)
 			return
 		}

@@ -71,7 +71,8 @@ func (e *openExecutable) identify(p target.Platform, size int64) error {
 	case binary.Kind != native.Program || !binary.RunsOn(p):
 		return fmt.Errorf("it is a %s, and this wheel needs a %s program", binary.Describe(), p)
 	}
-	switch e.payload, err = payload.Find(e, size); {
+	e.payload, err = payload.Find(e, size)
+	switch {
 	case errors.Is(err, payload.ErrNotFound):
 		return nil
 	case err != nil:
@@ -135,7 +136,8 @@ func (r *RuntimePackage) sidecarsBeside(e Executable) map[string]string {
 	found := map[string]string{}
 	for _, suffixes := range r.Settings.Sidecars {
 		for _, suffix := range suffixes {
-			if path := e.Platform.SidecarName(e.Path, suffix); files.Exists(path) {
+			path := e.Platform.SidecarName(e.Path, suffix)
+			if files.Exists(path) {
 				found[suffix] = path
 			}
 		}

@@ -88,7 +88,8 @@ func unzip(t *testing.T, built wheel.Built) map[string]string {
 func wantInstalled(t *testing.T, files map[string]string, want ...string) {
 	t.Helper()
 	got := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return strings.HasPrefix(name, "INFO/") })
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("the wheel holds\n%q, want\n%q", got, want)
 	}
 }

@@ -40,7 +40,8 @@ func (page Page) fill(core *metadata.Core) {
 	core.Maintainer = strings.Join(strings.FieldsFunc(page.Maintainer, isBlank), " ")
 	core.ProjectURLs = nil
 	for _, label := range slices.Sorted(maps.Keys(page.URLs)) {
-		if url := page.URLs[label]; metadata.CheckURL(url) == nil && !strings.ContainsFunc(url, isBlank) {
+		url := page.URLs[label]
+		if metadata.CheckURL(url) == nil && !strings.ContainsFunc(url, isBlank) {
 			core.ProjectURLs = append(core.ProjectURLs, label+", "+url)
 		}
 	}

@@ -25,14 +25,15 @@ func (s *Set) member(name string) string {
 func (s *Set) released(p *pythonPackage, core metadata.Core, version metadata.Version) (metadata.Core, []string) {
 	core.Version, core.Dynamic, core.MetadataVersion = version.String(), nil, "2.4"
 	if len(core.ImportNames)+len(core.ImportNamespaces) > 0 {
-		core.MetadataVersion = "2.5"
+		core.MetadataVersion = "2.5" // the first that has these fields
 	}
 	runtime, exact := s.RuntimeName(), []metadata.Specifier{{Operator: "==", Version: version.String()}}
 	hasRuntime, pinned := core.Name == runtime, []string{runtime}
 	var requirements []string
 	for _, text := range core.RequiresDist {
 		// Validate reports a requirement that cannot be read.
-		if r, err := metadata.ParseRequirement(text); err == nil && s.member(r.Name) != "" {
+		r, err := metadata.ParseRequirement(text)
+		if err == nil && s.member(r.Name) != "" {
 			r.Specifiers, r.URL = exact, ""
 			text = r.String()
 			member := s.member(r.Name)
@@ -67,13 +68,22 @@ func (p *pythonPackage) runtimeIsOptional() bool {
 	return p.requiresRuntime != nil && !*p.requiresRuntime
 }
 
-// pinNotes tells how the pin on the runtime narrows where an SDK installs, or fails to widen it.
+// requirementsOnRuntime picks those of a package's requirements that name the runtime.
+func (s *Set) requirementsOnRuntime(core metadata.Core) (found []metadata.Requirement) {
+	for _, text := range core.RequiresDist {
+		r, err := metadata.ParseRequirement(text) // Validate reports one that cannot be read.
+		if err == nil && s.member(r.Name) == s.RuntimeName() {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// pinNotes warns where the pin on the runtime keeps an SDK from installing somewhere, against what its sources say.
 func (s *Set) pinNotes(sdk *pythonPackage, core metadata.Core) (notes []string) {
 	var inExtra, always bool
-	for _, text := range core.RequiresDist {
-		if r, err := metadata.ParseRequirement(text); err == nil && s.member(r.Name) == s.RuntimeName() {
-			inExtra, always = inExtra || r.InExtra(), always || !r.InExtra()
-		}
+	for _, r := range s.requirementsOnRuntime(core) {
+		inExtra, always = inExtra || r.InExtra(), always || !r.InExtra()
 	}
 	switch {
 	case always && sdk.runtimeIsOptional():
@@ -85,7 +95,8 @@ func (s *Set) pinNotes(sdk *pythonPackage, core metadata.Core) (notes []string) 
 			"or to true to confirm this", core.Name, s.RuntimeName()))
 	}
 	needed := s.runtime.core.RequiresPython
-	if older := olderPython(core.RequiresPython, needed); older != "" && !sdk.runtimeIsOptional() {
+	older := olderPython(core.RequiresPython, needed)
+	if older != "" && !sdk.runtimeIsOptional() {
 		notes = append(notes, fmt.Sprintf("%s claims Python %s, but %s needs %s, so pip cannot install it there; "+
 			"raise its requires-python, or set requires-runtime = false under [[sdk]]", core.Name, older, s.RuntimeName(), needed))
 	}
@@ -99,7 +110,8 @@ func olderPython(claimed, needed string) string {
 		for _, clause := range clauses {
 			var major, bound int
 			_, _ = fmt.Sscanf(clause.Version, "%d.%d", &major, &bound)
-			if isFloor := !strings.ContainsAny(clause.Operator, "<!"); isFloor && major == 3 {
+			isFloor := !strings.ContainsAny(clause.Operator, "<!")
+			if isFloor && major == 3 {
 				minor = max(minor, bound)
 			}
 		}
@@ -122,10 +134,8 @@ func (s *Set) RuntimeSpecifiers(ctx context.Context) (clauses []metadata.Specifi
 		_ = s.complete(ctx, Release{Version: anyVersion})
 	}
 	for _, sdk := range s.sdks {
-		for _, text := range sdk.core.RequiresDist {
-			if r, err := metadata.ParseRequirement(text); err == nil && s.member(r.Name) == s.RuntimeName() {
-				clauses = append(clauses, r.Specifiers...)
-			}
+		for _, r := range s.requirementsOnRuntime(sdk.core) {
+			clauses = append(clauses, r.Specifiers...)
 		}
 	}
 	return clauses

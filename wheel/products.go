@@ -47,7 +47,8 @@ func (r *RuntimePackage) Products(ctx context.Context, dir string) (Products, er
 		p.Names = append(p.Names, IgnoreFile)
 	}
 	config := r.Settings.DefaultConfig
-	switch held := filepath.Join(dir, config); {
+	held := filepath.Join(dir, config)
+	switch {
 	case config == "" || files.Same(held, r.ConfigFile):
 	// A .gitignore of the team's own is the only record of what was copied.
 	case !files.Exists(held), slices.Contains(recorded, config), !ours && git.WouldIgnore(ctx, held):

@@ -41,7 +41,8 @@ func (r *RuntimePackage) loadOwnProject(config Runtime) (module string, err erro
 	}
 	var outermost []string
 	for module := range folders {
-		if parent := strings.TrimSuffix(module, path.Ext(module)); parent == module || folders[parent] == "" {
+		parent := strings.TrimSuffix(module, path.Ext(module)) // acme, for acme.runtime
+		if parent == module || folders[parent] == "" {
 			outermost = append(outermost, module)
 		}
 	}
@@ -73,7 +74,8 @@ func (r *RuntimePackage) ownContents(ctx context.Context) (archive.Contents, err
 	if err != nil {
 		return c, err
 	}
-	if init := r.Settings.Folder() + "/__init__.py"; !hasFile(c.Files, init) {
+	init := r.Settings.Folder() + "/__init__.py"
+	if !hasFile(c.Files, init) {
 		return c, setting.Errorf("runtime.module", "the project's wheel has no %s; name a package that it ships", init)
 	}
 	// Where the .gitignore is the team's, nothing records a sidecar that the config no longer has.

@@ -63,7 +63,8 @@ func loadRuntime(r Runtime, hasSDK bool) (loaded *RuntimePackage, err error) {
 		}
 	} else {
 		if r.Name == "" {
-			if r.Name = r.ExeName; hasSDK {
+			r.Name = r.ExeName
+			if hasSDK {
 				r.Name += "-runtime-bin"
 			}
 		}
@@ -119,10 +120,11 @@ func generatedCore(r Runtime) (metadata.Core, error) {
 		page.Description = string(text)
 	}
 	page.fill(&core)
-	if strings.TrimSpace(core.Description) == "" && r.Thin {
+	hasReadme := strings.TrimSpace(core.Description) != ""
+	if !hasReadme && r.Thin {
 		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` app. If that needs Node, it comes from `%s`.\n",
 			r.Name, core.Summary, r.ExeName, locator.NodeProject)
-	} else if strings.TrimSpace(core.Description) == "" {
+	} else if !hasReadme {
 		core.Description = fmt.Sprintf("# %s\n\n%s\n\nThis package carries the `%s` executable, "+
 			"and needs nothing else to run it.\n", r.Name, core.Summary, r.ExeName)
 	}
@@ -140,7 +142,8 @@ func (r *RuntimePackage) check() error {
 		return setting.Errorf("runtime.mode-env", "%q is not a variable's name: use letters, digits and '_'", s.ModeEnv)
 	}
 	for _, command := range s.Commands {
-		if err := metadata.CheckCommand(command); err != nil && !r.noCommands {
+		err := metadata.CheckCommand(command)
+		if err != nil && !r.noCommands {
 			return setting.Errorf("runtime.command", "%w; choose another", err)
 		}
 	}

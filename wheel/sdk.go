@@ -36,10 +36,11 @@ var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 func loadSDK(sdk SDK, key string, tree Tree) (*pythonPackage, error) {
 	p := &pythonPackage{key: key, licenses: sdk.LicenseFiles, allowSecrets: sdk.AllowSecrets, pattern: sdk.Wheel}
 	p.requiresRuntime, p.noCommands = sdk.RequiresRuntime, sdk.NoCommands
-	if (sdk.Project == "") == (sdk.Wheel == "") {
+	hasProject, hasWheel := sdk.Project != "", sdk.Wheel != ""
+	if hasProject == hasWheel {
 		return nil, setting.Errorf(key, "each [[sdk]] needs either project or wheel, and not both")
 	}
-	if sdk.Project != "" {
+	if hasProject {
 		return p, p.loadProject(sdk.Project, sdk.SkipHooks, tree)
 	}
 	m := wheelPattern.FindStringSubmatch(filepath.Base(sdk.Wheel))
@@ -158,7 +159,8 @@ func (s *Set) checkOverlap(sdks []archive.Contents) error {
 				return fmt.Errorf("%s and %s both install the module %s; rename one (the runtime's is runtime.module)",
 					c.Core.Name, s.RuntimeName(), runtime.Module)
 			}
-			if other, found := seen[f.Name]; found && other.by != c.Core.Name && !other.file.Equal(f) {
+			other, found := seen[f.Name]
+			if found && other.by != c.Core.Name && !other.file.Equal(f) {
 				return fmt.Errorf("%s and %s install different files as %s, and one would overwrite the other; "+
 					"ship it in only one", other.by, c.Core.Name, f.Name)
 			}

@@ -16,9 +16,9 @@ import (
 	"nodewheel/wheel/archive"
 )
 
-// refuseSecrets is the gate that every file of every wheel passes, whoever chose or made it. Leaving a file out would
-// be a guess, since the package asks for it, so the build stops. named are the files that the config names one by
-// one, which is the user's word for them.
+// refuseSecrets stops the build if a wheel's file holds a credential that publishes, or looks like a secret. Leaving
+// the file out would be a guess, since the package asks for it. named are the files that the config names one by one,
+// which may look like secrets. The app's own files, plain or packed, are checked by package closure instead.
 func (p *pythonPackage) refuseSecrets(members []archive.File, named []string) error {
 	credentials := secrets.Publishing()
 	var refusals []error
@@ -26,8 +26,11 @@ func (p *pythonPackage) refuseSecrets(members []archive.File, named []string) er
 	for _, f := range members {
 		isNamed := f.Source != "" && slices.ContainsFunc(named, func(file string) bool { return files.Same(file, f.Source) })
 		refusals = append(refusals, f.Read(func(content *io.SectionReader) error {
-			if err := credentials.Refuse(f.Name, content); err != nil || isNamed || files.MatchAny(p.allowSecrets, f.Name) {
+			if err := credentials.Refuse(f.Name, content); err != nil {
 				return err
+			}
+			if isNamed || files.MatchAny(p.allowSecrets, f.Name) {
+				return nil
 			}
 			isSecret, err := mayBeSecret(f.Name, content)
 			if isSecret {

@@ -103,7 +103,8 @@ func (s *Set) Confirm(ctx context.Context, possible []string) (map[string]string
 			byBase[path.Base(f.Name)] = append(byBase[path.Base(f.Name)], f)
 		}
 		for _, file := range possible {
-			if name := nameOfCopy(file, byBase[filepath.Base(file)]); name != "" && isIts(file) {
+			name := nameOfCopy(file, byBase[filepath.Base(file)])
+			if name != "" && isIts(file) {
 				shipped[file] = name
 			}
 		}

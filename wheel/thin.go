@@ -33,7 +33,10 @@ func (s *Set) thinRuntime(e Executable) (runtimeDraft, error) {
 	s.addCommands(c, true)
 	first, isPure := r.Settings.Commands[0], e.Platform == target.Platform{}
 	script := first
-	if c.EntryPoints[metadata.ConsoleScripts][first] == "" && (isPure || e.Platform.OS == target.Windows) {
+	// Windows cannot run the wheel's shell script, so there some installed command must start the app.
+	installsFirst := c.EntryPoints[metadata.ConsoleScripts][first] != ""
+	reachesWindows := isPure || e.Platform.OS == target.Windows
+	if reachesWindows && !installsFirst {
 		script = r.Settings.SpareCommand()
 		c.EntryPoints = c.EntryPoints.With(metadata.ConsoleScripts, map[string]string{script: r.Settings.ConsoleScripts()[first]})
 	}

@@ -115,10 +115,11 @@ func (p *pythonPackage) write(
 	ctx context.Context, dir string, release Release,
 	name metadata.Filename, c archive.Contents, record metadata.Provenance, named ...string,
 ) (Built, error) {
-	if problems := c.Core.Validate(); len(problems) > 0 {
+	problems := c.Core.Validate()
+	if len(problems) > 0 {
 		return Built{}, fmt.Errorf("%s: %w", c.Core.Name, errors.Join(problems...))
 	}
-	// A thin app's files have passed the gate in the closure, where `include` is the user's word for one.
+	// Package closure has checked a thin app's files for secrets, and there app.include is what allows one.
 	unchecked := slices.DeleteFunc(c.Members(name), func(f archive.File) bool { return record.Runtime.InApp(f.Name) })
 	if err := p.refuseSecrets(unchecked, named); err != nil {
 		return Built{}, err

@@ -16,8 +16,8 @@ func (w writer) checks(needs []string, condition, targets string) ci.Ordered {
 	return append(w.buildJobs(needs, condition, targets), ci.Map("smoke", w.smoke())...)
 }
 
-// buildJobs leave the wheels in an artifact, and the smoke tests' matrix as an output of the job "collect". That is no
-// part of the build: a runner drops an output that holds any line of one of its job's secrets, even a lone brace.
+// buildJobs leave the wheels in an artifact, and the smoke tests' matrix as an output of the job "collect". That job is
+// apart from the build, because a runner drops an output that holds any line of its job's secrets, even a lone brace.
 func (w writer) buildJobs(needs []string, condition, targets string) ci.Ordered {
 	if !w.Native {
 		build := w.build(targets)

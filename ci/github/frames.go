@@ -24,6 +24,7 @@ func (w writer) keepFrames() workflow {
 	}
 	on := ci.Map(
 		"push", ci.Map("branches", []string{"**"}, "paths", []string{w.file("frames")}),
+		// On Mondays and Thursdays, so that the cache never lies unused for seven days.
 		"schedule", []pairs{{"cron": w.cron("1,4")}},
 		"workflow_dispatch", pairs{},
 	)

@@ -61,6 +61,7 @@ func (w writer) installWith(python string) step {
 		onPath = `printf '%s\n' "$RUNNER_TEMP"/nodewheel/{bin,Scripts} >> "$GITHUB_PATH"`
 	}
 	install := step{Name: "Install nodewheel", Run: lines(append(w.Nodewheel.Install(python), onPath)...)}
+	// Windows on Arm has no wheel of nodewheel. It runs the one for x64, in its emulator.
 	if !w.Nodewheel.NeedsGo() && slices.Contains(w.Targets, target.WindowsARM64) {
 		install.Env = pairs{"PIP_PLATFORM": "${{ runner.os == 'Windows' && '" + target.WindowsX64.WheelTag + "' || '' }}"}
 	}

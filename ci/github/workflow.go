@@ -58,7 +58,7 @@ func (w writer) check() error {
 
 // Conditions on what started the run.
 const (
-	// Another label's arrival does not start a build.
+	// A pull request has our label. Adding some other label to it does not start a build.
 	labelled = "github.event.label.name == '" + ci.Label + "' || " +
 		"(github.event.action != 'labeled' && contains(github.event.pull_request.labels.*.name, '" + ci.Label + "'))"
 	wanted = "github.event_name != 'pull_request' || " + labelled

@@ -121,7 +121,8 @@ func (w writer) releasing() string {
 func (w writer) onRequest() []ci.Ordered {
 	labelled := "$CI_MERGE_REQUEST_LABELS =~ /(^|,)" + ci.Label + "(,|$)/"
 	// A maintainer can run a fork's pipeline in this project, with this project's variables.
-	if len(w.Secrets)+len(w.SmokeEnv)+len(w.Signing.Secrets) > 0 {
+	hasSecrets := len(w.Secrets)+len(w.SmokeEnv)+len(w.Signing.Secrets) > 0
+	if hasSecrets {
 		labelled += " && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID"
 	}
 	return rules(w.isTag(), byHand, labelled)

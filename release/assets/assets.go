@@ -66,7 +66,8 @@ func (w Wheel) repack(stem, name string) (string, error) {
 	defer source.Close()
 	var members []*zip.File
 	for _, member := range source.File {
-		if renamed := w.nameInArchive(member.Name, name, platform); renamed != "" {
+		renamed := w.nameInArchive(member.Name, name, platform)
+		if renamed != "" {
 			member.Name = path.Join(filepath.Base(stem), renamed)
 			members = append(members, member)
 		}
@@ -93,7 +94,8 @@ func (w Wheel) nameInArchive(member, name string, p target.Platform) string {
 	}
 	rest, found := strings.CutPrefix(member, p.SidecarName(w.Runtime.Executable, ""))
 	suffix, _, _ := strings.Cut(rest, "/") // A sidecar may be a folder.
-	if found && (rest == p.ExeSuffix || slices.Contains(w.Runtime.Sidecars, suffix)) {
+	isExecutable, isSidecar := rest == p.ExeSuffix, slices.Contains(w.Runtime.Sidecars, suffix)
+	if found && (isExecutable || isSidecar) {
 		return name + rest
 	}
 	return ""

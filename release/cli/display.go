@@ -108,7 +108,13 @@ func (s *step) Advance(bytes int64) {
 	done, periods := s.done.Add(bytes), int64(time.Since(s.began)/logEvery)
 	if s.bar != nil {
 		s.bar.SetCurrent(done)
-	} else if !s.display.quiet && s.total > 0 && s.logged.Swap(periods) < periods {
+		return
+	}
+	if s.display.quiet || s.total <= 0 {
+		return
+	}
+	lastLogged := s.logged.Swap(periods)
+	if lastLogged < periods {
 		s.display.line(fmt.Sprintf("%s: %s of %s", s.name, progress.Size(done), progress.Size(s.total)))
 	}
 }

@@ -33,7 +33,8 @@ It never overwrites a file.`,
 	cmd.Flags().StringArrayVar(&choices.With, "with", nil, "bundle a plugin or shared config, as `PACKAGE[@VERSION]`")
 	cmd.Flags().BoolVar(&choices.PreCommit, "pre-commit", false, "let the repository serve as a pre-commit hook")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := metadata.CheckName(choices.Name); err != nil && cmd.Flags().Changed("name") {
+		err := metadata.CheckName(choices.Name)
+		if err != nil && cmd.Flags().Changed("name") {
 			return usagef("--name: %w", err)
 		}
 		return s.init(cmd.Context(), choices, args)

@@ -86,7 +86,8 @@ func (i inspection) facts() (rows [][]string) {
 		rows = append(rows, []string{label, fmt.Sprintf(format, args...)})
 	}
 	add("file", "%s (%s)", shown(i.Path), progress.Size(i.Bytes))
-	if w := i.Wheel; w != nil {
+	if i.Wheel != nil {
+		w := i.Wheel
 		add("project", "%s %s", w.Project, w.Version)
 		add("tag", "%s", w.Tag)
 		if len(w.Requires) > 0 {
@@ -120,7 +121,8 @@ func (i inspection) facts() (rows [][]string) {
 		add("platform", "%s", i.Platform)
 	}
 	add("lowest tag", "%s", i.Lowest.Tag)
-	if raised := i.Lowest.Raised(); raised != "" {
+	raised := i.Lowest.Raised()
+	if raised != "" {
 		add("set by", "%s", raised)
 	} else if i.Lowest.SetBy != "" {
 		add("set by", "%s, which needs %s", i.Lowest.SetBy, i.Lowest.Need)

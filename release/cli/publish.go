@@ -48,7 +48,8 @@ there is a tag or a wheel.`,
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
 		// An unset shell variable must not send the wheels to whichever address comes next.
 		for _, name := range []string{"repository-url", "repository"} {
-			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
+			flag := flags.Lookup(name)
+			if flag.Changed && flag.Value.String() == "" {
 				return usagef("--%s is empty", name)
 			}
 		}
@@ -56,44 +57,53 @@ there is a tag or a wheel.`,
 		if flags.Changed("only") && len(req.Only) == 0 {
 			return usagef("--only is empty")
 		}
-		var lookupErr error
-		if req.DryRun { // This comes first, since it needs no tag, no wheels and no right to upload.
-			var warnings []string
-			warnings, lookupErr = project.CheckNames(ctx, *settings)
-			for _, warning := range warnings {
-				s.warn(warning)
-			}
-		}
-		result, err := project.Publish(ctx, req)
-		if lookupErr != nil && lookupErr.Error() != fmt.Sprint(err) { // Both may fail for one reason.
-			s.warn("the project's name could not be looked up: " + lookupErr.Error())
-		}
-		if err != nil {
-			return err
-		}
-		var rows [][]string
-		for _, file := range result.Files {
-			rows = append(rows, []string{string(file.Status), progress.Size(file.Size), file.Name})
-		}
-		if err := s.result(result, table(rows...)...); err != nil {
-			return err
-		}
-		if len(result.Quotas) > 0 { // The project that fills up first decides.
-			tightest := slices.MinFunc(result.Quotas, func(a, b publish.Quota) int {
-				return cmp.Compare(a.ReleasesLeft, b.ReleasesLeft)
-			})
-			s.notef("\nquota: %s", tightest)
-		}
-		if req.DryRun {
-			s.notef("\nEvery check passed for %s. Nothing was uploaded.", result.RepositoryURL)
-			return nil
-		}
-		if slices.ContainsFunc(result.Files, func(file publish.File) bool { return file.Status == publish.Missing }) {
-			s.notef("\n%s is not complete until the other projects are published too.", result.Tag)
-		} else {
-			s.notef("\n%s is complete on %s", result.Tag, result.IndexURL)
-		}
-		return s.ci.WriteSummary("Published "+result.Tag, []string{"status", "size", "file"}, rows)
+		return s.publish(ctx, project, req)
 	})
 	return cmd
+}
+
+func (s *session) publish(ctx context.Context, project *release.Project, req release.PublishRequest) error {
+	var lookupErr error
+	if req.DryRun { // This comes first, since it needs no tag, no wheels and no right to upload.
+		var warnings []string
+		warnings, lookupErr = project.CheckNames(ctx, req.Settings)
+		for _, warning := range warnings {
+			s.warn(warning)
+		}
+	}
+	result, err := project.Publish(ctx, req)
+	if lookupErr != nil && lookupErr.Error() != fmt.Sprint(err) { // Both may fail for one reason.
+		s.warn("the project's name could not be looked up: " + lookupErr.Error())
+	}
+	if err != nil {
+		return err
+	}
+	return s.printPublished(result, req.DryRun)
+}
+
+func (s *session) printPublished(result publish.Result, dryRun bool) error {
+	var rows [][]string
+	for _, file := range result.Files {
+		rows = append(rows, []string{string(file.Status), progress.Size(file.Size), file.Name})
+	}
+	if err := s.result(result, table(rows...)...); err != nil {
+		return err
+	}
+	if len(result.Quotas) > 0 { // The project that fills up first decides.
+		tightest := slices.MinFunc(result.Quotas, func(a, b publish.Quota) int {
+			return cmp.Compare(a.ReleasesLeft, b.ReleasesLeft)
+		})
+		s.notef("\nquota: %s", tightest)
+	}
+	if dryRun {
+		s.notef("\nEvery check passed for %s. Nothing was uploaded.", result.RepositoryURL)
+		return nil
+	}
+	isMissing := func(file publish.File) bool { return file.Status == publish.Missing }
+	if slices.ContainsFunc(result.Files, isMissing) {
+		s.notef("\n%s is not complete until the other projects are published too.", result.Tag)
+	} else {
+		s.notef("\n%s is complete on %s", result.Tag, result.IndexURL)
+	}
+	return s.ci.WriteSummary("Published "+result.Tag, []string{"status", "size", "file"}, rows)
 }

@@ -147,7 +147,8 @@ func (s *session) printResult(plan *release.Plan, result *release.Result) error 
 func byFolder(artifacts release.Artifacts) (lines []string) {
 	folder := ""
 	for _, a := range artifacts {
-		if dir := filepath.Dir(a.Path); dir != folder {
+		dir := filepath.Dir(a.Path)
+		if dir != folder {
 			folder, lines = dir, append(lines, shown(dir)+string(filepath.Separator))
 		}
 		lines = append(lines, fmt.Sprintf("%9s  %s", progress.Size(a.Size), filepath.Base(a.Path)))
@@ -208,7 +209,8 @@ func (s *session) towardsPublishing(project *release.Project, wheelDir string) [
 
 // localPath keeps pip from taking a folder's name for a project's, or for a flag.
 func localPath(path string) string {
-	if path = shown(path); filepath.Dir(path) == "." || strings.HasPrefix(path, "-") {
+	path = shown(path)
+	if filepath.Dir(path) == "." || strings.HasPrefix(path, "-") {
 		return "./" + path
 	}
 	return path

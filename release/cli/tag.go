@@ -34,10 +34,13 @@ version or, if that is released, the next X.Y.Z.postN.`,
 	cmd.Flags().BoolVar(&req.Push, "push", false, "also push the tag, which starts the release workflow")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "make every check and print the tag, but build and cut nothing")
 	cmd.RunE = s.onProject(func(ctx context.Context, project *release.Project, args []string) error {
-		// An unset shell variable must not cut a release. Mage, which needs a word, says "next".
-		if req.Next = first(args); req.Next == "" && (len(args) > 0 || project.Config.Tag.Follow == "") {
+		req.Next = first(args)
+		// Only a wrapper may leave the argument out. An empty one, as from an unset shell variable, must not cut a release.
+		followsTool := len(args) == 0 && project.Config.Tag.Follow != ""
+		if req.Next == "" && !followsTool {
 			return usagef("tag takes %s", tagArgument)
-		} else if req.Next == "next" {
+		}
+		if req.Next == "next" { // Mage cannot leave an argument out, so its users say this.
 			req.Next = ""
 		}
 		tag, err := project.Tag(ctx, req)

@@ -85,8 +85,11 @@ func (s *session) updateNode(ctx context.Context, project *release.Project, chec
 	if change.Newest != "" {
 		lines = append(lines, fmt.Sprintf("Node %s is held back by %s", change.Newest, strings.Join(change.HeldBy, ", ")))
 	}
-	if err := s.result(change, lines...); err != nil || !node.Differs() {
+	if err := s.result(change, lines...); err != nil {
 		return err
+	}
+	if !node.Differs() {
+		return nil
 	}
 	if check {
 		s.notef("Node %s is available; run `%s`", node.New, s.suggestedCommand("update", "--node"))

@@ -58,8 +58,11 @@ func (s *session) serviceCommand(
 		for _, name := range files.Names() {
 			paths = append(paths, shown(filepath.Join(root, name)))
 		}
-		if err := s.result(map[string]any{"files": paths}, paths...); err != nil || *check {
+		if err := s.result(map[string]any{"files": paths}, paths...); err != nil {
 			return err
+		}
+		if *check {
+			return nil
 		}
 		for _, warning := range pipeline.Warnings {
 			s.warn(warning)

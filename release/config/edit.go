@@ -91,10 +91,11 @@ func (c *Config) editNode(lines []string, node, newline string) {
 	header := slices.IndexFunc(lines, exeHeader.MatchString)
 	example := slices.IndexFunc(lines, nodeExample.MatchString)
 	dotted := slices.IndexFunc(lines, dottedExe.MatchString)
+	exampleIsInTable := header >= 0 && example > header && !slices.ContainsFunc(lines[header+1:example], isHeader)
 	switch {
 	case set >= 0:
 		lines[set] = withValue(lines[set], c.Exe.Node, node)
-	case header >= 0 && example > header && !slices.ContainsFunc(lines[header+1:example], isHeader):
+	case exampleIsInTable:
 		lines[example] = line
 	case header >= 0:
 		lines[header] += line

@@ -27,7 +27,8 @@ func (c *Config) locate(err error) string {
 	// A wrapper's message has its causes' messages in it, in order.
 	located, rest := "", err.Error()
 	for _, cause := range causes {
-		if before, after, quoted := strings.Cut(rest, fmt.Sprint(cause)); quoted && cause != nil {
+		before, after, quoted := strings.Cut(rest, fmt.Sprint(cause))
+		if quoted && cause != nil {
 			located, rest = located+before+c.locate(cause), after
 		}
 	}

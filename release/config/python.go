@@ -91,7 +91,8 @@ func (r Runtime) IsThin() bool { return r.Layout == ThinLayout }
 // PlatformTag is the tag stated for a platform, or "".
 func (r Runtime) PlatformTag(p target.Platform) string {
 	for name, tag := range r.PlatformTags {
-		if named, _ := target.ParsePlatform(name); named == p {
+		named, _ := target.ParsePlatform(name) // Load has checked it.
+		if named == p {
 			return tag
 		}
 	}

@@ -28,8 +28,8 @@ func (c *Config) checkSign(m *mistakes) {
 	const needsFile = "must hold {file}, which stands for the program to sign"
 	m.require(s.Windows == "" || strings.Contains(s.Windows, "{file}"), "sign.windows", needsFile)
 	m.require(s.MacOS == "" || strings.Contains(s.MacOS, "{file}"), "sign.macos", needsFile)
-	hasOnlyMeans := !s.IsSet() && (s.Setup != "" || len(s.Secrets) > 0)
-	m.require(!hasOnlyMeans, "sign", "names no command, so nothing would be signed; set `windows` or `macos`")
+	preparesSigning := s.Setup != "" || len(s.Secrets) > 0
+	m.require(s.IsSet() || !preparesSigning, "sign", "names no command, so nothing would be signed; set `windows` or `macos`")
 	m.requireSecrets("sign.secrets", s.Secrets)
 	for _, name := range s.Secrets {
 		isShared := slices.Contains(c.CI.Secrets, name) || slices.Contains(c.Smoke.Env, name)

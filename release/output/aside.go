@@ -44,8 +44,10 @@ func (f *Folder) SetReleasesAside(projects []string) (dirs []string) {
 			dirs = append(dirs, dirOf[version])
 		}
 		for _, item := range items {
-			isRecord := item.Name() == SumsName && sums[name] != "" || item.Name() == ManifestName && manifest.Version == version
-			if isRecord || strings.HasPrefix(item.Name(), name) { // An attestation's name starts with its wheel's.
+			isItsSums := item.Name() == SumsName && sums[name] != ""
+			isItsManifest := item.Name() == ManifestName && manifest.Version == version
+			isWheelOrAttestation := strings.HasPrefix(item.Name(), name) // An attestation's name starts with its wheel's.
+			if isItsSums || isItsManifest || isWheelOrAttestation {
 				f.aside[item.Name()] = dirOf[version]
 			}
 		}

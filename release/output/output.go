@@ -48,9 +48,9 @@ func Open(ctx context.Context, dir string, kind Kind) (*Folder, error) {
 }
 
 func (f *Folder) open(ctx context.Context, kind Kind) error {
-	// The stage ignores itself too, since the folder's .gitignore may be the user's own.
 	work := filepath.Dir(f.Stage)
-	if ignore := filepath.Join(f.Dir, ".gitignore"); !files.Exists(ignore) {
+	ignore := filepath.Join(f.Dir, ".gitignore")
+	if !files.Exists(ignore) {
 		if err := files.Write(ignore, strings.NewReader(string(kind)), 0o644); err != nil {
 			return err
 		}
@@ -66,6 +66,7 @@ func (f *Folder) open(ctx context.Context, kind Kind) error {
 		os.Remove(work) // It stays if the next build has begun.
 	}
 	return errors.Join(
+		// The stage ignores itself too, since the folder's .gitignore may be the user's own.
 		files.Write(filepath.Join(work, ".gitignore"), strings.NewReader("*\n"), 0o644),
 		os.RemoveAll(f.Stage), // A build that was killed leaves it.
 		os.Mkdir(f.Stage, 0o755),
@@ -97,14 +98,18 @@ func (f *Folder) RecordSidecars(executable string, sidecars []string) error {
 func (f *Folder) CheckRoom() error {
 	staged, err := os.ReadDir(f.Stage)
 	for _, file := range staged {
-		held, absent := os.Lstat(f.Final(file.Name()))
-		needsRemoval := absent == nil && (held.IsDir() || file.IsDir())
-		if needsRemoval && !slices.Contains(f.outdated, file.Name()) {
+		if f.needsRemoval(file) && !slices.Contains(f.outdated, file.Name()) {
 			return fmt.Errorf("%s is in the way of a new output, and nodewheel did not write it; move it away",
 				f.Final(file.Name()))
 		}
 	}
 	return err
+}
+
+// needsRemoval reports that a staged file's place must be cleared first. A rename replaces a file, but never a folder.
+func (f *Folder) needsRemoval(staged os.DirEntry) bool {
+	held, err := os.Lstat(f.Final(staged.Name()))
+	return err == nil && (held.IsDir() || staged.IsDir())
 }
 
 // Commit moves the staged files into place, and then removes the outdated ones. Only the disk can fail it.
@@ -118,8 +123,7 @@ func (f *Folder) Commit() error {
 	}
 	for _, file := range staged {
 		final := f.Final(file.Name())
-		// A rename replaces a file in one step, but never a folder.
-		if held, err := os.Lstat(final); err == nil && (held.IsDir() || file.IsDir()) {
+		if f.needsRemoval(file) {
 			os.RemoveAll(final)
 		}
 		if err := robustio.Rename(filepath.Join(f.Stage, file.Name()), final); err != nil {

@@ -135,7 +135,8 @@ func ReadSums(dir string) map[string]string {
 	sums := map[string]string{}
 	text, _ := textfile.Read(filepath.Join(dir, SumsName))
 	for line := range strings.Lines(string(text)) {
-		if fields := strings.Fields(line); len(fields) == 2 {
+		fields := strings.Fields(line)
+		if len(fields) == 2 {
 			sums[strings.TrimPrefix(fields[1], "*")] = strings.ToLower(fields[0])
 		}
 	}

@@ -16,7 +16,8 @@ import (
 func ListWheels(dir string) (wheels []metadata.Filename) {
 	items, _ := os.ReadDir(dir)
 	for _, item := range items {
-		if name, err := metadata.ParseFilename(item.Name()); err == nil && !item.IsDir() {
+		name, err := metadata.ParseFilename(item.Name())
+		if err == nil && !item.IsDir() {
 			wheels = append(wheels, name)
 		}
 	}

@@ -66,9 +66,13 @@ func TestGitLabRegistry(t *testing.T) {
 	const registry = "/api/v4/projects/7/packages/pypi"
 	index := newWarehouse(t)
 	index.intercept = func(w http.ResponseWriter, r *http.Request, serve http.Handler) bool {
-		if user, password, _ := r.BasicAuth(); user != "gitlab-ci-token" || password != "job-s3cret" {
+		user, password, _ := r.BasicAuth()
+		if user != "gitlab-ci-token" || password != "job-s3cret" {
 			w.WriteHeader(http.StatusUnauthorized)
-		} else if r.SetBasicAuth(tokenUser, apiToken); r.URL.Path == registry {
+			return true
+		}
+		r.SetBasicAuth(tokenUser, apiToken)
+		if r.URL.Path == registry {
 			r.URL.Path = "/legacy/"
 			serve.ServeHTTP(httptest.NewRecorder(), r)
 			w.WriteHeader(http.StatusCreated)

@@ -64,18 +64,24 @@ func (s Settings) destination() (destination, error) {
 	if text == "" && (s.Config.RepositoryURL == "" || sameAddress(d.upload, s.Config.RepositoryURL)) {
 		text, origin = s.Config.IndexURL, "publish.index-url"
 	}
-	if text == "" && hasPath(d.upload, simplePath) {
+	switch {
+	case text != "":
+		if d.simple, err = parseAddress(text); err != nil {
+			return d, addressError("index", origin, err)
+		}
+	case hasPath(d.upload, simplePath):
 		return d, addressError("upload", uploadOrigin, errors.New("it looks like where pip installs from; "+
 			"give the one that takes uploads or, if they are the same, repeat it with --index-url"))
-	} else if text == "" {
+	default:
 		addresses, certain := deriveSimple(d.upload)
-		if d.simple = addresses[0]; !certain {
+		d.simple = addresses[0]
+		if !certain {
 			d.guesses = addresses
 		}
-	} else if d.simple, err = parseAddress(text); err != nil {
-		return d, addressError("index", origin, err)
 	}
-	if d.simpleLogin = takeLogin(d.simple); d.simpleLogin.password == "" && sameOrigin(d.simple, d.upload) {
+	d.simpleLogin = takeLogin(d.simple)
+	// The upload's credentials go to no other host.
+	if d.simpleLogin.password == "" && sameOrigin(d.simple, d.upload) {
 		d.simpleLogin = d.login
 	}
 	return d, nil

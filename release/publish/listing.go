@@ -40,9 +40,11 @@ func (c *client) list(ctx context.Context, project string) ([]listed, error) {
 		return nil, err
 	}
 	defer reply.Body.Close()
-	switch to, _ := reply.Location(); {
 	// Some indexes send readers of a project that they lack on to a public index.
-	case reply.StatusCode == http.StatusNotFound, reply.StatusCode/100 == 3 && to != nil && !sameOrigin(page, to):
+	to, _ := reply.Location()
+	isSentElsewhere := reply.StatusCode/100 == 3 && to != nil && !sameOrigin(page, to)
+	switch {
+	case reply.StatusCode == http.StatusNotFound, isSentElsewhere:
 		return nil, nil
 	case reply.StatusCode == http.StatusUnauthorized, reply.StatusCode == http.StatusForbidden:
 		return nil, fmt.Errorf("reading %s: %w; check the credentials (an index on another host takes its own, "+

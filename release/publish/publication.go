@@ -99,7 +99,8 @@ func (p *publication) absent(ctx context.Context, wheels []Wheel, files []listed
 		if err != nil {
 			return nil, fmt.Errorf("comparing %s with the index's copy: %w", file.Filename, err)
 		}
-		if found[file.Filename] = true; digest != wheels[i].SHA256 {
+		found[file.Filename] = true
+		if digest != wheels[i].SHA256 {
 			conflicts = append(conflicts, fmt.Sprintf("%s has SHA-256 %s there, and %s here",
 				file.Filename, p.index.quote(digest), wheels[i].SHA256))
 		}
@@ -154,7 +155,8 @@ func (p *publication) complete(ctx context.Context, wheels []Wheel) error {
 func (p *publication) confirmArrival(ctx context.Context, project []Wheel, wheel Wheel, failure error) error {
 	if mayHaveArrived(failure) {
 		absent, err := p.await(ctx, project, []Wheel{wheel})
-		if errors.Is(err, errConflict) || (err == nil && len(absent) == 0) {
+		hasArrived := err == nil && len(absent) == 0
+		if hasArrived || errors.Is(err, errConflict) {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"slices"
@@ -77,8 +78,6 @@ var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
 // safeName makes a name that suits both a command and a Python distribution.
 func safeName(name string) string {
-	if name = strings.Trim(unsafeInName.ReplaceAllString(name, "-"), "._-"); name == "" {
-		return "app"
-	}
-	return name
+	safe := strings.Trim(unsafeInName.ReplaceAllString(name, "-"), "._-")
+	return cmp.Or(safe, "app")
 }

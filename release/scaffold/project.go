@@ -69,7 +69,8 @@ func Config(dir string, choices Choices) (*Result, error) {
 // settleName keeps the wheel's commands as they are without a config. exe.name would rename one, so it is set only
 // where the package's name cannot serve. A better name than the default goes to the project on the index alone.
 func (s *settings) settleName(m *npm.Manifest) {
-	switch byDefault := path.Base(m.Name); {
+	byDefault := path.Base(m.Name)
+	switch {
 	case m.Name == "" || !payload.IsSafeName(byDefault):
 		s.Name, s.SetName = safeName(s.Command), true
 	case s.Name == byDefault || s.RuntimeName != "":
@@ -136,8 +137,9 @@ func findApps(dir string, packages []string) ([]app, error) {
 			Entry: cmp.Or(entry, "FILE.js"), manifest: m,
 		}
 		workspace := len(m.Workspaces) > 0 || files.Exists(dir, folder, "pnpm-workspace.yaml")
-		switch runs := found.HasBin || entry != "" && !workspace; {
-		case len(packages) == 1, folder == "." && runs:
+		canRun := found.HasBin || entry != "" && !workspace
+		switch {
+		case len(packages) == 1, folder == "." && canRun:
 			return []app{found}, nil
 		case found.HasBin:
 			withBin = append(withBin, found)
@@ -169,7 +171,8 @@ func findEntry(dir string, m *npm.Manifest) string {
 		}
 	}
 	for _, candidate := range candidates {
-		if info, err := os.Stat(filepath.Join(dir, candidate)); err == nil && !info.IsDir() {
+		info, err := os.Stat(filepath.Join(dir, candidate))
+		if err == nil && !info.IsDir() {
 			return candidate
 		}
 	}
@@ -197,7 +200,8 @@ func buildCommand(p *npm.Project) string {
 func exeName(m *npm.Manifest, fallback string) string {
 	name := path.Base(cmp.Or(m.Name, fallback))
 	if strings.HasPrefix(m.Name, "@") || m.Name == "" {
-		if scope := strings.TrimPrefix(path.Dir(m.Name), "@"); m.Bin[name] == "" && m.Bin[scope] != "" {
+		scope := strings.TrimPrefix(path.Dir(m.Name), "@")
+		if m.Bin[name] == "" && m.Bin[scope] != "" {
 			name = scope
 		}
 		name = mainCommand(m.Bin, name)

@@ -54,8 +54,9 @@ func bundleApp(ctx context.Context, c *cache.Cache, root, dir string) (exe.App, 
 func zipFolder(dir, to string) error {
 	var data bytes.Buffer
 	archive, folder := zip.NewWriter(&data), os.DirFS(dir)
-	if err := fs.WalkDir(folder, ".", func(name string, item fs.DirEntry, err error) error {
-		if isCachesOwn := strings.HasPrefix(name, "."); err != nil || item.IsDir() || isCachesOwn {
+	err := fs.WalkDir(folder, ".", func(name string, item fs.DirEntry, err error) error {
+		isCachesOwn := strings.HasPrefix(name, ".")
+		if err != nil || item.IsDir() || isCachesOwn {
 			return err
 		}
 		content, err := fs.ReadFile(folder, name)
@@ -68,7 +69,8 @@ func zipFolder(dir, to string) error {
 		}
 		_, err = member.Write(content)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	if err := archive.Close(); err != nil {

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// readMachO leaves the hashes of the pages to the audit.
+// readMachO divides a file into code and signatures. Whether a signature's hashes fit the code is for the audit to check.
 func readMachO(data []byte) (p program, err error) {
 	images := [][]byte{data}
 	universal, err := macho.NewFatFile(bytes.NewReader(data))
@@ -46,7 +46,8 @@ func splitImage(image []byte) (code, signature []byte, err error) {
 			signature = span(image, end, uint64(file.ByteOrder.Uint32(command[12:])))
 		}
 	}
-	if code = span(image, start, end-start); code == nil {
+	code = span(image, start, end-start)
+	if code == nil {
 		return nil, nil, errLayout
 	}
 	return code, signature, nil

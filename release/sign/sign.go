@@ -60,8 +60,9 @@ func (s Signer) Sign(ctx context.Context, w Wheel, stage string) (signed []Progr
 		}
 		signed = append(signed, Program{Wheel: w.name(), Member: member, Timestamped: result.hasTimestamp()})
 		changed = append(changed, archive.File{Name: member, Source: file})
-		if record := w.Provenance.Runtime; record.Foreign && member == record.Executable {
-			// Of another tool's executable, the SBOM gives only the hash.
+		record := w.Provenance.Runtime
+		if record.Foreign && member == record.Executable {
+			// The SBOM gives the hash of another tool's executable, and signing has changed that.
 			name, bill, err := w.readBill()
 			changed = append(changed, archive.File{Name: name, Data: bytes.ReplaceAll(bill, digest(data), digest(after))})
 			return err

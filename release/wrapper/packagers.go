@@ -58,7 +58,8 @@ func (c contacts) whomToTell() string {
 	if c.names() != "" {
 		whom += " (" + markdownMark.ReplaceAllString(c.names(), `\$0`) + ")"
 	}
-	if where := cmp.Or(c.tracker(), c.source()); where != "" {
+	where := cmp.Or(c.tracker(), c.source())
+	if where != "" {
 		whom += " at <" + inAutolink.Replace(where) + ">"
 	}
 	return whom

@@ -98,7 +98,8 @@ func withAbsoluteLinks(readme, repository, folder string) string {
 		parts := linkOrCode.FindStringSubmatch(found)
 		start, target := parts[1], parts[2]
 		address, err := url.Parse(target)
-		if isFile := err == nil && address.Path != "" && address.Scheme+address.Host == ""; !isFile {
+		isFile := err == nil && address.Path != "" && address.Scheme+address.Host == ""
+		if !isFile {
 			return found
 		}
 		view := "/blob/HEAD"

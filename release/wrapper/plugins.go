@@ -36,11 +36,16 @@ func (s *Scratch) Bundle(ctx context.Context, tool *Tool, asked *Offers, npmArgs
 	for i, plugin := range plugins {
 		offered := asked.versions[i]
 		newest, err := newestFor(tool.Locked, plugin, offered)
-		if err != nil && s.keepIfWaived(ctx, tool.Locked, plugin, offered) {
-			versions[plugin.Name] = plugin.Locked
-			continue
+		if err != nil {
+			isKept := s.keepIfWaived(ctx, tool.Locked, plugin, offered)
+			if isKept {
+				versions[plugin.Name] = plugin.Locked
+				continue
+			}
 		}
-		offers[plugin.Name], peers, failures = offered, append(peers, newest.Peers), append(failures, err)
+		offers[plugin.Name] = offered
+		peers = append(peers, newest.Peers)
+		failures = append(failures, err)
 	}
 	if err := problems.Join(failures...); err != nil {
 		return nil, err
@@ -66,8 +71,8 @@ func (s *Scratch) Bundle(ctx context.Context, tool *Tool, asked *Offers, npmArgs
 	return versions, nil
 }
 
-// keepIfWaived locks a plugin's old version again if that refuses the tool and npm takes it all the same, as it does
-// where the project has "overrides" or legacy-peer-deps.
+// keepIfWaived tries to lock a plugin's old version again, though its peer range rules the new tool out. npm allows
+// that where the project has "overrides" or legacy-peer-deps. It reports whether npm did.
 func (s *Scratch) keepIfWaived(ctx context.Context, tool *Locked, plugin Plugin, offered []published) bool {
 	refusesTool := slices.ContainsFunc(offered, func(p published) bool {
 		return p.Version == plugin.Locked && npm.RulesOut(p.Peers[tool.Name], tool.Version)
@@ -75,8 +80,9 @@ func (s *Scratch) keepIfWaived(ctx context.Context, tool *Locked, plugin Plugin,
 	return refusesTool && s.Lock(ctx, "--", plugin.Name+"@"+plugin.Locked) == nil
 }
 
-// newestFor goes back through a plugin's versions for as long as they ask for a later tool. It stops at one for which
-// the tool is too new: what is older still admits the tool only because it was written with no bound, or no range.
+// newestFor finds the newest version of a plugin whose peer range admits the tool. It goes back through the versions
+// while they ask for a later tool, and gives up at the first for which the tool is too new. A still older one may seem
+// to admit the tool, but only because its range has no upper bound, or because it has no range.
 func newestFor(tool *Locked, plugin Plugin, offered []published) (published, error) {
 	if len(offered) == 0 {
 		return published{}, fmt.Errorf("no version of %s suits %s %s and the other plugins; check its version, or leave it out",

@@ -154,6 +154,7 @@ func (t *Tool) Platforms() []target.Platform {
 	}
 	return slices.DeleteFunc(target.Supported(), func(p target.Platform) bool {
 		hasBuild := slices.ContainsFunc(builds, func(build npm.Platforms) bool { return build.Allow(p) })
-		return !t.Manifest.Platforms.Allow(p) || len(systems) > 1 && !hasBuild
+		isNative := len(systems) > 1
+		return !t.Manifest.Platforms.Allow(p) || isNative && !hasBuild
 	})
 }

@@ -123,7 +123,8 @@ func Isolation() []string {
 		"PYTHONPATH=", "PYTHONHOME=", "PIP_TARGET=", "PIP_PREFIX=", "PIP_NO_DEPS=", "PIP_PYTHON=", "PIP_USER=",
 	}
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.Contains(name, "_PRETEND_VERSION_FOR_") {
+		name, _, _ := strings.Cut(pair, "=")
+		if strings.Contains(name, "_PRETEND_VERSION_FOR_") {
 			env = append(env, name+"=")
 		}
 	}

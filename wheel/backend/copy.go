@@ -73,9 +73,13 @@ func copyFolder(ctx context.Context, req Request, to string) error {
 			return err
 		}
 		source, destination := filepath.Join(req.Dir, name), filepath.Join(to, name)
+		isHidden := req.Hides(source)
+		isLinked := false
+		if !isHidden && entry.Name() == "node_modules" { // It is large, so it is copied only where no link can be made.
+			isLinked = os.Symlink(source, destination) == nil
+		}
 		switch {
-		case req.Hides(source):
-		case entry.Name() == "node_modules" && os.Symlink(source, destination) == nil:
+		case isHidden, isLinked:
 		case name == "pyproject.toml": // Python's TOML reader refuses a byte order mark.
 			text, err := textfile.Read(source)
 			return cmp.Or(err, files.Write(destination, bytes.NewReader(text), 0o644))

@@ -90,14 +90,18 @@ func pruneCarrier(ctx context.Context, dir string, app []payload.Entry) (kept ma
 		if err != nil || path == top || path == filepath.Join(dir, locator.CarrierRecord) {
 			return err
 		}
-		if entry, found := wanted[path]; found && looksLike(entry, held) {
+		entry, found := wanted[path]
+		if found && looksLike(entry, held) {
 			kept[path] = true
 			return context.Cause(ctx)
 		}
-		if err := os.RemoveAll(path); err != nil || !held.IsDir() {
+		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
-		return fs.SkipDir
+		if held.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
 	})
 }
 

@@ -71,7 +71,8 @@ func Prepare(ctx context.Context, set *wheel.Set, executables []wheel.Executable
 		return nil, err
 	}
 	written := append(s.topNames(), locator.CarrierFolder+"/")
-	if config := r.Settings.DefaultConfig; slices.Contains(s.products.Names, config) {
+	config := r.Settings.DefaultConfig
+	if slices.Contains(s.products.Names, config) {
 		text, err := os.ReadFile(r.ConfigFile)
 		if err != nil {
 			return nil, err
@@ -154,7 +155,8 @@ func (s *Sync) placePrograms() error {
 	// A folder starts empty, so that it keeps no file of an earlier build. Its name may also have been a file's.
 	for _, name := range s.topNames() {
 		path := filepath.Join(s.dir, name)
-		if info, err := os.Lstat(path); err == nil && (info.IsDir() || strings.HasSuffix(name, "/")) {
+		info, err := os.Lstat(path)
+		if err == nil && (info.IsDir() || strings.HasSuffix(name, "/")) {
 			if err := os.RemoveAll(path); err != nil {
 				return err
 			}
@@ -176,15 +178,19 @@ func place(program archive.File, destination string) error {
 	return files.ReplaceWith(destination, func(partial string) error {
 		// A link shares its mode, which a CI artifact may have lost.
 		info, err := os.Stat(program.Source)
-		if err == nil && info.Mode()&0o100 != 0 && os.Link(program.Source, partial) == nil {
-			return nil
+		isExecutable := err == nil && info.Mode()&0o100 != 0
+		if isExecutable {
+			if err := os.Link(program.Source, partial); err == nil {
+				return nil
+			}
 		}
 		return program.Read(func(content *io.SectionReader) error { return files.Write(partial, content, 0o755) })
 	})
 }
 
 func writeIfChanged(path string, data []byte) error {
-	if held, err := os.ReadFile(path); err == nil && bytes.Equal(held, data) {
+	held, err := os.ReadFile(path)
+	if err == nil && bytes.Equal(held, data) {
 		return nil
 	}
 	return files.Replace(path, bytes.NewReader(data), 0o644)

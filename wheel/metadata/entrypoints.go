@@ -42,7 +42,8 @@ func ParseEntryPoints(data []byte) (EntryPoints, error) {
 		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case line[0] == '[' && strings.HasSuffix(line, "]"):
-			if name = line[1 : len(line)-1]; points[name] != nil {
+			name = line[1 : len(line)-1]
+			if points[name] != nil {
 				return nil, fmt.Errorf("entry_points.txt:%d: the group %q is repeated", number, name)
 			}
 			group = map[string]string{}
@@ -71,7 +72,8 @@ func (e EntryPoints) With(group string, entries map[string]string) EntryPoints {
 // Without returns a copy that lacks some entries of a group.
 func (e EntryPoints) Without(group string, names ...string) EntryPoints {
 	copied := maps.Clone(e)
-	if entries := maps.Clone(e[group]); entries != nil {
+	entries := maps.Clone(e[group])
+	if entries != nil {
 		maps.DeleteFunc(entries, func(name, _ string) bool { return slices.Contains(names, name) })
 		copied[group] = entries
 	}

@@ -49,7 +49,8 @@ func (s *Scan) Check(platformTag string) []Problem {
 			found.add(Harmless, "%s is a %v", f, f.damage)
 		}
 	}
-	switch files := s.Files(); t.family {
+	files := s.Files()
+	switch t.family {
 	case "":
 	case anyFamily:
 		found.checkPure(files)
@@ -75,7 +76,8 @@ func (s *Scan) Check(platformTag string) []Problem {
 // objects lists the code that would be loaded on one of the tag's CPUs.
 func (t tag) objects(files []*File, cpu string) (objects []*object) {
 	for _, f := range files {
-		if image := t.image(f, cpu); image != nil && f.Kind != native.Object {
+		image := t.image(f, cpu)
+		if image != nil && f.Kind != native.Object {
 			objects = append(objects, &object{Image: image, file: f, at: installedPlace(f)})
 		}
 	}
@@ -139,7 +141,8 @@ func (p *problems) checkNeeds(t tag, objects []*object) {
 				p.add(Harmless, "%s has no code signature, so macOS on arm64 will not load it", o.file)
 			}
 		}
-		switch n := t.needOf(o.Image); {
+		n := t.needOf(o.Image)
+		switch {
 		case n.impossible():
 			p.add(Broken, "%s needs %s, which no %s tag promises; use a more portable build, or leave it out",
 				o.file, n.what, t.family)

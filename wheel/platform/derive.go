@@ -40,11 +40,13 @@ func (s *Scan) Lowest(p target.Platform) Choice {
 			floor = needed
 		}
 		// Node gets the credit for a tag that it shares with others.
-		if order := needed.compare(lowest.version); order > 0 || order == 0 && o.file.isNode() {
+		order := needed.compare(lowest.version)
+		if order > 0 || order == 0 && o.file.isNode() {
 			lowest, choice.SetBy, choice.Need = needed, o.file.Path, n.what
 		}
 	}
-	if choice.Tag = lowest.text; floor.version != lowest.version {
+	choice.Tag = lowest.text
+	if floor.version != lowest.version {
 		choice.NodeFloor = floor.text
 	}
 	return choice
@@ -70,7 +72,8 @@ func (s *Scan) Choose(p target.Platform, stated string) (Choice, error) {
 
 // CheckStated reports a tag that a config may not state for a platform.
 func CheckStated(p target.Platform, stated string) error {
-	if of, ok := Of(stated); !ok || of != p {
+	statedFor, isKnown := Of(stated)
+	if !isKnown || statedFor != p {
 		return fmt.Errorf("%q is not a tag for %s; such a tag looks like %s", stated, p, p.WheelTag)
 	}
 	// No binary says which musl it needs, so the tag must.

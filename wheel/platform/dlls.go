@@ -52,16 +52,19 @@ func (p *problems) checkDLLs(objects []*object) {
 		folder, before := strings.ToLower(path.Dir(o.at.path)), len(*p)
 		for i, name := range slices.Concat(o.Libraries, o.Delayed) {
 			dll := strings.ToLower(name)
-			switch elsewhere := byName[place{o.at.inside, dll}]; {
-			case len(*p) == before+maxMissingShown, isProvided(dll, o.file):
-			case byPlace[place{o.at.inside, path.Join(folder, dll)}]:
+			elsewhere := byName[place{o.at.inside, dll}]
+			isBeside := byPlace[place{o.at.inside, path.Join(folder, dll)}]
+			enoughAreShown := len(*p) == before+maxMissingShown
+			isDelayed := i >= len(o.Libraries)
+			switch {
+			case enoughAreShown, isProvided(dll, o.file), isBeside:
 			case elsewhere != nil:
 				p.add(Harmless, "%s needs %s, and %s is not beside it; Windows finds it only if the package "+
 					"loads it first or adds its folder to the search", o.file, name, elsewhere)
 			case visualCpp.MatchString(dll):
 				p.add(Harmless, "%s needs %s, which comes with the Visual C++ Redistributable and not with Windows; "+
 					"put the DLL beside the file, or tell your users to install that", o.file, name)
-			case i >= len(o.Libraries):
+			case isDelayed:
 				p.add(Harmless, "%s may load %s, which Windows lacks; if the app uses that part of it, "+
 					"put the DLL beside the file", o.file, name)
 			default:

@@ -24,7 +24,8 @@ func installedPlace(f *File) place {
 	if f.Inside != "" {
 		return place{f.Inside, f.Path}
 	}
-	if top, rest, _ := strings.Cut(f.Path, "/"); strings.HasSuffix(top, ".data") {
+	top, rest, _ := strings.Cut(f.Path, "/")
+	if strings.HasSuffix(top, ".data") {
 		key, file, _ := strings.Cut(rest, "/")
 		return place{"", path.Join(dataFolders[key], file)}
 	}
@@ -63,7 +64,8 @@ func findMissing(t tag, objects []*object, s *Scan) (_ map[*object][]string, fin
 	results := map[*object][]string{}
 	for _, root := range objects {
 		for o, missing := range l.load(root) {
-			if earlier, seen := results[o]; !seen || len(missing) < len(earlier) {
+			earlier, seen := results[o]
+			if !seen || len(missing) < len(earlier) {
 				results[o] = missing
 			}
 		}
@@ -164,11 +166,13 @@ func (l *loader) candidates(name string, search []string) (paths []string) {
 func (l *loader) find(inside string, candidates []string) *object {
 	for _, candidate := range candidates {
 		l.steps -= 1 + len(candidate)/16
-		if name, packed := strings.CutPrefix(candidate, packedRoot); packed && l.steps > 0 {
+		name, packed := strings.CutPrefix(candidate, packedRoot)
+		if packed && l.steps > 0 {
 			if inside == "" {
 				name = pythonFolder.ReplaceAllString(name, "python/site-packages")
 			}
-			if o := l.objects[l.realPlace(inside, name)]; o != nil {
+			o := l.objects[l.realPlace(inside, name)]
+			if o != nil {
 				return o
 			}
 		}

@@ -45,7 +45,8 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 	var readsLeft atomic.Int64
 	readsLeft.Store(spareFrameReads)
 	packed, err := payload.Find(guardedReader{r, func(int) error {
-		if readsLeft.Add(-1) < 0 {
+		left := readsLeft.Add(-1)
+		if left < 0 {
 			return ErrTooLarge
 		}
 		return nil
@@ -55,7 +56,8 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 	} else if err != nil {
 		return err
 	}
-	if s.payloads.Add(1) > maxPayloads {
+	payloads := s.payloads.Add(1)
+	if payloads > maxPayloads {
 		return ErrTooLarge
 	}
 	index, err := packed.Index()
@@ -64,8 +66,8 @@ func (s *Scan) addPayload(ctx context.Context, name string, r io.ReaderAt, size 
 	}
 	readsLeft.Add(3 * int64(len(index.Frames)))
 	for _, frame := range index.Frames {
-		if s.read.Add(frame.Size) > maxReadBytes {
-			return ErrTooLarge
+		if err := s.countRead(frame.Size); err != nil {
+			return err
 		}
 	}
 
@@ -112,7 +114,8 @@ func (s *Scan) addLink(at place, destination string) {
 		s.links = map[place]string{}
 	}
 	// Past the limit, the next binary ends the scan.
-	if s.kept += overhead + len(at.path) + len(destination); s.kept <= maxKeptBytes {
+	s.kept += overhead + len(at.path) + len(destination)
+	if s.kept <= maxKeptBytes {
 		s.links[at] = destination
 	}
 }

@@ -76,7 +76,8 @@ func versionSince(cpu, name string) int {
 	unlisted := 0
 	for _, row := range versionRows {
 		if row.family == family && (cpu == target.X64 || cpu == target.ARM64) {
-			if unlisted = never; slices.Contains(strings.Fields(row.versions), number) {
+			unlisted = never // The policies govern this family, so they allow no version that they do not list.
+			if slices.Contains(strings.Fields(row.versions), number) {
 				return map[string]int{target.X64: row.x64, target.ARM64: row.arm64}[cpu]
 			}
 		}

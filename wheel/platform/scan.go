@@ -110,10 +110,20 @@ func (g guardedReader) ReadAt(p []byte, offset int64) (int, error) {
 	return g.ReaderAt.ReadAt(p, offset)
 }
 
+// countRead adds to the bytes that the scan has read, and refuses those past its limit.
+func (s *Scan) countRead(bytes int64) error {
+	total := s.read.Add(bytes)
+	if total > maxReadBytes {
+		return ErrTooLarge
+	}
+	return nil
+}
+
 func (s *Scan) add(ctx context.Context, f *File, r io.ReaderAt) (*native.Binary, error) {
 	binary, err := native.Read(guardedReader{r, func(n int) error {
-		if s.read.Add(int64(max(n, 1024))) > maxReadBytes {
-			return ErrTooLarge
+		const leastCost = 1024 // so that the limit also bounds the number of small reads
+		if err := s.countRead(int64(max(n, leastCost))); err != nil {
+			return err
 		}
 		return context.Cause(ctx)
 	}}, f.Size)
@@ -128,7 +138,8 @@ func (s *Scan) add(ctx context.Context, f *File, r io.ReaderAt) (*native.Binary,
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.kept += kept; s.kept > maxKeptBytes || len(s.files) == maxBinaries {
+	s.kept += kept
+	if s.kept > maxKeptBytes || len(s.files) == maxBinaries {
 		return nil, ErrTooLarge
 	}
 	s.files = append(s.files, f)

@@ -74,7 +74,8 @@ func baseTag(p target.Platform) tag { return parseTag(p.WheelTag) }
 func Of(platformTag string) (target.Platform, bool) {
 	t := parseTag(platformTag)
 	for _, p := range target.Supported() {
-		if base := baseTag(p); base.family == t.family && base.arch == t.arch {
+		base := baseTag(p)
+		if base.family == t.family && base.arch == t.arch {
 			return p, true
 		}
 	}
@@ -163,7 +164,8 @@ func Distinct(platformTags []string) (distinct []string) {
 	seen := map[tag]bool{}
 	for _, text := range platformTags {
 		t := parseTag(text)
-		if t.text = ""; !seen[t] {
+		t.text = "" // Only what the tag means is compared.
+		if !seen[t] {
 			seen[t], distinct = true, append(distinct, text)
 		}
 	}

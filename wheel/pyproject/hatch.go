@@ -68,7 +68,8 @@ type selection struct {
 }
 
 func first[T any](settings ...*T) (value T) {
-	if given := cmp.Or(settings...); given != nil {
+	given := cmp.Or(settings...)
+	if given != nil {
 		value = *given
 	}
 	return value
@@ -81,7 +82,8 @@ func (p *Project) readHatchProject(raw table, skipHooks bool) (exact bool, err e
 		return false, err
 	}
 	var own hatchTable
-	if err := textfile.TOML(p.path("hatch.toml"), &own); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err = textfile.TOML(p.path("hatch.toml"), &own)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
 	hatch := hatchTable{
@@ -122,8 +124,13 @@ func (p *Project) selectByHatch(hatch hatchTable) error {
 		wheelSettings:    wheel.wheelSettings,
 	}
 	s := &p.selection
-	if len(s.include)+len(s.packages)+len(s.onlyInclude) == 0 && !p.guessPackage() {
-		if s.nothing = s.BypassSelection || len(s.forceInclude) > 0; !s.nothing {
+	hasSelection := len(s.include)+len(s.packages)+len(s.onlyInclude) > 0
+	if !hasSelection {
+		hasSelection = p.guessPackage()
+	}
+	if !hasSelection {
+		s.nothing = s.BypassSelection || len(s.forceInclude) > 0
+		if !s.nothing {
 			return fmt.Errorf("%s: no package is named like the project (%s/ or src/%[2]s/, with an __init__.py); "+
 				`name it under [tool.hatch.build.targets.wheel], as in packages = ["src/NAME"]`,
 				p.File, metadata.EscapeName(p.Core.Name))
@@ -196,7 +203,8 @@ func (s *selection) setSources(setting any) error {
 	}
 	for _, pkg := range s.packages {
 		_, mapped := s.sources[asPrefix(pkg)]
-		if parent := asPrefix(path.Dir(relative(pkg))); parent != "" && !mapped {
+		parent := asPrefix(path.Dir(relative(pkg)))
+		if parent != "" && !mapped {
 			s.sources[parent] = ""
 		}
 	}
@@ -206,7 +214,8 @@ func (s *selection) setSources(setting any) error {
 func relative(name string) string { return strings.Trim(path.Clean(name), "/") }
 
 func asPrefix(folder string) string {
-	if folder = relative(folder); folder == "." || folder == "" {
+	folder = relative(folder)
+	if folder == "." || folder == "" {
 		return ""
 	}
 	return folder + "/"

@@ -30,7 +30,8 @@ func tree(pyproject string, files ...string) map[string]string {
 	all := map[string]string{"pyproject.toml": pyproject}
 	for _, file := range files {
 		name, text, hasText := strings.Cut(file, "=")
-		if all[name] = text; !hasText {
+		all[name] = text
+		if !hasText {
 			all[name] = name
 		}
 	}

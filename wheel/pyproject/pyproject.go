@@ -61,7 +61,8 @@ func Load(dir string, skipHooks bool) (*Project, error) {
 	var stated struct {
 		System backend.System `toml:"build-system"`
 	}
-	switch err := cmp.Or(textfile.TOML(p.File, &raw), textfile.TOML(p.File, &stated)); {
+	err = cmp.Or(textfile.TOML(p.File, &raw), textfile.TOML(p.File, &stated))
+	switch {
 	case errors.Is(err, fs.ErrNotExist) && p.has("setup.py"):
 		p.File = p.path("setup.py")
 	case errors.Is(err, fs.ErrNotExist):
@@ -77,13 +78,16 @@ func Load(dir string, skipHooks bool) (*Project, error) {
 	switch {
 	case !isStatic(raw.at("project")):
 	case byHatchling:
-		exact, err = p.readHatchProject(raw, skipHooks)
-	case isPlain && p.selectByLayout():
-		_, err = p.readProject(raw)
-		exact = true
-	}
-	if err != nil {
-		return nil, err
+		if exact, err = p.readHatchProject(raw, skipHooks); err != nil {
+			return nil, err
+		}
+	case isPlain:
+		exact = p.selectByLayout()
+		if exact {
+			if _, err := p.readProject(raw); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if !exact {
 		p.leaveToBackend(system, raw)

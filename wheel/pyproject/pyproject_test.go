@@ -88,7 +88,8 @@ func TestAPlainProjectShipsSetuptoolsCodeAndItsData(t *testing.T) {
 		for _, f := range built.Files {
 			want = append(want, f.Name)
 		}
-		if slices.Sort(want); !slices.Equal(got, want) || err != nil || readErr != nil {
+		slices.Sort(want)
+		if !slices.Equal(got, want) || err != nil || readErr != nil {
 			t.Errorf("%s: got %q, want %q: %v, %v", name, got, want, err, readErr)
 		}
 	}

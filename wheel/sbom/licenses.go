@@ -116,12 +116,15 @@ func readTexts(ctx context.Context, files contents.Files, all []payload.Entry, p
 	}
 	var entries []payload.Entry
 	for _, e := range all {
-		if _, isWanted := buffers[e.Path]; isWanted && e.IsFile() && e.Size <= maxLicenseBytes {
+		_, isWanted := buffers[e.Path]
+		if isWanted && e.IsFile() && e.Size <= maxLicenseBytes {
 			entries, buffers[e.Path] = append(entries, e), make([]byte, e.Size)
 		}
 	}
-	if i := slices.IndexFunc(paths, func(file string) bool { return buffers[file] == nil }); i >= 0 {
-		return nil, fmt.Errorf("%w: it lacks the licence %s", payload.ErrDamaged, paths[i])
+	for _, file := range paths {
+		if buffers[file] == nil {
+			return nil, fmt.Errorf("%w: it lacks the licence %s", payload.ErrDamaged, file)
+		}
 	}
 	err := files.Extract(entries, func(part payload.Part) error {
 		copy(buffers[part.Path][part.At:], part.Data)

@@ -73,7 +73,8 @@ func CycloneDX(subject Subject, c *contents.Contents) ([]byte, error) {
 // Packages reads back the names, versions and folders in a thin wheel's bill.
 func Packages(bill []byte) (packages []contents.Package, err error) {
 	var bom cdx.BOM
-	if err := cdx.NewBOMDecoder(bytes.NewReader(bill), cdx.BOMFileFormatJSON).Decode(&bom); err != nil || bom.Components == nil {
+	err = cdx.NewBOMDecoder(bytes.NewReader(bill), cdx.BOMFileFormatJSON).Decode(&bom)
+	if err != nil || bom.Components == nil {
 		return nil, err
 	}
 	for _, c := range *bom.Components {
@@ -178,7 +179,8 @@ func hashes(integrity string) *[]cdx.Hash {
 	var list []cdx.Hash
 	for entry := range strings.FieldsSeq(integrity) {
 		algorithm, encoded, _ := strings.Cut(entry, "-")
-		if sum, err := base64.StdEncoding.DecodeString(encoded); err == nil && algorithms[algorithm] != "" {
+		sum, err := base64.StdEncoding.DecodeString(encoded)
+		if err == nil && algorithms[algorithm] != "" {
 			list = append(list, cdx.Hash{Algorithm: algorithms[algorithm], Value: hex.EncodeToString(sum)})
 		}
 	}

@@ -103,6 +103,10 @@ func isInert(text string) bool {
 	return !strings.Contains(text, "${{") && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
+// HasShortPrefix reports a tag prefix such as "v". By itself it would match other projects' tags, so a pattern must
+// also ask for the digit after it.
+func (p Pipeline) HasShortPrefix() bool { return len(p.TagPrefix) <= 1 }
+
 // Qualified names a file or a job. Below the root it includes the project's name, since there may be other projects.
 func (p Pipeline) Qualified(name string) string {
 	if p.Dir == "." {

@@ -2,14 +2,11 @@ package release
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"nodewheel/exe/closure"
 	"nodewheel/internal/files"
-	"nodewheel/internal/git"
 	"nodewheel/internal/problems"
 	"nodewheel/internal/progress"
 	"nodewheel/internal/setting"
@@ -186,32 +183,4 @@ func (plan *Plan) lackingError(names []string) error {
 		"must ship:%s\n%s. If they need not ship, delete them and whatever names them, or exclude them: "+
 		"the app's under [app], and a Python package's in its own settings",
 		progress.List(names), remedy)
-}
-
-// foreseeLacking warns of what settleAccount would refuse, for whoever is about to spend a version. It cannot refuse:
-// an install script may make the files, and the release may be built with --skip-build.
-func (p *Project) foreseeLacking(ctx context.Context) []string {
-	if p.Config.App.Build != "" {
-		return nil
-	}
-	plan, err := p.Plan(ctx, Request{Executables: true, RuntimeWheels: true, SDKWheels: true})
-	if err != nil {
-		return nil // The machine that tags need not be able to build.
-	}
-	listed, _ := plan.sources(ctx) // Likewise.
-	maps.DeleteFunc(listed.claims, func(_ string, how claim) bool { return how != selected })
-	standings, _ := git.Standings(ctx, slices.Collect(maps.Keys(listed.claims)))
-	lacking := slices.Concat(listed.unmade, listed.generated)
-	for _, file := range standings[git.IsIgnored] {
-		lacking = append(lacking, file.Top)
-	}
-	if len(lacking) == 0 {
-		return nil
-	}
-	for i, path := range lacking {
-		name, _ := filepath.Rel(git.Root(p.Config.Dir), path) // Both are absolute.
-		lacking[i] = filepath.ToSlash(name)
-	}
-	return []string{fmt.Sprint("unless the install makes the files below, the release will stop. ",
-		plan.lackingError(outermost(lacking)))}
 }

@@ -118,6 +118,15 @@ func (p *Project) checkRelease(ctx context.Context, dir string, platforms []targ
 	return p.checkFolder(ctx, dir, want)
 }
 
+// soundRelease is checkRelease, with the audit's findings as its error.
+func (p *Project) soundRelease(ctx context.Context, dir string, platforms []target.Platform) (*audit.SetReport, error) {
+	report, err := p.checkRelease(ctx, dir, platforms)
+	if err != nil {
+		return nil, err
+	}
+	return report, report.Err()
+}
+
 func noWheelsError(dir string) error {
 	return fmt.Errorf("there are no wheels in %s; make them with `nodewheel build`, or name their folder", dir)
 }

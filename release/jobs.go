@@ -39,10 +39,7 @@ func (p *Project) Collect(ctx context.Context, parts string) (ci.Matrix, error) 
 			}
 		}
 	}
-	report, err := p.checkRelease(ctx, dir, platforms)
-	if err == nil {
-		err = report.Err()
-	}
+	report, err := p.soundRelease(ctx, dir, platforms)
 	if err != nil {
 		return ci.Matrix{}, err
 	}
@@ -109,10 +106,7 @@ func (p *Project) Archives(ctx context.Context, dir string) (paths []string, ver
 	if p.Config.Runtime.IsThin() {
 		return nil, "", errNoArchives
 	}
-	report, err := p.checkRelease(ctx, p.WheelDir(""), p.Config.Exe.Platforms())
-	if err == nil {
-		err = report.Err()
-	}
+	report, err := p.soundRelease(ctx, p.WheelDir(""), p.Config.Exe.Platforms())
 	if err != nil {
 		return nil, "", err
 	}

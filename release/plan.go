@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,18 +12,13 @@ import (
 	"nodewheel/ci"
 	"nodewheel/exe"
 	"nodewheel/exe/contents"
-	"nodewheel/exe/nodedist"
-	"nodewheel/exe/npm"
 	"nodewheel/exe/target"
-	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
 	"nodewheel/internal/problems"
 	"nodewheel/internal/setting"
 	"nodewheel/release/checkout"
 	"nodewheel/tagging"
 	"nodewheel/wheel"
-	"nodewheel/wheel/archive"
-	"nodewheel/wheel/platform"
 )
 
 // A Request asks for some kinds of artifact.
@@ -72,11 +66,13 @@ func (p *Project) Plan(ctx context.Context, req Request) (*Plan, error) {
 	if err := plan.addVersion(ctx); err != nil {
 		return nil, err
 	}
-	failures := []error{plan.checkCheckout(ctx), plan.addArtifacts(ctx)}
+	var upgradeErr error
 	if req.wantsWheels() {
-		failures = append(failures, p.checkUpgrade(ctx))
+		var onUpgrade []string
+		onUpgrade, upgradeErr = p.checkUpgrade(ctx)
+		plan.Warnings = slices.Concat(p.unconfiguredPython(), plan.passedOverTag(ctx), onUpgrade)
 	}
-	if err := problems.Join(failures...); err != nil {
+	if err := problems.Join(plan.checkCheckout(ctx), plan.addArtifacts(ctx), upgradeErr); err != nil {
 		return nil, err
 	}
 	return plan, nil
@@ -135,15 +131,9 @@ func (plan *Plan) checkSettings() error {
 	return nil
 }
 
-// hasPython reports a project with packages of its own, which every build keeps ready for local development.
-func (p *Project) hasPython() bool { return len(p.Config.SDK) > 0 || p.Config.Runtime.Project != "" }
-
 // addVersion also settles whether the sources are the working tree, or a fresh checkout.
 func (plan *Plan) addVersion(ctx context.Context) (err error) {
-	p := plan.Project
-	request := tagging.Request{
-		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag, Fresh: plan.Fresh,
-	}
+	p, request := plan.Project, plan.versionRequest()
 	plan.Version, err = tagging.Resolve(ctx, request)
 	if err != nil && !plan.wantsWheels() && !p.app.HoldsVersion() {
 		// Such an executable has no version, so a mistake among the tags need not stop it.
@@ -156,20 +146,25 @@ func (plan *Plan) addVersion(ctx context.Context) (err error) {
 	if err != nil && plan.wantsWheels() {
 		return err
 	}
-	if plan.wantsWheels() {
-		plan.Warnings = slices.Concat(p.unconfiguredPython(), plan.passedOverTag(ctx, request), p.commandsLostOnUpgrade(ctx))
-	}
 	// A clean tree can still hold stale ignored files, so a release never reads it.
 	isRelease := plan.wantsWheels() && plan.Version.Tag != "" && plan.Version.Commit != ""
 	plan.NeedsCheckout = plan.Fresh || isRelease
 	return nil
 }
 
+func (plan *Plan) versionRequest() tagging.Request {
+	p := plan.Project
+	return tagging.Request{
+		Dir: p.Config.Dir, Rules: p.TagRules(), Tag: plan.Tag, CITag: ci.Detect(os.Getenv).Tag, Fresh: plan.Fresh,
+	}
+}
+
 // passedOverTag warns when only uncommitted changes keep this build from being a release.
-func (plan *Plan) passedOverTag(ctx context.Context, request tagging.Request) []string {
+func (plan *Plan) passedOverTag(ctx context.Context) []string {
 	if plan.Version.Clean || plan.Version.Commit == "" || plan.Version.Tag != "" {
 		return nil
 	}
+	request := plan.versionRequest()
 	request.Fresh = true
 	committed, err := tagging.Resolve(ctx, request)
 	if err != nil || committed.Tag == "" {
@@ -199,63 +194,6 @@ func (plan *Plan) addArtifacts(ctx context.Context) error {
 	return problems.Join(p.wheels.CheckTools(), plan.checkWheelFiles())
 }
 
-// wheelsNeedApp reports a release of wheels alone, whose files the app's build or its own install scripts may make.
-func (plan *Plan) wheelsNeedApp() bool {
-	app := plan.Project.app
-	if !plan.isFresh() || plan.SkipBuild || app.Dir == "" {
-		return false
-	}
-	if app.Build != "" {
-		return true
-	}
-	project, err := npm.FindProject(app.Dir)
-	if err != nil || !plan.Project.hasPython() {
-		return false
-	}
-	hooks, _ := project.OwnHooks(false) // Wheels can be made beside an app that is broken.
-	return len(hooks) > 0
-}
-
-func (plan *Plan) planApp(ctx context.Context) (*exe.Plan, error) {
-	app, err := plan.app(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !plan.shipsApp() {
-		planned, err := exe.NewPlan(ctx, app, nil)
-		if err != nil {
-			return nil, fmt.Errorf("%w\nA release's wheel is made after the app's install and build. If it needs neither, "+
-				"pass --skip-build", err)
-		}
-		return planned, nil
-	}
-	planned, err := exe.NewPlan(ctx, app, plan.Platforms)
-	if err == nil && plan.wantsWheels() {
-		planned.CheckNode = plan.Project.checkStatedTag
-	}
-	return planned, err
-}
-
-// checkStatedTag refuses a tag in the config that Node itself cannot meet.
-func (p *Project) checkStatedTag(ctx context.Context, on target.Platform, node nodedist.Node) error {
-	stated := p.Config.Runtime.PlatformTag(on)
-	if stated == "" || on.Libc == target.Musl { // musl has only one tag, which Load has checked.
-		return nil
-	}
-	var scan platform.Scan
-	err := archive.File{Source: node.Binary}.Read(func(content *io.SectionReader) error {
-		_, err := scan.Add(ctx, "Node "+node.Version, content, content.Size())
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if err := scan.Require(stated); err != nil {
-		return setting.Errorf("runtime.platform-tags."+on.String(), "%w", err)
-	}
-	return nil
-}
-
 func (plan *Plan) checkWheelFiles() error {
 	p := plan.Project
 	if !plan.shipsApp() {
@@ -270,40 +208,6 @@ func (plan *Plan) checkWheelFiles() error {
 		return nil
 	}
 	return p.wheels.CheckFiles()
-}
-
-// app is the project's app, with what this build adds.
-func (plan *Plan) app(ctx context.Context) (exe.App, error) {
-	p, version := plan.Project, plan.Version
-	app := p.app
-	app.Fresh, app.Version = plan.isFresh(), version.PEP440
-	// `exe` alone is for development, even on a tagged commit, unless it takes the release's path.
-	app.Strong = version.Tag != "" && (plan.wantsWheels() || plan.Fresh)
-	if plan.isThin() {
-		app.ThinFolder, app.StatesTags = p.wheels.Runtime().Settings.Folder(), len(p.Config.Runtime.PlatformTags) > 0
-	}
-	if plan.SkipBuild {
-		app.Build = ""
-	}
-	products, err := p.developmentProducts(ctx)
-	if err != nil {
-		return app, err
-	}
-	app.Omit = slices.Concat(app.Omit, products)
-	// The cache may lie inside the app. But a fresh checkout lies inside the cache.
-	cacheDir, err := cache.Dir()
-	if !plan.release.Fresh {
-		app.Omit = append(app.Omit, cacheDir)
-	}
-	return app, err
-}
-
-// developmentProducts lists what builds have put in the team's own runtime package.
-func (p *Project) developmentProducts(ctx context.Context) ([]string, error) {
-	if !p.hasPython() {
-		return nil, nil
-	}
-	return p.wheels.Runtime().ProductPaths(ctx)
 }
 
 func sharedOutputDirError(dir string) error {

@@ -42,13 +42,18 @@ func (p *Project) resolveWheels(commands []exe.Command, hidden []string) (*wheel
 	}
 	var sdks []wheel.SDK
 	for _, sdk := range c.SDK {
-		sdks = append(sdks, wheel.SDK{
-			Project: c.Path(sdk.Project), Wheel: c.Path(sdk.Wheel),
-			LicenseFiles: c.Paths(sdk.LicenseFiles...), SkipHooks: sdk.SkipHooks, AllowSecrets: sdk.AllowSecrets,
-			RequiresRuntime: sdk.RequiresRuntime, NoCommands: sdk.Commands != nil && !*sdk.Commands,
-		})
+		sdks = append(sdks, wheelSDK(c, sdk))
 	}
 	return wheel.Load(runtime, sdks)
+}
+
+// wheelSDK describes one of a config's SDKs to package wheel.
+func wheelSDK(c *config.Config, sdk config.SDK) wheel.SDK {
+	return wheel.SDK{
+		Project: c.Path(sdk.Project), Wheel: c.Path(sdk.Wheel),
+		LicenseFiles: c.Paths(sdk.LicenseFiles...), SkipHooks: sdk.SkipHooks, AllowSecrets: sdk.AllowSecrets,
+		RequiresRuntime: sdk.RequiresRuntime, NoCommands: sdk.Commands != nil && !*sdk.Commands,
+	}
 }
 
 func findReadme(dir string) string {
@@ -86,3 +91,6 @@ func (p *Project) unconfiguredPython() (warnings []string) {
 	}
 	return warnings
 }
+
+// hasPython reports a project with packages of its own, which every build keeps ready for local development.
+func (p *Project) hasPython() bool { return len(p.Config.SDK) > 0 || p.Config.Runtime.Project != "" }

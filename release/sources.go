@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,6 +32,12 @@ type sources struct {
 	unmatched  []string         // patterns of the app's that match nothing
 	generated  []string         // folders of generated code in node_modules
 	outsideApp []string         // where a link may lead out unseen by the search for the app's files
+}
+
+// claimedAs lists the paths that have one of some claims, in order.
+func (s sources) claimedAs(claims ...claim) []string {
+	hasAnother := func(path string) bool { return !slices.Contains(claims, s.claims[path]) }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.claims)), hasAnother)
 }
 
 // sources lists those of the plan's own tree, for the artifacts that it makes.

@@ -29,18 +29,12 @@ func (p *Project) passOverSubmodules(ctx context.Context) (warnings []string, er
 }
 
 // refuseSkippedSources is for a release from a runner's clone, which lacks even those that are here.
-func (p *Project) refuseSkippedSources(ctx context.Context, root string) error {
+func (p *Project) refuseSkippedSources(ctx context.Context, root string, foresee func() forecast) error {
 	skipped, err := checkout.Skippable(ctx, root)
 	if len(skipped) == 0 {
 		return err
 	}
-	var listed sources
-	// The machine that writes the pipeline need not be able to build.
-	if plan, err := p.Plan(ctx, Request{Executables: true, RuntimeWheels: true, SDKWheels: true}); err == nil {
-		listed, _ = plan.sources(ctx)
-	}
-	maps.DeleteFunc(listed.claims, func(_ string, how claim) bool { return how == possible })
-	return p.refuseNeeded(root, skipped, slices.Sorted(maps.Keys(listed.claims)))
+	return p.refuseNeeded(root, skipped, foresee().claimedAs(selected, byPattern, byName))
 }
 
 // refuseNeeded reports a submodule that holds a file which ships, or that the config or package.json asks for.

@@ -39,12 +39,13 @@ func (p *Project) Tag(ctx context.Context, req TagRequest) (*Tagged, error) {
 	if p.appErr == nil {
 		err = problems.Join(p.requireLockFile(ctx), err)
 	}
-	if err := problems.Join(err, p.checkUpgrade(ctx)); err != nil {
+	_, upgradeErr := p.checkUpgrade(ctx) // The release's build gives the warnings.
+	if err := problems.Join(err, upgradeErr); err != nil {
 		return nil, err
 	}
 	tagged, warnings := &Tagged{NewTag: next}, p.unfollowedTool(next)
 	if p.appErr == nil && !req.Build {
-		warnings = slices.Concat(warnings, p.foreseeLacking(ctx), p.unreadSettings(ctx))
+		warnings = slices.Concat(warnings, p.foreseeLacking(ctx, p.forecaster(ctx)), p.unreadSettings(ctx))
 	}
 	req.warn(warnings)
 	if req.Build {

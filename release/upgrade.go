@@ -18,33 +18,39 @@ import (
 	"nodewheel/wheel/metadata"
 )
 
-// checkUpgrade refuses a new SDK if `pip install -U` from the release before would then break. pip installs
+// checkUpgrade looks for a change of SDKs that would break `pip install -U` from the release before. pip installs
 // a new requirement before it removes the old version, and so deletes each file that has moved to another project.
-func (p *Project) checkUpgrade(ctx context.Context) error {
+func (p *Project) checkUpgrade(ctx context.Context) (warnings []string, err error) {
 	if len(p.Config.SDK) == 0 || p.wheels == nil {
-		return nil
+		return nil, nil
 	}
 	tag, before := p.lastRelease(ctx)
-	if before == nil {
-		return nil
+	switch {
+	case before == nil:
+		return nil, nil
+	case len(before.SDK) == 0:
+		return nil, p.checkFirstSDK(tag, before)
 	}
-	if len(before.SDK) > 0 {
-		return p.checkFurtherSDK(tag, before)
-	}
+	return p.commandsLostOnUpgrade(tag, before), p.checkFurtherSDK(tag, before)
+}
+
+// checkFirstSDK refuses a first SDK that would take the module, the name or the commands of what users have installed.
+func (p *Project) checkFirstSDK(tag string, before *config.Config) error {
 	now := p.wheels.Runtime().Settings
 	name := cmp.Or(before.Runtime.Name, before.Exe.Name, p.Name)
 	if before.Runtime.Project != "" {
 		name = now.Project
 	}
-	isThatName := func(other string) bool { return metadata.NormalizeName(other) == metadata.NormalizeName(name) }
+	isThatName := func(other string) bool { return metadata.SameName(other, name) }
 	sameModule := now.Module == cmp.Or(before.Runtime.Module, wheel.DefaultModule(name))
 	isSDKNow := slices.ContainsFunc(p.wheels.SDKNames(), isThatName)
+	hasDefaultName := p.Config.Runtime.Name == "" && p.Config.Runtime.Project == ""
 	switch {
 	case isSDKNow && sameModule:
 		return setting.Errorf("runtime.module", "%s put the module %s in the project %s, which is now an SDK, so pip would "+
 			"delete that module when it upgrades; set another name here, such as %q, and import that in the SDK",
 			tag, now.Module, name, now.Module+"_bin")
-	case !isSDKNow && !isThatName(now.Project) && p.Config.Runtime.Name == "" && p.Config.Runtime.Project == "":
+	case !isSDKNow && !isThatName(now.Project) && hasDefaultName:
 		return setting.Errorf("runtime.name", "%s was released as %s, and with an SDK the default name is %s, so its users "+
 			"would get no upgrade; set name = %[2]q here, and commands = false under each [[sdk]]", tag, name, now.Project)
 	case isThatName(now.Project) && !isThatName(p.wheels.CommandOwner()):
@@ -72,16 +78,11 @@ func (p *Project) checkFurtherSDK(tag string, before *config.Config) error {
 }
 
 // commandsLostOnUpgrade warns that the commands go back from an SDK to the runtime. No order of releases avoids that loss.
-func (p *Project) commandsLostOnUpgrade(ctx context.Context) []string {
-	couldOwn := func(sdk config.SDK) bool {
-		return (sdk.Commands == nil || *sdk.Commands) && (sdk.RequiresRuntime == nil || *sdk.RequiresRuntime)
-	}
-	runtimeOwns := !slices.ContainsFunc(p.Config.SDK, couldOwn) && p.Config.Runtime.CommandKey != false
-	if p.wheels == nil || len(p.Config.SDK) == 0 || !runtimeOwns {
-		return nil
-	}
-	tag, before := p.lastRelease(ctx)
-	if before == nil || before.Runtime.CommandKey == false || !slices.ContainsFunc(before.SDK, couldOwn) {
+func (p *Project) commandsLostOnUpgrade(tag string, before *config.Config) []string {
+	couldOwn := func(sdk config.SDK) bool { return wheelSDK(before, sdk).CanOwnCommands() }
+	sdkHadThem := before.Runtime.CommandKey != false && slices.ContainsFunc(before.SDK, couldOwn)
+	runtimeHasThem := p.Config.Runtime.CommandKey != false && p.wheels.CommandOwner() == p.wheels.RuntimeName()
+	if !sdkHadThem || !runtimeHasThem {
 		return nil
 	}
 	return []string{fmt.Sprintf("an SDK of %s has the commands, so pip deletes them when it upgrades that SDK; "+

@@ -57,7 +57,8 @@ func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root stri
 	pipeline.Setup, setupErr = ci.ReadSetup("ci.build-setup", c.Path(c.CI.BuildSetup))
 	pipeline.Signing, signingErr = p.signing()
 	pipeline.Uploads, uploadsErr = p.uploads()
-	failures := []error{sourceErr, setupErr, signingErr, uploadsErr, p.fitForRunner(ctx, root)}
+	foresee := p.forecaster(ctx)
+	failures := []error{sourceErr, setupErr, signingErr, uploadsErr, p.fitForRunner(ctx, root, foresee)}
 	if !wraps {
 		app, err := npm.FindProject(p.appDir())
 		if err != nil {
@@ -66,7 +67,7 @@ func (p *Project) Pipeline(ctx context.Context) (pipeline ci.Pipeline, root stri
 		pipeline.Corepack, pipeline.CacheKey = app.Manager != npm.NPM, p.cacheKey()
 		failures = append(failures, p.requireLockFile(ctx), p.installsOnRunner(app))
 	}
-	pipeline.Warnings = p.doubtsOfRunner(ctx, pipeline, root)
+	pipeline.Warnings = p.doubtsOfRunner(ctx, pipeline, root, foresee)
 	return pipeline, root, errors.Join(failures...)
 }
 

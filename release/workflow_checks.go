@@ -20,9 +20,9 @@ import (
 // What works on a developer's machine, but would fail on a runner, once a tag is spent.
 
 // fitForRunner refuses what is sure to fail, in any project.
-func (p *Project) fitForRunner(ctx context.Context, root string) error {
+func (p *Project) fitForRunner(ctx context.Context, root string, foresee func() forecast) error {
 	c := p.Config
-	failures := []error{config.CheckSecrets("smoke.env", c.Smoke.Env), p.refuseSkippedSources(ctx, root)}
+	failures := []error{config.CheckSecrets("smoke.env", c.Smoke.Env), p.refuseSkippedSources(ctx, root, foresee)}
 	if c.Publish.RepositoryURL != "" {
 		failures = append(failures, p.withIndex(publish.Settings{}).Config.Check())
 	}
@@ -59,7 +59,9 @@ func (p *Project) installsOnRunner(app *npm.Project) error {
 }
 
 // doubtsOfRunner warns of what only the user can judge.
-func (p *Project) doubtsOfRunner(ctx context.Context, pipeline ci.Pipeline, root string) (warnings []string) {
+func (p *Project) doubtsOfRunner(
+	ctx context.Context, pipeline ci.Pipeline, root string, foresee func() forecast,
+) (warnings []string) {
 	if pipeline.Nodewheel.Tag != "" {
 		warnings = append(warnings, fmt.Sprintf("ci.nodewheel names a tag, and whoever can move it chooses what the "+
 			"publishing job runs. Write its commit after the # instead; `git ls-remote GIT_URL '%s*'` shows that", pipeline.Nodewheel.Tag))
@@ -77,7 +79,7 @@ func (p *Project) doubtsOfRunner(ctx context.Context, pipeline ci.Pipeline, root
 		warnings = append(warnings, "[sign] has no command for any of the targets, so the pipeline signs nothing")
 	}
 	if p.appErr == nil {
-		warnings = append(warnings, p.foreseeLacking(ctx)...)
+		warnings = append(warnings, p.foreseeLacking(ctx, foresee)...)
 	}
 	return warnings
 }

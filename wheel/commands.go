@@ -121,15 +121,13 @@ func (s *Set) addCommands(c *archive.Contents, asScripts bool) {
 // pipx and `uv tool install` expose only the commands of the package that they are given, so it is an SDK if one can
 // be: that which is named like a command, or else the first.
 func (s *Set) commandOwner() *pythonPackage {
-	able := slices.DeleteFunc(slices.Clone(s.sdks), func(sdk *pythonPackage) bool {
-		return sdk.noCommands || sdk.runtimeIsOptional()
-	})
+	able := slices.DeleteFunc(slices.Clone(s.sdks), func(sdk *pythonPackage) bool { return sdk.noCommands })
 	if len(able) == 0 || s.runtime.noCommands {
 		return &s.runtime.pythonPackage
 	}
 	i := slices.IndexFunc(able, func(sdk *pythonPackage) bool {
 		return slices.ContainsFunc(s.runtime.Settings.Commands, func(command string) bool {
-			return sameName(command, sdk.core.Name)
+			return metadata.SameName(command, sdk.core.Name)
 		})
 	})
 	return able[max(i, 0)]

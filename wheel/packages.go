@@ -77,7 +77,7 @@ func (p *pythonPackage) runBackend(ctx context.Context, release Release, omit ..
 			"set skip-hooks = true", err)
 	case err != nil:
 		return setting.Errorf(p.key+".project", "%w", err)
-	case !sameName(p.core.Name, built.Core.Name):
+	case !metadata.SameName(p.core.Name, built.Core.Name):
 		return setting.Errorf(p.key+".project", "its files name it %s, but its backend builds %s; "+
 			"state the name under [project] in pyproject.toml", p.core.Name, built.Core.Name)
 	}
@@ -176,5 +176,3 @@ func (s *Set) validate() error {
 	}
 	return errors.Join(faults...)
 }
-
-func sameName(a, b string) bool { return metadata.NormalizeName(a) == metadata.NormalizeName(b) }

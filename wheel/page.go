@@ -46,12 +46,3 @@ func (page Page) fill(core *metadata.Core) {
 		}
 	}
 }
-
-// Cores lists each package's metadata, the runtime's first. Of an SDK that its own backend builds, only the name is
-// known before a build.
-func (s *Set) Cores() (cores []metadata.Core) {
-	for _, p := range s.packages() {
-		cores = append(cores, p.core)
-	}
-	return cores
-}

@@ -12,7 +12,7 @@ import (
 // member returns the name of the release's package that is called name in any spelling, or "".
 func (s *Set) member(name string) string {
 	for _, p := range s.packages() {
-		if sameName(p.core.Name, name) {
+		if metadata.SameName(p.core.Name, name) {
 			return p.core.Name
 		}
 	}
@@ -64,9 +64,10 @@ func (s *Set) released(p *pythonPackage, core metadata.Core, version metadata.Ve
 // runtimeExtra holds an optional runtime, if the SDK has no extra of its own for that.
 const runtimeExtra = "runtime"
 
-func (p *pythonPackage) runtimeIsOptional() bool {
-	return p.requiresRuntime != nil && !*p.requiresRuntime
-}
+func (p *pythonPackage) runtimeIsOptional() bool { return isOptional(p.requiresRuntime) }
+
+// isOptional reads the setting requires-runtime, which is true unless it is set.
+func isOptional(requiresRuntime *bool) bool { return requiresRuntime != nil && !*requiresRuntime }
 
 // requirementsOnRuntime picks those of a package's requirements that name the runtime.
 func (s *Set) requirementsOnRuntime(core metadata.Core) (found []metadata.Requirement) {

@@ -29,7 +29,7 @@ func (r *RuntimePackage) loadOwnProject(config Runtime) (module string, err erro
 	if err := r.loadProject(config.Project, config.SkipHooks, config.Tree); err != nil {
 		return "", err
 	}
-	if config.Name != "" && !sameName(config.Name, r.core.Name) {
+	if config.Name != "" && !metadata.SameName(config.Name, r.core.Name) {
 		return "", setting.Errorf("runtime.name", "it is %s, but %s names the project %s; remove runtime.name",
 			config.Name, r.origin, r.core.Name)
 	}

@@ -30,12 +30,16 @@ type SDK struct {
 	NoCommands      bool // another wheel installs the app's commands
 }
 
+// CanOwnCommands reports whether the SDK may be the wheel that installs the app's commands. They need the runtime, so
+// an SDK that can be installed without it may not.
+func (sdk SDK) CanOwnCommands() bool { return !sdk.NoCommands && !isOptional(sdk.RequiresRuntime) }
+
 // wheelPattern takes the project's name from the start of a wheel's file name.
 var wheelPattern = regexp.MustCompile(`^([\w.]+)-`)
 
 func loadSDK(sdk SDK, key string, tree Tree) (*pythonPackage, error) {
 	p := &pythonPackage{key: key, licenses: sdk.LicenseFiles, allowSecrets: sdk.AllowSecrets, pattern: sdk.Wheel}
-	p.requiresRuntime, p.noCommands = sdk.RequiresRuntime, sdk.NoCommands
+	p.requiresRuntime, p.noCommands = sdk.RequiresRuntime, !sdk.CanOwnCommands()
 	hasProject, hasWheel := sdk.Project != "", sdk.Wheel != ""
 	if hasProject == hasWheel {
 		return nil, setting.Errorf(key, "each [[sdk]] needs either project or wheel, and not both")

@@ -91,6 +91,15 @@ func (s *Set) SDKNames() []string {
 	return names
 }
 
+// Cores lists each package's metadata, the runtime's first. Of an SDK that its own backend builds, only the name is
+// known before a build.
+func (s *Set) Cores() (cores []metadata.Core) {
+	for _, p := range s.packages() {
+		cores = append(cores, p.core)
+	}
+	return cores
+}
+
 // scan finds the native binaries among a wheel's files.
 func scan(ctx context.Context, found *platform.Scan, c archive.Contents, name metadata.Filename) error {
 	members := c.Members(name)

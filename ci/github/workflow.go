@@ -138,7 +138,7 @@ var filterMark = regexp.MustCompile(`[*?+\[\]!\\]`)
 
 func (w writer) tagPattern() string {
 	prefix := filterMark.ReplaceAllString(w.TagPrefix, `\$0`)
-	if len(w.TagPrefix) <= 1 { // it would match other projects' tags
+	if w.HasShortPrefix() {
 		return prefix + "[0-9]*"
 	}
 	return prefix + "*"

@@ -16,7 +16,7 @@ func forEach(platforms []target.Platform) ci.Ordered {
 
 func (w writer) build() (job, error) {
 	// A development version counts the commits since the last tag.
-	j := w.newJob("build", w.onRequest(), "GIT_DEPTH", "0", "GIT_SUBMODULE_STRATEGY", "recursive")
+	j := w.newJob("build", w.onRequest(), "GIT_DEPTH", "0")
 	w.provision(&j)
 	j.Parallel, j.Dependencies = forEach(w.Targets), &[]string{}
 	if len(w.Secrets) > 0 {
@@ -76,7 +76,7 @@ func (w writer) framesJobs() ci.Ordered {
 	if w.CacheKey == "" {
 		return nil
 	}
-	j := w.newJob("build", rules(w.isTag()), "GIT_SUBMODULE_STRATEGY", "recursive")
+	j := w.newJob("build", rules(w.isTag()))
 	w.provision(&j)
 	j.Dependencies, j.Cache, j.AllowFailure = &[]string{}, w.cache("pull-push"), true
 	j.Script = slices.Concat(w.enter(), w.install("python3"), []string{"nodewheel ci frames --fill " + fromRoot(framesDir)})

@@ -82,7 +82,7 @@ func (w writer) jobName(name string) string { return w.Qualified("wheels") + ":"
 func (w writer) newJob(stage string, rules []ci.Ordered, variables ...any) job {
 	j := job{
 		Stage: stage, Rules: rules, Inherit: ci.Map("default", []string{"tags", "retry"}),
-		Variables: ci.Map(variables...),
+		Variables: append(ci.Map(variables...), ci.Map("GIT_SUBMODULE_STRATEGY", "recursive")...),
 	}
 	source := w.Nodewheel.Variables()
 	for _, name := range slices.Sorted(maps.Keys(source)) {
@@ -95,7 +95,7 @@ const byHand = `$CI_PIPELINE_SOURCE == "web"`
 
 func (w writer) isTag() string {
 	prefix := strings.ReplaceAll(regexp.QuoteMeta(w.TagPrefix), "/", `\/`)
-	if len(w.TagPrefix) <= 1 { // it would match other projects' tags
+	if w.HasShortPrefix() {
 		prefix += "[0-9]"
 	}
 	return "$CI_COMMIT_TAG =~ /^" + prefix + "/"

@@ -12,7 +12,7 @@ func (w writer) signJobs() (ci.Ordered, error) {
 	if !w.Signing.IsWanted() {
 		return nil, nil
 	}
-	j := w.newJob("build", rules(w.releasing(), byHand+` && $SIGN_WHEELS == "true"`), "GIT_SUBMODULE_STRATEGY", "recursive")
+	j := w.newJob("build", rules(w.releasing(), byHand+` && $SIGN_WHEELS == "true"`))
 	w.provision(&j)
 	j.Parallel, j.Needs = forEach(w.Signing.Targets), []string{w.jobName("build")}
 	j.Environment = ci.Map("name", ci.SigningEnvironment, "action", "prepare")
@@ -33,7 +33,7 @@ const projectRegistry = `export TWINE_REPOSITORY_URL=` +
 
 func (w writer) publishJobs() (jobs ci.Ordered) {
 	for i, upload := range w.Uploads {
-		j := w.newJob("deploy", rules(w.releasing()), "GIT_SUBMODULE_STRATEGY", "recursive")
+		j := w.newJob("deploy", rules(w.releasing()))
 		w.provision(&j)
 		j.Dependencies = new(w.partJobs())
 		if i > 0 { // Jobs of one stage would run side by side.

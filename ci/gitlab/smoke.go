@@ -30,7 +30,7 @@ func (w writer) smokeJobs() (jobs ci.Ordered, err error) {
 		return nil, err
 	}
 	for _, platform := range w.smoked() {
-		j := w.newJob("test", w.onRequest(), "GIT_SUBMODULE_STRATEGY", "recursive")
+		j := w.newJob("test", w.onRequest())
 		j.Tags, j.Dependencies = w.Runners[platform], new(w.partJobs())
 		if len(w.SmokeEnv) > 0 {
 			j.Environment = ci.Map("name", SmokeEnvironment(w.Pipeline), "action", "verify")

@@ -66,7 +66,6 @@ func (c CI) Environments() (all string, each map[string]string) {
 // These names are written into workflows, so they hold nothing that a service or a shell would read.
 var (
 	environmentName = regexp.MustCompile(`^\w([\w ./-]*\w)?$`)
-	secretName      = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	sha256Text      = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
@@ -93,7 +92,7 @@ func CheckSecrets(key string, names []string) error {
 func (m *mistakes) requireSecrets(key string, names []string) {
 	for _, name := range names {
 		// The value is not shown, in case it is the secret itself.
-		m.require(secretName.MatchString(name), key, `must list the names of secrets, such as "NPM_TOKEN"`)
+		m.require(variableName.MatchString(name), key, `must list the names of secrets, such as "NPM_TOKEN"`)
 		m.require(!strings.EqualFold(name, "TWINE_PASSWORD"), key,
 			"this job runs other people's code, so it must not get %s; the publishing job has it already", name)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"nodewheel/internal/files"
-	"nodewheel/internal/textfile"
 	"nodewheel/wheel/metadata"
 )
 
@@ -21,16 +20,14 @@ func IsRelease(version string) bool {
 
 // HoldsSigned reports whether the folder's wheels of a version have been signed. No build gives those bytes again.
 func (f *Folder) HoldsSigned(version string) bool {
-	var manifest Manifest
-	_ = textfile.JSON(f.Final(ManifestName), &manifest) // Without one, nothing says so.
+	manifest, _ := f.readManifest() // Without one, nothing says so.
 	return manifest.Version == version && len(manifest.Unsigned) > 0
 }
 
 // SetReleasesAside has Commit move each release of these projects, with its records, into a folder named for its
 // version. A second build may not give the same bytes, and an upload that broke off needs these. It returns the folders.
 func (f *Folder) SetReleasesAside(projects []string) (dirs []string) {
-	var manifest Manifest
-	_ = textfile.JSON(f.Final(ManifestName), &manifest) // Wheels from a pipeline have none.
+	manifest, _ := f.readManifest() // Wheels from a pipeline have none.
 	items, _ := os.ReadDir(f.Dir)
 	dirOf, sums := map[string]string{}, ReadSums(f.Dir)
 	f.aside = map[string]string{}

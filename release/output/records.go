@@ -72,8 +72,7 @@ func (f *Folder) WriteRecords(m Manifest, kept []string) error {
 
 // RecordSigning stages those records that the folder has, for wheels that are staged in the place of unsigned ones.
 func (f *Folder) RecordSigning(staged []string) error {
-	var m Manifest
-	hasManifest := textfile.JSON(f.Final(ManifestName), &m) == nil && m.Nodewheel != ""
+	m, hasManifest := f.readManifest()
 	sums, unsigned := ReadSums(f.Dir), map[string]string{}
 	maps.Copy(unsigned, m.Unsigned)
 	for _, path := range staged {
@@ -103,6 +102,12 @@ func (f *Folder) RecordSigning(staged []string) error {
 	return errors.Join(failures...)
 }
 
+// readManifest reads the folder's release.json. The user may have a file of that name, so it also says whose it is.
+func (f *Folder) readManifest() (m Manifest, isOurs bool) {
+	err := textfile.JSON(f.Final(ManifestName), &m)
+	return m, err == nil && m.Nodewheel != ""
+}
+
 func (f *Folder) writeManifest(m Manifest) error {
 	text, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
@@ -113,9 +118,8 @@ func (f *Folder) writeManifest(m Manifest) error {
 
 // RetireUntrueRecords has Commit remove our records, unless they list these very wheels already.
 func (f *Folder) RetireUntrueRecords(wheels []Listed) {
-	var m Manifest
-	ours := textfile.JSON(f.Final(ManifestName), &m) == nil && m.Nodewheel != ""
-	if ours && slices.ContainsFunc(wheels, func(w Listed) bool { return !slices.Contains(m.Wheels, w) }) {
+	m, isOurs := f.readManifest()
+	if isOurs && slices.ContainsFunc(wheels, func(w Listed) bool { return !slices.Contains(m.Wheels, w) }) {
 		f.outdated = append(f.outdated, ManifestName, SumsName)
 	}
 }

@@ -26,9 +26,7 @@ func ListWheels(dir string) (wheels []metadata.Filename) {
 
 // IsWheelOf reports whether a wheel belongs to one of the projects.
 func IsWheelOf(wheel metadata.Filename, projects ...string) bool {
-	return slices.ContainsFunc(projects, func(project string) bool {
-		return metadata.NormalizeName(project) == metadata.NormalizeName(wheel.Name)
-	})
+	return slices.ContainsFunc(projects, func(project string) bool { return metadata.SameName(project, wheel.Name) })
 }
 
 // RetireWheels has Commit remove the earlier wheels that the staged ones replace and, with

@@ -105,7 +105,5 @@ func chosen(projects [][]Wheel, names []string) ([][]Wheel, error) {
 }
 
 func isAmong(project string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return metadata.NormalizeName(name) == metadata.NormalizeName(project)
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return metadata.SameName(name, project) })
 }

@@ -30,6 +30,9 @@ func NormalizeName(name string) string {
 	return strings.ToLower(separators.ReplaceAllString(name, "-"))
 }
 
+// SameName reports whether two names are spellings of one project's.
+func SameName(a, b string) bool { return NormalizeName(a) == NormalizeName(b) }
+
 // EscapeName is a name's form in file and folder names: acme_sdk.
 func EscapeName(name string) string {
 	return strings.ReplaceAll(NormalizeName(name), "-", "_")

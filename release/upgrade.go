@@ -53,7 +53,7 @@ func (p *Project) checkFirstSDK(tag string, before *config.Config) error {
 	case !isSDKNow && !isThatName(now.Project) && hasDefaultName:
 		return setting.Errorf("runtime.name", "%s was released as %s, and with an SDK the default name is %s, so its users "+
 			"would get no upgrade; set name = %[2]q here, and commands = false under each [[sdk]]", tag, name, now.Project)
-	case isThatName(now.Project) && !isThatName(p.wheels.CommandOwner()):
+	case installsCommands(before) && isThatName(now.Project) && !isThatName(p.wheels.CommandOwner()):
 		return setting.Errorf("sdk", "the commands of %s would move to %s, so whoever upgrades from %s would lose them; "+
 			"set commands = false under each [[sdk]]", name, p.wheels.CommandOwner(), tag)
 	}
@@ -63,7 +63,8 @@ func (p *Project) checkFirstSDK(tag string, before *config.Config) error {
 // checkFurtherSDK refuses an added SDK that would take the commands from a project that users have installed.
 func (p *Project) checkFurtherSDK(tag string, before *config.Config) error {
 	owner := slices.Index(p.wheels.SDKNames(), p.wheels.CommandOwner())
-	if owner < 0 || len(p.Config.SDK) <= len(before.SDK) {
+	hasMoreSDKs := len(p.Config.SDK) > len(before.SDK)
+	if owner < 0 || !hasMoreSDKs || !installsCommands(before) {
 		return nil
 	}
 	now := p.Config.SDK[owner]
@@ -80,14 +81,16 @@ func (p *Project) checkFurtherSDK(tag string, before *config.Config) error {
 // commandsLostOnUpgrade warns that the commands go back from an SDK to the runtime. No order of releases avoids that loss.
 func (p *Project) commandsLostOnUpgrade(tag string, before *config.Config) []string {
 	couldOwn := func(sdk config.SDK) bool { return wheelSDK(before, sdk).CanOwnCommands() }
-	sdkHadThem := before.Runtime.CommandKey != false && slices.ContainsFunc(before.SDK, couldOwn)
-	runtimeHasThem := p.Config.Runtime.CommandKey != false && p.wheels.CommandOwner() == p.wheels.RuntimeName()
+	sdkHadThem := installsCommands(before) && slices.ContainsFunc(before.SDK, couldOwn)
+	runtimeHasThem := installsCommands(p.Config) && p.wheels.CommandOwner() == p.wheels.RuntimeName()
 	if !sdkHadThem || !runtimeHasThem {
 		return nil
 	}
 	return []string{fmt.Sprintf("an SDK of %s has the commands, so pip deletes them when it upgrades that SDK; "+
 		"tell its users to run `pip install --force-reinstall %s` afterwards", tag, p.wheels.CommandOwner())}
 }
+
+func installsCommands(c *config.Config) bool { return c.Runtime.CommandKey != false }
 
 // lastRelease returns the release before this one and its config. It finds none in a clone without that tag.
 func (p *Project) lastRelease(ctx context.Context) (tag string, before *config.Config) {

@@ -52,17 +52,24 @@ func findPassword(it item, own bool) (line int32, err error) {
 	return int32(secrets.PasswordLine(text, !own)), err
 }
 
-// checkCredentials refuses a file of the user's that holds what publishes the release. No build gets those variables,
-// but a value can come by another way, as GitLab's job token must to reach a private registry.
+// checkCredentials refuses a file that holds what publishes the release. No build gets those variables, but a value can
+// come by another way, as GitLab's job token must to reach a private registry. A dependency's install script sees that
+// too, so the dependencies' files are searched as well.
 func (t *Tree) checkCredentials(context.Context) error {
 	credentials := secrets.Publishing()
 	if len(credentials) == 0 {
 		return nil
 	}
-	for _, it := range t.ownItems() {
-		if !it.link && !it.dir {
-			t.refuse(credentials.RefuseFile(relative(t.rules.appDir, it.path), it.source))
+	search := func(p *pkg, items []item) {
+		for _, it := range items {
+			if !it.link && !it.dir {
+				t.refuse(credentials.RefuseFile(t.rules.name(p, it.path), it.source))
+			}
 		}
+	}
+	search(nil, t.extras)
+	for _, p := range t.order {
+		search(p, p.items)
 	}
 	return nil
 }

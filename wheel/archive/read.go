@@ -65,7 +65,7 @@ func readPure(file string) (c Contents, err error) {
 	if c.Core, err = metadata.Parse(found["METADATA"]); err != nil {
 		return c, err
 	}
-	if metadata.NormalizeName(c.Core.Name) != metadata.NormalizeName(name.Name) {
+	if !metadata.SameName(c.Core.Name, name.Name) {
 		return c, fmt.Errorf("its METADATA names the project %q, which is not the one in its file name", c.Core.Name)
 	}
 	c.gatherLicenses()

@@ -110,7 +110,7 @@ func (a *auditor) checkMetadata(core metadata.Core) {
 	}
 	name := a.Filename.Name
 	bothNamed := name != "" && core.Name != ""
-	if bothNamed && metadata.NormalizeName(name) != metadata.NormalizeName(core.Name) {
+	if bothNamed && !metadata.SameName(name, core.Name) {
 		a.errorf("METADATA names the project %s, but the file name says %s", core.Name, name)
 	}
 	version := a.Filename.Version

@@ -14,7 +14,7 @@ import (
 
 // NodeProject is the wheel that a thin wheel takes its Node from, as the executables for musl do.
 // _nodewheel_thin.py knows where Node lies in it.
-var NodeProject = target.LinuxX64Musl.NodeWheel
+const NodeProject = target.NodeWheel
 
 //go:embed python/program.sh
 var programScript string

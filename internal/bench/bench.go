@@ -19,6 +19,7 @@ import (
 	"nodewheel/exe/payload"
 	"nodewheel/exe/target"
 	"nodewheel/internal/cache"
+	"nodewheel/internal/files"
 	"nodewheel/internal/testkit/toolbox"
 )
 
@@ -73,7 +74,7 @@ func Run(ctx context.Context, options Options, out, log io.Writer) (err error) {
 	}()
 	b := &bench{Options: options, ctx: ctx, out: out, log: log, host: get(target.Host()), scratch: get(os.MkdirTemp("", "bench"))}
 	b.Runs = max(b.Runs, 1)
-	defer os.RemoveAll(b.scratch)
+	defer files.RemoveScratch(b.scratch)
 	apps := sync.OnceValues(b.setUpApps)
 	small := func() app { hello, _ := apps(); return hello }
 	large := func() app { _, harness := apps(); return harness }
@@ -149,7 +150,7 @@ func copyHarness(dir string) {
 const releaseFlag = "--tag=python-v1.0.0"
 
 func (b *bench) commit(a app) {
-	b.run(a.dir, append(slices.Clone(toolbox.GitEnv), "sh", "-ec", "git init -q; git add .; git commit -qm first")...)
+	b.run(a.dir, "sh", "-ec", "git init -q; git add .; git commit -qm first")
 }
 
 func (b *bench) frames() []string {

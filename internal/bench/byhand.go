@@ -92,7 +92,7 @@ func (b *bench) uploads() (ours, byHand func() sample) {
 	must(toolbox.WriteFiles(a.dir, map[string]string{"nodewheel.toml": fmt.Sprintf("exe.targets = [%q]", b.host)}))
 	b.commit(a)
 	b.run(a.dir, "git", "remote", "remove", "origin")
-	b.run(a.dir, append(slices.Clone(toolbox.GitEnv), b.tool, "tag", "1.0.0")...)
+	b.nodewheel(a, "tag", "1.0.0")
 	b.nodewheel(a, "build")
 	upload := func(line ...string) func() sample {
 		return func() sample {

@@ -89,7 +89,7 @@ func (b *bench) timeCommands(tool string, isThin bool) *column {
 		}
 	}
 
-	b.run(a.dir, append(slices.Clone(toolbox.GitEnv), b.tool, "tag", version)...)
+	b.nodewheel(a, "tag", version)
 	c.add("build, of a release", b.nodewheel(a, "build"))
 	return c
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"nodewheel/internal/testkit/toolbox"
+	"nodewheel/internal/testkit/cleanenv"
 )
 
 // A sample is one run of a command, or the median of several.
@@ -39,12 +39,20 @@ func get[T any](value T, err error) T {
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+)`)
 
+// shutOut starts the names of the variables that would have nodewheel act on a real CI job or index, move its files, or
+// slow a peer that is written in Python.
+var shutOut = regexp.MustCompile(`^(GITHUB_|ACTIONS_|GITLAB_|CI_|TWINE_|NODEWHEEL_|SOURCE_DATE_EPOCH=|PYTHONDONTWRITEBYTECODE=)`)
+
+func environ() []string {
+	return append(slices.DeleteFunc(os.Environ(), shutOut.MatchString), cleanenv.Git...)
+}
+
 // try runs a command. Leading NAME=value words set its environment.
 func try(ctx context.Context, dir string, words ...string) (s sample, err error) {
 	first := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") })
 	cmd := exec.CommandContext(ctx, words[first], words[first+1:]...)
 	var output strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(toolbox.Environ(), words[:first]...), &output, &output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, slices.Concat(environ(), words[:first]), &output, &output
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return s, err

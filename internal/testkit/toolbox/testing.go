@@ -1,13 +1,9 @@
 package toolbox
 
 import (
-	"os"
-	"slices"
-	"strings"
 	"testing"
 
 	"nodewheel/internal/proc"
-	"nodewheel/internal/testkit/cleanenv"
 )
 
 // Tree writes files into a fresh temporary folder and returns it.
@@ -28,16 +24,4 @@ func Run(t testing.TB, dir string, args ...string) string {
 		t.Fatal(err)
 	}
 	return out
-}
-
-// GitEnv is for the benchmark. Tests have these variables already.
-var GitEnv = cleanenv.Git
-
-// Environ is the benchmark's environment, less what would make nodewheel act on the real CI job or index.
-func Environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return slices.ContainsFunc([]string{"GITHUB_", "ACTIONS_", "GITLAB_", "CI_", "TWINE_", "SOURCE_DATE_EPOCH="}, func(prefix string) bool {
-			return strings.HasPrefix(pair, prefix)
-		})
-	})
 }

@@ -49,6 +49,15 @@ type app struct {
 	thin             *app // the same, with the thin layout
 }
 
+// wheel is the one wheel of a build for this machine.
+func (a app) wheel() string {
+	wheels := get(filepath.Glob(a.dir + "/dist-python/*.whl"))
+	if len(wheels) != 1 {
+		must(fmt.Errorf("%s has %d wheels, and not one", a.dir, len(wheels)))
+	}
+	return wheels[0]
+}
+
 // A contender is one way to ship an app, and its figures.
 type contender struct {
 	name                      string
@@ -230,7 +239,7 @@ func (b *bench) compare(a app) []contender {
 func (b *bench) ours(a app, name string, flags ...string) contender {
 	c := contender{name: name, unpackEnv: launcher.UnpackDirEnv}
 	c.build = medians(b.Runs, func() sample { return b.unseen(a, flags...) })[0]
-	c.wheel = sizeOf(get(filepath.Glob(a.dir + "/dist-python/*.whl"))[0])
+	c.wheel = sizeOf(a.wheel())
 	c.command = []string{filepath.Join(get(os.MkdirTemp(b.scratch, "kept")), a.name)}
 	b.run(a.dir, "cp", b.executable(a), c.command[0])
 	return c

@@ -28,10 +28,10 @@ func (b *bench) commandsAndPeers(harness app) {
 	ours, theirs = b.updates("@eslint/js@9", "globals@15", "typescript-eslint@8.24", "typescript@5.7")
 	compare("the same with four plugins", byNpm+", told the versions", ours, theirs)
 
-	b.nodewheel(harness, "build")
+	b.unseen(harness)
 	ours, theirs = b.smokes(harness)
 	compare("`smoke` of "+harness.name, byUv, ours, theirs)
-	b.nodewheel(*harness.thin, "build")
+	b.unseen(*harness.thin)
 	ours, theirs = b.smokes(*harness.thin)
 	compare("the same, thin", byUv, ours, theirs)
 
@@ -77,7 +77,7 @@ func (b *bench) smokes(a app) (ours, byHand func() sample) {
 	return ours, func() sample {
 		dir := get(os.MkdirTemp(b.scratch, "uv"))
 		// A new name is a wheel that uv has not seen, as after a build. It keeps Node's wheel in its cache.
-		b.run(dir, "cp", get(filepath.Glob(a.dir + "/dist-python/*.whl"))[0], ".")
+		b.run(dir, "cp", a.wheel(), ".")
 		b.run(dir, "sync")
 		script := `"$0" venv --python "$1"; "$0" pip install --no-index --find-links "$2" ./*.whl; ".venv/bin/$3" --version`
 		return b.run(dir, "UV_CACHE_DIR="+b.scratch+"/uv-cache", launcher.UnpackDirEnv+"="+dir+"/unpacked",
@@ -103,6 +103,6 @@ func (b *bench) uploads() (ours, byHand func() sample) {
 			return b.run(a.dir, slices.Concat(login, line, []string{"--repository-url=" + address})...)
 		}
 	}
-	wheel := get(filepath.Glob(a.dir + "/dist-python/*.whl"))[0]
+	wheel := a.wheel()
 	return upload(b.tool, "publish"), upload(get(toolbox.PythonBin())+"/twine", "upload", "--disable-progress-bar", wheel)
 }

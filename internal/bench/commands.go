@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func (b *bench) timeCommands(tool string, isThin bool) *column {
 	b.nodewheel(a, "build")
 
 	_, version, _ := strings.Cut(tool, "@")
-	wheel := get(filepath.Glob(a.dir + "/dist-python/*.whl"))[0]
+	wheel := a.wheel()
 	words := func(line string) []string {
 		return strings.Fields(strings.NewReplacer("WHEEL", wheel, "VERSION", version).Replace(line))
 	}

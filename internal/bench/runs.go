@@ -24,7 +24,7 @@ func (b *bench) timeStarts(all []contender) {
 		}
 	}
 	b.run(b.scratch, "sync")
-	for i, s := range each(101, starters, func(c *contender) sample { return b.run(b.scratch, b.start(c, "later", "--version")...) }) {
+	for i, s := range each(51, starters, func(c *contender) sample { return b.run(b.scratch, b.start(c, "later", "--version")...) }) {
 		starters[i].later = s
 	}
 	starters = slices.DeleteFunc(starters, func(c *contender) bool { return c.unpackEnv == "" })
@@ -55,7 +55,7 @@ func (b *bench) timeTurns(all []contender) {
 			turners = append(turners, c)
 		}
 	}
-	for i, s := range each(41, turners, b.turn) {
+	for i, s := range each(15, turners, b.turn) {
 		turners[i].turn = s
 	}
 }

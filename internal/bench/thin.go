@@ -100,7 +100,7 @@ func (b *bench) thinTwin(a app) *app {
 func (b *bench) thin(a app) contender {
 	c := contender{name: thinRelease}
 	c.build = medians(b.Runs, func() sample { return b.unseen(*a.thin, releaseFlag) })[0]
-	c.wheel = sizeOf(get(filepath.Glob(a.thin.dir + "/dist-python/*.whl"))[0])
+	c.wheel = sizeOf(a.thin.wheel())
 	c.command = b.installRelease(a.thin.dir, a.name)[1:]
 	return c
 }

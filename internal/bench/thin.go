@@ -92,7 +92,7 @@ func (b *bench) thinTwin(a app) *app {
 	twin.dir += "-thin"
 	b.run(b.scratch, "cp", "-a", a.dir, twin.dir)
 	b.run(twin.dir, "sh", "-ec", `rm -rf dist-exe dist-python; printf '\n[runtime]\nlayout = "thin"\n' >>nodewheel.toml`)
-	b.commit(twin)
+	b.run(twin.dir, "sh", "-ec", "git add nodewheel.toml; git commit -qm thin")
 	return &twin
 }
 

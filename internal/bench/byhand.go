@@ -35,8 +35,9 @@ func (b *bench) commandsAndPeers(harness app) {
 	ours, theirs = b.smokes(*harness.thin)
 	compare("the same, thin", byUv, ours, theirs)
 
-	ours, theirs = b.uploads()
+	ours, byMage, theirs := b.uploads()
 	compare("`publish` of hello's release", "`twine upload`", ours, theirs)
+	compare("the same through Mage", "`twine upload`", byMage, theirs)
 }
 
 // updates moves copies of an ESLint wrapper to the next major version.
@@ -86,7 +87,7 @@ func (b *bench) smokes(a app) (ours, byHand func() sample) {
 }
 
 // uploads sends a release for one target to an empty index on loopback.
-func (b *bench) uploads() (ours, byHand func() sample) {
+func (b *bench) uploads() (ours, byMage, byHand func() sample) {
 	a := app{dir: filepath.Join(b.scratch, "published")}
 	b.run(b.scratch, "git", "clone", "--quiet", "hello", a.dir)
 	must(toolbox.WriteFiles(a.dir, map[string]string{"nodewheel.toml": fmt.Sprintf("exe.targets = [%q]", b.host)}))
@@ -94,15 +95,16 @@ func (b *bench) uploads() (ours, byHand func() sample) {
 	b.run(a.dir, "git", "remote", "remove", "origin")
 	b.nodewheel(a, "tag", "1.0.0")
 	b.nodewheel(a, "build")
-	upload := func(line ...string) func() sample {
+	upload := func(dir, urlFlag string, line ...string) func() sample {
 		return func() sample {
 			address, stop, err := toolbox.StartIndex(get(os.MkdirTemp(b.scratch, "index")))
 			must(err)
 			defer stop()
 			login := []string{"TWINE_USERNAME=" + toolbox.IndexUser, "TWINE_PASSWORD=" + toolbox.IndexPassword}
-			return b.run(a.dir, slices.Concat(login, line, []string{"--repository-url=" + address})...)
+			return b.run(dir, slices.Concat(login, line, []string{urlFlag + "=" + address})...)
 		}
 	}
-	wheel := a.wheel()
-	return upload(b.tool, "publish"), upload(get(toolbox.PythonBin())+"/twine", "upload", "--disable-progress-bar", wheel)
+	return upload(a.dir, "--repository-url", b.tool, "publish"),
+		upload(toolbox.Root(), "-repositoryURL", "go", "tool", "mage", "publish", "-project="+a.dir),
+		upload(a.dir, "--repository-url", get(toolbox.PythonBin())+"/twine", "upload", "--disable-progress-bar", a.wheel())
 }

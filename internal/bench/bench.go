@@ -115,6 +115,9 @@ const allParts = "hello,harness,peers,commands,layouts,growth,first"
 
 func (b *bench) run(dir string, words ...string) sample { return get(try(b.ctx, dir, words...)) }
 
+// median takes a slow step as often as a build.
+func (b *bench) median(step func() sample) sample { return medians(b.Runs, step)[0] }
+
 func (b *bench) doing(what string) { fmt.Fprintln(b.log, "bench:", what) }
 
 func (b *bench) setUpTools() {
@@ -238,7 +241,7 @@ func (b *bench) compare(a app) []contender {
 // ours builds an app with nodewheel, and keeps the executable from the next build.
 func (b *bench) ours(a app, name string, flags ...string) contender {
 	c := contender{name: name, unpackEnv: launcher.UnpackDirEnv}
-	c.build = medians(b.Runs, func() sample { return b.unseen(a, flags...) })[0]
+	c.build = b.median(func() sample { return b.unseen(a, flags...) })
 	c.wheel = sizeOf(a.wheel())
 	c.command = []string{filepath.Join(get(os.MkdirTemp(b.scratch, "kept")), a.name)}
 	b.run(a.dir, "cp", b.executable(a), c.command[0])

@@ -63,10 +63,10 @@ func (b *bench) commands() {
 
 func (b *bench) timeCommands(tool string, isThin bool) *column {
 	c, a := &column{times: map[string]sample{}}, app{}
-	c.add("init npm:TOOL", medians(b.Runs, func() sample {
+	c.add("init npm:TOOL", b.median(func() sample {
 		a.dir = get(os.MkdirTemp(b.scratch, "wrapper"))
 		return b.nodewheel(a, "init", "npm:"+tool, fmt.Sprint("--thin=", isThin))
-	})[0])
+	}))
 	// Some install scripts download from outside the registry.
 	b.run(a.dir, "sh", "-c", "echo ignore-scripts=true >>.npmrc; echo .github >>.gitignore")
 	b.commit(a)
@@ -82,14 +82,16 @@ func (b *bench) timeCommands(tool string, isThin bool) *column {
 		commands = slices.Concat(commands, executableCommands)
 	}
 	for _, command := range commands {
-		c.add(command.line, medians(b.Runs, func() sample { return b.nodewheel(a, words(command.line)...) })[0])
+		c.add(command.line, b.median(func() sample { return b.nodewheel(a, words(command.line)...) }))
 		if command.mage != "" {
-			c.add("mage "+command.mage, medians(b.Runs, func() sample { return b.mage(a, words(command.mage)...) })[0])
+			c.add("mage "+command.mage, b.median(func() sample { return b.mage(a, words(command.mage)...) }))
 		}
 	}
 
 	b.nodewheel(a, "tag", version)
-	c.add("build, of a release", b.nodewheel(a, "build"))
+	release := func() sample { return b.nodewheel(a, "build") }
+	release()
+	c.add("build, of a release", b.median(release))
 	return c
 }
 

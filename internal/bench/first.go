@@ -37,9 +37,12 @@ func (b *bench) emptyMachine(hello app) {
 			defer b.run(b.scratch, "chmod", "-R", "u+w", empty) // Go's module cache is read-only.
 			return b.run(dir, slices.Concat(words, installs[from], []string{"build"})...)
 		}
-		harness := get(os.MkdirTemp(b.scratch, "uninstalled"))
-		copyHarness(harness)
-		small := first(hello.dir)
-		b.row(from, took(small), took(first(harness)), size(small.largest))
+		small := b.median(func() sample { return first(hello.dir) })
+		large := b.median(func() sample {
+			harness := get(os.MkdirTemp(b.scratch, "uninstalled"))
+			copyHarness(harness)
+			return first(harness)
+		})
+		b.row(from, took(small), took(large), size(small.largest))
 	}
 }

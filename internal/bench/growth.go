@@ -38,9 +38,9 @@ func (b *bench) scale(source app) {
 			}
 			return nil
 		}))
-		built := b.unseen(a)
+		built := b.median(func() sample { return b.unseen(a) })
 		ours := &contender{command: []string{b.executable(a)}, unpackEnv: launcher.UnpackDirEnv}
-		first := b.firstRun(ours, false)
+		first := b.median(func() sample { return b.firstRun(ours, false) })
 		// Without Node, whose memory would hide the launcher's.
 		alone := b.run(b.scratch, append([]string{launcher.UnpackOnlyEnv + "=1"}, b.start(ours, a.name+"-unpacked")...)...)
 		b.row(fmt.Sprint(copies), fmt.Sprint(files), took(built), size(built.own), size(built.largest), took(first), size(alone.own))

@@ -47,11 +47,11 @@ func (b *bench) pkgAndHatchling(a app) contender {
 	must(toolbox.WriteFiles(project, map[string]string{"pyproject.toml": hatchProject, "peer/__init__.py": ""}))
 
 	c := contender{name: pkgPeer, command: []string{project + "/peer/app"}}
-	c.build = medians(b.Runs, func() sample {
+	c.build = b.median(func() sample {
 		built := get(b.peer(dir, b.peers+"/.bin/pkg", ".", "--sea", "--targets", "node"+nodedist.DefaultVersion+"-"+b.host.String(), "--output", c.command[0]))
 		built.seconds += b.run(project, get(toolbox.PythonBin())+"/hatchling", "build", "--target", "wheel").seconds
 		return built
-	})[0]
+	})
 	c.wheel = sizeOf(get(filepath.Glob(project + "/dist/*.whl"))[0])
 	return c
 }
@@ -74,8 +74,10 @@ func (b *bench) bun(a app) contender {
 	program := fmt.Sprintf("%s/@oven/bun-%s-%s/bin/bun", b.peers, runtime.GOOS, strings.Replace(b.host.Arch, "arm64", "aarch64", 1))
 	sizeOf(program)
 	c, out := contender{name: "bun build --compile"}, filepath.Join(b.scratch, a.name+"-bun.bin")
-	if built, err := b.peer(a.dir, program, "build", "--compile", a.entry, "--outfile", out); err == nil {
-		c.command, c.build = []string{out}, built
+	compile := func() (sample, error) { return b.peer(a.dir, program, "build", "--compile", a.entry, "--outfile", out) }
+	_, err := compile()
+	if err == nil {
+		c.command, c.build = []string{out}, b.median(func() sample { return get(compile()) })
 	}
 	return c
 }

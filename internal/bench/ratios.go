@@ -27,10 +27,10 @@ func (b *bench) ratios(a app, all []contender) {
 	again, install := b.releaseAgain(a)
 	cold := b.releaseWithEmptyCaches(a, releaseFlag)
 	entry := filepath.Join(a.dir, a.entry)
-	rebuild := medians(b.Runs, func() sample {
+	rebuild := b.median(func() sample {
 		must(os.WriteFile(entry, append(get(os.ReadFile(entry)), "\n// changed"...), 0o755))
 		return b.nodewheel(a, "build")
-	})[0]
+	})
 
 	b.table("Ratios on "+a.name, "", "measured", "ratio")
 	faster := func(what string, s sample, targets float64) {
@@ -79,10 +79,12 @@ func (b *bench) releaseAgain(a app) (release, install sample) {
 	return both[0], both[1]
 }
 
-// releaseWithEmptyCaches is what a pipeline's first run pays for one target. Go's caches stay, since nodewheel's own
-// wheels bring their launchers.
+// releaseWithEmptyCaches is what a pipeline's first run pays. Go's caches stay, since nodewheel's own wheels
+// bring their launchers.
 func (b *bench) releaseWithEmptyCaches(a app, flags ...string) sample {
-	empty := get(os.MkdirTemp(b.scratch, "empty"))
-	caches := []string{cache.DirEnv + "=" + empty + "/nodewheel", "npm_config_cache=" + empty + "/npm"}
-	return b.run(a.dir, slices.Concat(caches, []string{b.tool, "build"}, flags)...)
+	return b.median(func() sample {
+		empty := get(os.MkdirTemp(b.scratch, "empty"))
+		caches := []string{cache.DirEnv + "=" + empty + "/nodewheel", "npm_config_cache=" + empty + "/npm"}
+		return b.run(a.dir, slices.Concat(caches, []string{b.tool, "build"}, flags)...)
+	})
 }

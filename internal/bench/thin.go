@@ -64,7 +64,7 @@ func (b *bench) layouts() {
 		fmt.Sprintf("%.2f times %s", thin.later.seconds/later[0].seconds, plainNode))
 }
 
-// release builds all targets once.
+// release builds all targets.
 func (b *bench) release(l *layout) {
 	l.project = filepath.Join(b.scratch, "prettier-"+l.name)
 	b.nodewheel(app{dir: b.scratch}, "-C", l.project, "init", thinTool, fmt.Sprint("--thin=", l.name == "thin"))
@@ -99,7 +99,7 @@ func (b *bench) thinTwin(a app) *app {
 // thin releases an app's thin twin.
 func (b *bench) thin(a app) contender {
 	c := contender{name: thinRelease}
-	c.build = medians(b.Runs, func() sample { return b.unseen(*a.thin, releaseFlag) })[0]
+	c.build = b.median(func() sample { return b.unseen(*a.thin, releaseFlag) })
 	c.wheel = sizeOf(a.thin.wheel())
 	c.command = b.installRelease(a.thin.dir, a.name)[1:]
 	return c

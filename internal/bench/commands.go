@@ -20,7 +20,7 @@ var (
 	developmentCommands = []command{
 		{line: "build", mage: "build"},
 		{line: "build --dry-run", mage: "build -dryRun"},
-		{line: "check"},
+		{line: "check WHEEL"},
 		{line: "inspect WHEEL"},
 		{line: "smoke"},
 		{line: "update --check"},
@@ -69,6 +69,8 @@ func (b *bench) timeCommands(tool string, isThin bool) *column {
 	}))
 	// Some install scripts download from outside the registry.
 	b.run(a.dir, "sh", "-c", "echo ignore-scripts=true >>.npmrc; echo .github >>.gitignore")
+	// A pipeline is written only for a pinned nodewheel. Nothing fetches this one.
+	b.run(a.dir, "sh", "-c", `printf '[ci]\nnodewheel = "https://example.com/nodewheel.git#%040d"\n' 0 >>nodewheel.toml`)
 	b.commit(a)
 	b.nodewheel(a, "build")
 

@@ -27,21 +27,21 @@ func (p *Project) withIndex(settings publish.Settings) publish.Settings {
 	return settings
 }
 
-// CheckNames warns of each of the project's names that holds someone else's files on the index. It has nothing to
-// say until both the names and an index are known.
-func (p *Project) CheckNames(ctx context.Context, settings publish.Settings) ([]string, error) {
+// CheckNames looks up the project's names on the index. It has nothing to say until both the names and an index
+// are known.
+func (p *Project) CheckNames(ctx context.Context, settings publish.Settings) (publish.Names, error) {
 	if p.wheelsErr != nil {
-		return nil, nil //nolint:nilerr // Publish reports it.
+		return publish.Names{}, nil //nolint:nilerr // Publish reports it.
 	}
 	released, err := tagging.Released(ctx, p.Config.Dir, p.TagRules())
 	if err != nil {
-		return nil, err
+		return publish.Names{}, err
 	}
-	warnings, err := publish.CheckNames(ctx, p.withIndex(settings), p.projectNames(), released)
+	names, err := publish.CheckNames(ctx, p.withIndex(settings), p.projectNames(), released)
 	if errors.Is(err, publish.ErrNoAddress) {
-		return nil, nil
+		return publish.Names{}, nil
 	}
-	return warnings, err
+	return names, err
 }
 
 // Publish checks that a folder holds this project's whole release, and uploads what the index lacks.

@@ -56,6 +56,7 @@ func TestLifeOfAWrapper(t *testing.T) {
 	index := toolbox.Index(t)
 	dir, tool := newWrapper(t, fmt.Sprintf("[publish]\nrepository-url = %q", index))
 	wheels := t.TempDir()
+	wantIn(t, refused(t, dir, "publish", "--dry-run"), "no files under the name fmt-bin", "no wheels")
 	release := func(version, command, prints string) {
 		t.Helper()
 		wantIn(t, run(t, dir, nodewheel, "tag"), "python-v"+version+"\n")

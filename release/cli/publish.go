@@ -65,9 +65,12 @@ there is a tag or a wheel.`,
 func (s *session) publish(ctx context.Context, project *release.Project, req release.PublishRequest) error {
 	var lookupErr error
 	if req.DryRun { // This comes first, since it needs no tag, no wheels and no right to upload.
-		var warnings []string
-		warnings, lookupErr = project.CheckNames(ctx, req.Settings)
-		for _, warning := range warnings {
+		var names publish.Names
+		names, lookupErr = project.CheckNames(ctx, req.Settings)
+		for _, name := range names.Unused {
+			s.notef("The index lists no files under the name %s yet.", name)
+		}
+		for _, warning := range names.Warnings {
 			s.warn(warning)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -164,9 +165,12 @@ func TestTakenNamesAreReported(t *testing.T) {
 	index.files["ours-1.0.0-py3-none-any.whl"], index.files["ours-0.1-py3-none-any.whl"] = nil, nil
 	index.files["theirs-0.0.7.tar.gz"] = nil
 	settings := Settings{Flags: Addresses{RepositoryURL: index.URL + "/legacy/"}, Getenv: variables()}
-	warnings, err := CheckNames(t.Context(), settings, []string{"ours", "theirs", "free"}, []string{"1.0.0"})
-	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "theirs-0.0.7.tar.gz") {
-		t.Errorf("got %q, %v", warnings, err)
+	names, err := CheckNames(t.Context(), settings, []string{"ours", "theirs", "free"}, []string{"1.0.0"})
+	if err != nil || len(names.Warnings) != 1 || !strings.Contains(names.Warnings[0], "theirs-0.0.7.tar.gz") {
+		t.Errorf("got %q, %v", names.Warnings, err)
+	}
+	if !slices.Equal(names.Unused, []string{"free"}) {
+		t.Errorf("the unused names are %q", names.Unused)
 	}
 }
 

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"nodewheel/exe/launcher"
-	"nodewheel/internal/cache"
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
 	"nodewheel/internal/progress"
@@ -60,15 +58,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if !m.isThin && !req.AvoidsDots {
 		m.unpackBelowDot(scratch)
 	}
-	c, err := cache.OpenDefault(ctx)
-	if err != nil { // A job that only tries wheels may have no folder to keep.
-		c, err = cache.Open(ctx, filepath.Join(scratch, "cache"))
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	defer c.Close()
-	facts, err := m.install(ctx, c, req.Python, req.Wheels)
+	facts, err := m.install(ctx, req.Python, req.Wheels)
 	if err != nil {
 		return Result{}, err
 	}

@@ -30,7 +30,7 @@ const printFacts = `import json, platform, sys, sysconfig; print(json.dumps(dict
 
 // install names the wheels' files, so pip asks its index only for their other dependencies. It
 // keeps the developer's variables, which may hold the way to that index.
-func (m *machine) install(ctx context.Context, c *cache.Cache, python string, wheels []string) (facts venvFacts, err error) {
+func (m *machine) install(ctx context.Context, python string, wheels []string) (facts venvFacts, err error) {
 	defer progress.Start(ctx, "install into a new venv", 0).End()
 	if err := makeVenv(ctx, python, "--without-pip", m.venv); err != nil {
 		return facts, err
@@ -42,7 +42,7 @@ func (m *machine) install(ctx context.Context, c *cache.Cache, python string, wh
 	if err := json.Unmarshal([]byte(printed), &facts); err != nil {
 		return facts, fmt.Errorf("%s printed more than it was asked for; choose another with --python: %w", python, err)
 	}
-	if err := m.lendPip(ctx, c, python, facts); err != nil {
+	if err := m.addPip(ctx, python, facts); err != nil {
 		return facts, err
 	}
 	// Python compiles what is imported, and pip passes over a file that does not compile.
@@ -52,18 +52,25 @@ func (m *machine) install(ctx context.Context, c *cache.Cache, python string, wh
 	return facts, err
 }
 
+// makeVenv has bytecode checked by its source's hash in place of its time, so that it still holds in a copy.
 func makeVenv(ctx context.Context, python string, args ...string) error {
-	_, err := proc.Command{Args: append([]string{python, "-I", "-m", "venv"}, args...)}.Output(ctx)
-	if err != nil {
+	venv := proc.Command{Args: append([]string{python, "-I", "-m", "venv"}, args...), Env: []string{"SOURCE_DATE_EPOCH=1"}}
+	if _, err := venv.Output(ctx); err != nil {
 		return fmt.Errorf("making a venv (Debian and Ubuntu keep that in the python3-venv package): %w", err)
 	}
 	return nil
 }
 
-// lendPip gives the venv the packages that `python -m venv` would have installed. To install them takes longer
-// than all the rest of a test, so that is done once for each Python, and they stay in the cache.
-func (m *machine) lendPip(ctx context.Context, c *cache.Cache, python string, facts venvFacts) error {
-	const lent = "packages"
+// addPip gives the venv the packages that `python -m venv` would have installed. To install them takes longer than all
+// the rest of a test, so the cache keeps them for each Python. The venv gets a copy, since a dependency may replace one.
+func (m *machine) addPip(ctx context.Context, python string, facts venvFacts) error {
+	// A job that only tries wheels may have no cache that it can use, and then pays for the install.
+	c, err := cache.OpenDefault(ctx)
+	if err != nil {
+		return makeVenv(ctx, python, m.venv)
+	}
+	defer c.Close()
+	const kept = "packages"
 	key := fmt.Sprintf("pip-%.8x", sha256.Sum256([]byte(facts.Identity)))
 	dir, err := c.Folder(ctx, cache.Tools, key, nil, func(dir string) error {
 		whole := filepath.Join(dir, "venv")
@@ -71,15 +78,12 @@ func (m *machine) lendPip(ctx context.Context, c *cache.Cache, python string, fa
 			return err
 		}
 		inVenv := strings.TrimPrefix(facts.Packages, facts.Prefix)
-		return errors.Join(os.Rename(filepath.Join(whole, inVenv), filepath.Join(dir, lent)), os.RemoveAll(whole))
+		return errors.Join(os.Rename(filepath.Join(whole, inVenv), filepath.Join(dir, kept)), os.RemoveAll(whole))
 	})
 	if err != nil {
-		return err
+		return makeVenv(ctx, python, m.venv)
 	}
-	// Python reads this file in the locale's encoding, so it is all ASCII. With site.addsitedir in place of append,
-	// pip could not hide these packages from the build of a dependency's sdist.
-	line := fmt.Appendf(nil, "import sys; sys.path.append(%+q)\n", filepath.Join(dir, lent))
-	return os.WriteFile(filepath.Join(facts.Packages, "_nodewheel_pip.pth"), line, 0o600)
+	return os.CopyFS(facts.Packages, os.DirFS(filepath.Join(dir, kept)))
 }
 
 // addPipCommands has pip write its commands into the venv. Without them, a smoke command's `pip install` would change

@@ -23,22 +23,25 @@ def build_wheel(folder, *_, **__):
 `
 
 func TestSmokeCommandHasTheVenvsOwnPip(t *testing.T) {
-	t.Setenv(cache.DirEnv, filepath.Join(t.TempDir(), `a "cäche"`))
 	project := toolbox.Tree(t, map[string]string{
 		"source/backend.py":     isolatedBackend,
 		"source/pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
 	})
 	req := Request{
 		Python: "python3", Dir: project, Wheels: []string{newWheel(t, map[string]string{"acme.py": ""})},
-		// The second run has pip from the cache, and nothing of the first.
+		// A run has nothing of the one before. What pip removes is gone, as when a dependency needs a later setuptools.
 		Command: `if python -c "import built"; then exit 1; fi
 			pip install --quiet --no-index ./source
-			python -c "import built; print(built.__file__)"`,
+			python -c "import built; print(built.__file__)"
+			pip uninstall --quiet --yes pip
+			! python -c "import pip"`,
 	}
-	for range 2 {
+	usable, unusable := filepath.Join(t.TempDir(), `a "cäche"`), filepath.Join(project, "source/backend.py/cache")
+	for _, dir := range []string{usable, usable, unusable} {
+		t.Setenv(cache.DirEnv, dir)
 		result, err := Run(t.Context(), req)
 		if err != nil || !strings.Contains(result.Output, "/.venv/lib/") {
-			t.Fatalf("got %q, %v", result.Output, err)
+			t.Fatalf("with the cache %s, got %q, %v", dir, result.Output, err)
 		}
 	}
 }

@@ -38,27 +38,35 @@ func (p *Project) Smoke(ctx context.Context, dir, python string) (smoke.Result, 
 			req.Wheels = append(req.Wheels, filepath.Join(dir, name.String()))
 		}
 	}
+	req.Check = func(ctx context.Context) (smoke.Runtime, error) {
+		runtime, err := checkInstallable(ctx, dir, req.Wheels, want)
+		if err == nil && runtime.Executable == "" {
+			err = fmt.Errorf("%s has no runtime wheel for this machine (%s); make one with `nodewheel build`", dir, host)
+		}
+		return runtime, err
+	}
+	return smoke.Run(ctx, req)
+}
+
+// checkInstallable audits the wheels that one machine takes from dir, and describes their runtime if they have one.
+func checkInstallable(ctx context.Context, dir string, wheels []string, want *audit.Expectation) (runtime smoke.Runtime, err error) {
 	notePlace := func(_ string, packed *payload.Reader) error {
-		req.AvoidsDots = packed.Launch.AvoidsDots
+		runtime.AvoidsDots = packed.Launch.AvoidsDots
 		return nil
 	}
-	report, err := audit.Set(ctx, req.Wheels, want, audit.Options{NoUpload: true, OnPayload: notePlace})
+	report, err := audit.Set(ctx, wheels, want, audit.Options{NoUpload: true, OnPayload: notePlace})
 	if err != nil {
-		return smoke.Result{}, err
+		return runtime, err
 	}
 	for _, w := range report.Wheels {
 		if w.Runtime() != nil {
-			req.Runtime = *w.Runtime()
+			runtime.RuntimeRecord = *w.Runtime()
 		}
 	}
 	// pip would fetch a missing member of the set from an index, and a stranger's code would be tried.
 	err = report.Err()
-	if err != nil && len(req.Wheels) > 0 {
-		return smoke.Result{}, fmt.Errorf("the wheels in %s are no whole set for this machine:\n%w", dir, err)
+	if err != nil && len(wheels) > 0 {
+		return runtime, fmt.Errorf("the wheels in %s are no whole set for this machine:\n%w", dir, err)
 	}
-	if req.Runtime.Executable == "" {
-		return smoke.Result{}, fmt.Errorf("%s has no runtime wheel for this machine (%s); "+
-			"make one with `nodewheel build`", dir, host)
-	}
-	return smoke.Run(ctx, req)
+	return runtime, nil
 }

@@ -17,17 +17,17 @@ import (
 
 // commandsToStart lists the commands that nothing else tries. A smoke command stands for the
 // default one, which may need arguments, and for each other that it names.
-func commandsToStart(req Request, installed []string) []string {
-	commands := slices.Clone(req.Runtime.Commands)
-	if req.Command == "" {
+func commandsToStart(smokeCommand string, ofRuntime, installed []string) []string {
+	commands := slices.Clone(ofRuntime)
+	if smokeCommand == "" {
 		others := slices.DeleteFunc(slices.Clone(installed), func(name string) bool {
 			return slices.Contains(commands, name)
 		})
 		return append(commands, slices.Compact(slices.Sorted(slices.Values(others)))...)
 	}
-	words := commandWord.FindAllString(req.Command, -1)
+	words := commandWord.FindAllString(smokeCommand, -1)
 	return slices.DeleteFunc(commands, func(name string) bool {
-		return name == req.Runtime.Commands[0] || slices.Contains(words, name)
+		return name == ofRuntime[0] || slices.Contains(words, name)
 	})
 }
 

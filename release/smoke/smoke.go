@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"nodewheel/exe/launcher"
 	"nodewheel/internal/files"
 	"nodewheel/internal/proc"
@@ -17,13 +19,19 @@ import (
 
 // A Request is the wheels for this machine, and how to try them.
 type Request struct {
-	Wheels  []string               // the runtime's and the SDKs'
-	Runtime metadata.RuntimeRecord // of the runtime wheel
-	Python  string                 // the interpreter that makes the venv
-	Command string                 // a shell command; "" imports each package instead
-	Dir     string                 // where Command runs
-	Env     []string               // the names of the developer's variables that are passed on
+	Wheels  []string // the runtime's and the SDKs'
+	Python  string   // the interpreter that makes the venv
+	Command string   // a shell command; "" imports each package instead
+	Dir     string   // where Command runs
+	Env     []string // the names of the developer's variables that are passed on
 
+	// Check reads the wheels while the venv is made. Nothing is installed unless it succeeds.
+	Check func(context.Context) (Runtime, error)
+}
+
+// Runtime is what a check has learned of the runtime wheel.
+type Runtime struct {
+	metadata.RuntimeRecord
 	AvoidsDots bool // the app is never unpacked below a dot folder
 }
 
@@ -40,10 +48,6 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err := proc.Require(req.Python, "install the wheels"); err != nil {
 		return Result{}, err
 	}
-	installs, err := readWheels(req.Wheels)
-	if err != nil {
-		return Result{}, err
-	}
 	scratch, err := os.MkdirTemp("", "nodewheel-smoke-")
 	if err != nil {
 		return Result{}, err
@@ -54,15 +58,32 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	m.isThin = req.Runtime.IsThin()
-	if !m.isThin && !req.AvoidsDots {
+	var (
+		runtime Runtime
+		facts   venvFacts
+	)
+	group, both := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { runtime, err = req.Check(both); return err })
+	group.Go(func() (err error) { facts, err = m.prepare(both, req.Python); return err })
+	if err := group.Wait(); err != nil {
+		return Result{}, err
+	}
+	m.isThin = runtime.IsThin()
+	if !m.isThin && !runtime.AvoidsDots {
 		m.unpackBelowDot(scratch)
 	}
-	facts, err := m.install(ctx, req.Python, req.Wheels)
+	if err := m.install(ctx, req.Wheels); err != nil {
+		return Result{}, err
+	}
+	return m.try(ctx, req, runtime, facts)
+}
+
+// try uses what was installed.
+func (m *machine) try(ctx context.Context, req Request, runtime Runtime, facts venvFacts) (Result, error) {
+	installs, err := readWheels(req.Wheels)
 	if err != nil {
 		return Result{}, err
 	}
-
 	result := Result{Python: facts.Version, Wheels: req.Wheels}
 	if req.Command == "" {
 		result.Steps, err = m.importAll(ctx, installs.modules)
@@ -74,8 +95,8 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	for _, command := range commandsToStart(req, installs.commands) {
-		if err := m.start(ctx, command, m.commandLine(req.Runtime.Module, command, installs), startLimit); err != nil {
+	for _, command := range commandsToStart(req.Command, runtime.Commands, installs.commands) {
+		if err := m.start(ctx, command, m.commandLine(runtime.Module, command, installs), startLimit); err != nil {
 			return Result{}, m.explain(err)
 		}
 		result.Steps = append(result.Steps, "start "+command)

@@ -2,6 +2,7 @@ package smoke
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"nodewheel/internal/testkit/toolbox"
-	"nodewheel/wheel/metadata"
 )
 
 func newWheel(t *testing.T, files map[string]string) string {
@@ -42,9 +42,12 @@ func TestModulesOf(t *testing.T) {
 	}
 }
 
+func unchecked(context.Context) (Runtime, error) { return Runtime{}, nil }
+
 func TestBrokenImportFailsWhateverTheDeveloperHas(t *testing.T) {
 	t.Setenv("PYTHONPATH", toolbox.Tree(t, map[string]string{"undeclared.py": ""}))
-	_, err := Run(t.Context(), Request{Python: "python3", Wheels: []string{newWheel(t, map[string]string{"acme/__init__.py": "import undeclared"})}})
+	wheel := newWheel(t, map[string]string{"acme/__init__.py": "import undeclared"})
+	_, err := Run(t.Context(), Request{Python: "python3", Wheels: []string{wheel}, Check: unchecked})
 	if err == nil || !strings.Contains(err.Error(), "No module named 'undeclared'") {
 		t.Errorf("got %v", err)
 	}
@@ -99,15 +102,25 @@ func TestStart(t *testing.T) {
 }
 
 func TestCommandsToStart(t *testing.T) {
-	runtime := metadata.RuntimeRecord{Commands: []string{"acme", "acme-server", "acme-worker"}}
+	ofRuntime := []string{"acme", "acme-server", "acme-worker"}
 	for command, want := range map[string]string{
 		"":                         "acme acme-server acme-worker sdk-tool",
 		"pytest":                   "acme-server acme-worker",
 		"acme-worker --port 0|cat": "acme-server",
 	} {
-		got := commandsToStart(Request{Runtime: runtime, Command: command}, []string{"sdk-tool", "acme", "acme"})
+		got := commandsToStart(command, ofRuntime, []string{"sdk-tool", "acme", "acme"})
 		if strings.Join(got, " ") != want {
 			t.Errorf("%q: got %q, want %q", command, got, want)
 		}
+	}
+}
+
+func TestNothingIsInstalledFromWheelsThatFailTheirCheck(t *testing.T) {
+	unfit := errors.New("unfit")
+	// pip would report that this file is missing.
+	req := Request{Python: "python3", Wheels: []string{"absent-1-py3-none-any.whl"}}
+	req.Check = func(context.Context) (Runtime, error) { return Runtime{}, unfit }
+	if _, err := Run(t.Context(), req); !errors.Is(err, unfit) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -28,10 +28,9 @@ type venvFacts struct {
 const printFacts = `import json, platform, sys, sysconfig; print(json.dumps(dict(version=platform.python_version(), ` +
 	`prefix=sys.prefix, packages=sysconfig.get_path("platlib"), identity=sys.base_prefix + sys.version)))`
 
-// install names the wheels' files, so pip asks its index only for their other dependencies. It
-// keeps the developer's variables, which may hold the way to that index.
-func (m *machine) install(ctx context.Context, python string, wheels []string) (facts venvFacts, err error) {
-	defer progress.Start(ctx, "install into a new venv", 0).End()
+// prepare makes the venv.
+func (m *machine) prepare(ctx context.Context, python string) (facts venvFacts, err error) {
+	defer progress.Start(ctx, "make a venv", 0).End()
 	if err := makeVenv(ctx, python, "--without-pip", m.venv); err != nil {
 		return facts, err
 	}
@@ -42,14 +41,25 @@ func (m *machine) install(ctx context.Context, python string, wheels []string) (
 	if err := json.Unmarshal([]byte(printed), &facts); err != nil {
 		return facts, fmt.Errorf("%s printed more than it was asked for; choose another with --python: %w", python, err)
 	}
-	if err := m.addPip(ctx, python, facts); err != nil {
-		return facts, err
+	return facts, m.addPip(ctx, python, facts)
+}
+
+// runPip is `python -m pip` with few garbage collections and none at exit. They take a fifth of a small install.
+const runPip = `import atexit, gc, runpy; gc.set_threshold(500_000); atexit.register(gc.freeze); ` +
+	`runpy.run_module("pip", run_name="__main__", alter_sys=True)`
+
+// install names the wheels' files, so pip asks its index only for their other dependencies. It
+// keeps the developer's variables, which may hold the way to that index.
+func (m *machine) install(ctx context.Context, wheels []string) error {
+	defer progress.Start(ctx, "install the wheels", 0).End()
+	// Python compiles what is imported, and pip passes over a file that does not compile. Its warnings go unread.
+	flags := strings.Fields("--quiet --no-input --no-compile --no-warn-conflicts --disable-pip-version-check --")
+	args := slices.Concat([]string{m.program("python"), "-I", "-c", runPip, "install"}, flags, wheels)
+	pip := proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}
+	if _, err := pip.Output(ctx); err != nil {
+		return fmt.Errorf("pip could not install the wheels: %w", err)
 	}
-	// Python compiles what is imported, and pip passes over a file that does not compile.
-	pip := strings.Fields("-I -m pip install --quiet --no-input --no-compile --disable-pip-version-check --")
-	args := slices.Concat([]string{m.program("python")}, pip, wheels)
-	_, err = proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
-	return facts, err
+	return nil
 }
 
 // makeVenv has bytecode checked by its source's hash in place of its time, so that it still holds in a copy.

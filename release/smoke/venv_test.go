@@ -23,12 +23,13 @@ def build_wheel(folder, *_, **__):
 `
 
 func TestSmokeCommandHasTheVenvsOwnPip(t *testing.T) {
+	toolbox.SkipIfShort(t, "installs pip twice")
 	project := toolbox.Tree(t, map[string]string{
 		"source/backend.py":     isolatedBackend,
 		"source/pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
 	})
 	req := Request{
-		Python: "python3", Dir: project, Wheels: []string{newWheel(t, map[string]string{"acme.py": ""})},
+		Python: "python3", Dir: project, Check: unchecked, Wheels: []string{newWheel(t, map[string]string{"acme.py": ""})},
 		// A run has nothing of the one before. What pip removes is gone, as when a dependency needs a later setuptools.
 		Command: `if python -c "import built"; then exit 1; fi
 			pip install --quiet --no-index ./source

@@ -31,7 +31,7 @@ const printFacts = `import json, platform, sys, sysconfig; print(json.dumps(dict
 // prepare makes the venv.
 func (m *machine) prepare(ctx context.Context, python string) (facts venvFacts, err error) {
 	defer progress.Start(ctx, "make a venv", 0).End()
-	if err := makeVenv(ctx, python, "--without-pip", m.venv); err != nil {
+	if err := m.makeVenv(ctx, python, "--without-pip", m.venv); err != nil {
 		return facts, err
 	}
 	printed, err := m.python(ctx, "-c", printFacts)
@@ -53,18 +53,23 @@ const runPip = `import atexit, gc, runpy; gc.set_threshold(500_000); atexit.regi
 func (m *machine) install(ctx context.Context, wheels []string) error {
 	defer progress.Start(ctx, "install the wheels", 0).End()
 	// Python compiles what is imported, and pip passes over a file that does not compile. Its warnings go unread.
-	flags := strings.Fields("--quiet --no-input --no-compile --no-warn-conflicts --disable-pip-version-check --")
-	args := slices.Concat([]string{m.program("python"), "-I", "-c", runPip, "install"}, flags, wheels)
-	pip := proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}
-	if _, err := pip.Output(ctx); err != nil {
-		return fmt.Errorf("pip could not install the wheels: %w", err)
+	flags := strings.Fields("install --quiet --no-input --no-compile --no-warn-conflicts --disable-pip-version-check --")
+	args := slices.Concat([]string{m.program("python"), "-I", "-c", runPip}, flags, wheels)
+	_, err := proc.Command{Args: args, Dir: m.empty, Env: backend.Isolation()}.Output(ctx)
+	failure, failed := errors.AsType[*proc.Error](err)
+	if failed { // The error quotes a line that the user can run.
+		failure.Args = slices.Concat([]string{"pip"}, flags, wheels)
 	}
-	return nil
+	return err
 }
 
-// makeVenv has bytecode checked by its source's hash in place of its time, so that it still holds in a copy.
-func makeVenv(ctx context.Context, python string, args ...string) error {
-	venv := proc.Command{Args: append([]string{python, "-I", "-m", "venv"}, args...), Env: []string{"SOURCE_DATE_EPOCH=1"}}
+// hashedBytecode has Python check bytecode by its source's hash in place of its time, so that it still holds in a copy.
+// On Windows pip writes this date into a ZIP file, which has none before 1980.
+const hashedBytecode = "SOURCE_DATE_EPOCH=1000000000"
+
+func (m *machine) makeVenv(ctx context.Context, python string, args ...string) error {
+	temporary := "TMPDIR=" + filepath.Dir(m.venv) // If it is stopped, its files go with ours.
+	venv := proc.Command{Args: append([]string{python, "-I", "-m", "venv"}, args...), Env: []string{hashedBytecode, temporary}}
 	if _, err := venv.Output(ctx); err != nil {
 		return fmt.Errorf("making a venv (Debian and Ubuntu keep that in the python3-venv package): %w", err)
 	}
@@ -77,21 +82,21 @@ func (m *machine) addPip(ctx context.Context, python string, facts venvFacts) er
 	// A job that only tries wheels may have no cache that it can use, and then pays for the install.
 	c, err := cache.OpenDefault(ctx)
 	if err != nil {
-		return makeVenv(ctx, python, m.venv)
+		return m.makeVenv(ctx, python, m.venv)
 	}
 	defer c.Close()
 	const kept = "packages"
 	key := fmt.Sprintf("pip-%.8x", sha256.Sum256([]byte(facts.Identity)))
 	dir, err := c.Folder(ctx, cache.Tools, key, nil, func(dir string) error {
 		whole := filepath.Join(dir, "venv")
-		if err := makeVenv(ctx, python, whole); err != nil {
+		if err := m.makeVenv(ctx, python, whole); err != nil {
 			return err
 		}
 		inVenv := strings.TrimPrefix(facts.Packages, facts.Prefix)
 		return errors.Join(os.Rename(filepath.Join(whole, inVenv), filepath.Join(dir, kept)), os.RemoveAll(whole))
 	})
 	if err != nil {
-		return makeVenv(ctx, python, m.venv)
+		return m.makeVenv(ctx, python, m.venv)
 	}
 	return os.CopyFS(facts.Packages, os.DirFS(filepath.Join(dir, kept)))
 }

@@ -46,3 +46,10 @@ func TestSmokeCommandHasTheVenvsOwnPip(t *testing.T) {
 		}
 	}
 }
+
+func TestFailedInstallQuotesAPipCommand(t *testing.T) {
+	_, err := Run(t.Context(), Request{Python: "python3", Check: unchecked, Wheels: []string{"absent-1-py3-none-any.whl"}})
+	if err == nil || !strings.HasPrefix(err.Error(), "`pip install ") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -27,9 +27,17 @@ func FuzzTokens(f *testing.F) {
 	const endsInAHash, hasLatin1 = "a.#", "\xe2\nimport 'a'"
 	f.Add([]byte(endsInAHash))
 	f.Add([]byte(hasLatin1))
+	for _, broken := range []string{`require("`, "require(`", `import("\u{`, "/", "/*", "`${", ")", "\x00\xff", strings.Repeat("@", 500)} {
+		f.Add([]byte(broken))
+	}
 	f.Fuzz(func(t *testing.T, code []byte) {
 		checkTokensLieIn(t, code)
 		specs, ignoresPath := Specifiers(code), IgnoresScriptPath(code)
+		for _, spec := range specs {
+			if spec == "" || !strings.HasPrefix(spec, PackageOf(spec)) {
+				t.Fatalf("it imports %q, of the package %q", spec, PackageOf(spec))
+			}
+		}
 		expectSame := func(change string, changed []byte) {
 			if got := Specifiers(changed); !slices.Equal(got, specs) || IgnoresScriptPath(changed) != ignoresPath {
 				t.Fatalf("%s changes the reading, of the imports %q to %q", change, specs, got)

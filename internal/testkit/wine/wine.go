@@ -61,8 +61,9 @@ func Try(t testing.TB, dir string, words ...string) (output string, status int) 
 	return strings.ReplaceAll(string(exitNoise.ReplaceAll(out, nil)), "\r\n", "\n"), cmd.ProcessState.ExitCode()
 }
 
-// Wine itself may say this of a thread that is still starting when its process exits.
-var exitNoise = regexp.MustCompile(`wine client error:\w+: \w+: Bad file descriptor\n`)
+// Wine itself may say this of a thread that is still starting when its process exits: the socket to
+// Wine's server is closed by then, and another file may have taken its number.
+var exitNoise = regexp.MustCompile(`wine client error:\w+: \w+: (Bad file descriptor|Socket operation on non-socket)\n`)
 
 // Run is Try for a command that must succeed.
 func Run(t testing.TB, dir string, words ...string) string {
